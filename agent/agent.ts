@@ -10,8 +10,9 @@ import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from '.
 import type { AgentOptions } from './options.ts'
 import { Problems } from './problems.ts'
 import { reasonOf } from './reason.ts'
+import { inspectShareDisk } from './share-disk.ts'
 import { shareFolderWarning } from './share-folder.ts'
-import { loadDesired, loadExportIds, lockHost, saveDesired, saveExportIds } from './state.ts'
+import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
 import { type LeasedTask, obstacleTo, StorageTasks } from './storage-tasks.ts'
 
 /** Well within the 75 s after which Berth takes a host for dead, unless it is configured otherwise. */
@@ -65,10 +66,13 @@ export class Agent {
   async dryRun(): Promise<string[]> {
     await this.load()
     const { desired, failures } = await this.feeds.refresh(this.desired)
-    const blueprint = design(desired, withExportIds(this.exportIds, sharesOf(desired)), this.options)
+    const disk = inspectShareDisk(desired, !failures.has('storage'), this.options)
+    const ids = withExportIds(this.exportIds, sharesOf(desired))
+    const blueprint = design(disk.servable, ids, this.options, { diskMissing: Boolean(disk.outage) })
     return [
       ...[...failures].map(([feed, reason]) => `# Going by what was last known of ${feed}: ${reason}`),
       ...[...(await this.warningsOf(desired, blueprint)).values()].map((warning) => `# ${warning}`),
+      ...[...disk.failures.values()].map((reason) => `# ${reason}`),
       ...(await rehearse(blueprint, this.options)),
     ]
   }
@@ -119,8 +123,12 @@ export class Agent {
     try {
       const { desired, failures: unread } = await this.feeds.refresh(this.desired)
       if (this.signal.aborted) return problems
+      const disk = inspectShareDisk(desired, !unread.has('storage'), this.options)
+      const diskMissing = Boolean(disk.outage)
+      if (diskMissing) this.exportIds = NO_EXPORT_IDS
+      else await this.numberShares(disk.servable).catch(noteIn(problems, 'export ids'))
       await this.adopt(desired).catch(noteIn(problems, 'state'))
-      const blueprint = design(desired, this.exportIds, this.options)
+      const blueprint = design(disk.servable, this.exportIds, this.options, { diskMissing })
       this.warnings.update(await this.warningsOf(desired, blueprint), 'warn')
       // Strays may be all that is serving, until it is known what should run in their place.
       if (blueprint.complete && !this.swept) await endStrays(this.options)
@@ -129,8 +137,9 @@ export class Agent {
       // On stale or partial knowledge a task is left to lapse, and Berth hands it out again.
       const storage = blueprint.complete && !unread.has('storage') && desired.storage
       if (storage)
-        for (const task of claimed.splice(0)) await this.answer(task, obstacleTo(task.payload, storage, failures))
-      return new Map([...problems, ...unread, ...failures])
+        for (const task of claimed.splice(0))
+          await this.answer(task, obstacleTo(task.payload, storage, failures, disk.outage))
+      return new Map([...problems, ...unread, ...disk.failures, ...failures])
     } finally {
       for (const task of claimed) task.release()
     }
@@ -142,10 +151,15 @@ export class Agent {
     return exposed ? found.set('share-dir', exposed) : found
   }
 
-  /** An export id is used only once it is stored. */
+  /** An export id is used only once it is stored. A disk that has just been mounted brings its own. */
+  private async numberShares(desired: Desired): Promise<void> {
+    if (this.exportIds === NO_EXPORT_IDS) this.exportIds = await loadExportIds(this.options.shareDir)
+    await this.keepExportIds(withExportIds(this.exportIds, sharesOf(desired)))
+    if (this.exportIds.last > 0) await noteShareDirUsed(this.options)
+  }
+
   private async adopt(desired: Desired): Promise<void> {
     this.desired = desired
-    await this.keepExportIds(withExportIds(this.exportIds, sharesOf(desired)))
     if (!isDeepStrictEqual(desired, this.saved)) await saveDesired(this.options, desired)
     this.saved = desired
   }

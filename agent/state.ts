@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import type { Desired } from './desired.ts'
@@ -40,13 +41,24 @@ export function saveDesired(options: Options, desired: Desired): Promise<void> {
   return writeWhole(desiredPath(options), JSON.stringify(stored), 0o600)
 }
 
-function exportIdsPath(shareDir: string): string {
+/** Exists once the share folder has had export ids, so that an empty one is not taken for a new one. */
+export function shareDirUsedPath({ stateDir }: Pick<AgentOptions, 'stateDir'>): string {
+  return join(stateDir, 'share-dir-used')
+}
+
+export async function noteShareDirUsed(options: Pick<AgentOptions, 'stateDir'>): Promise<void> {
+  if (!existsSync(shareDirUsedPath(options))) await writeWhole(shareDirUsedPath(options), '', 0o600)
+}
+
+export function exportIdsPath(shareDir: string): string {
   return join(shareDir, 'export-ids.json')
 }
 
 export async function loadExportIds(shareDir: string): Promise<ExportIds> {
   const path = exportIdsPath(shareDir)
-  const { last, shares } = (await readJson<ExportIds>(path)) ?? NO_EXPORT_IDS
+  const stored = await readJson<ExportIds>(path)
+  if (!stored) return NO_EXPORT_IDS
+  const { last, shares } = stored
   if (shares && [last, ...Object.values(shares)].every(Number.isInteger)) return { last, shares }
   throw new Error(`${path} is damaged (its ids must be whole numbers). Restore it from a backup, or delete it.`)
 }

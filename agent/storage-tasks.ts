@@ -77,7 +77,10 @@ export function obstacleTo(
   { server_id, delete_share_id }: StorageTask,
   { servers, forwarders }: Storage,
   failures: ReadonlyMap<string, string>,
+  outage?: string,
 ): string | undefined {
+  // Only taking a server down needs no disk.
+  if (outage && (delete_share_id || servers.some(({ id }) => id === server_id))) return outage
   if (servers.some(({ exports }) => exports.some(({ share_id }) => share_id === delete_share_id))) {
     return `Share ${delete_share_id} is still exported, so its data was kept.`
   }

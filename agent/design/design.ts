@@ -7,12 +7,24 @@ import { deviceToken } from '../render/tokens.ts'
 import { designDhcpServer, designMetadataProxy, dhcpUnitName, METADATA_UNIT, wireOfDhcp } from './dhcp.ts'
 import { designGateway, designIsolation, type Gateway, ISOLATION_UNIT } from './gateways.ts'
 import { bridgeOf, designSegment, segmentUnitName, type Wire } from './segments.ts'
-import { designForwarder, designShareServer, forwarderUnitName, serverUnitName, wireOfInterface } from './storage.ts'
+import {
+  designForwarder,
+  designShareServer,
+  designStoppedServer,
+  forwarderUnitName,
+  serverUnitName,
+  wireOfInterface,
+} from './storage.ts'
 
 const FIREWALL_UNIT = 'firewall'
 
 /** Turns what Berth asks for into links, namespaces, tables and daemons. Pure. */
-export function design(desired: Desired, exportIds: ExportIds, options: AgentOptions): Blueprint {
+export function design(
+  desired: Desired,
+  exportIds: ExportIds,
+  options: AgentOptions,
+  { diskMissing = false } = {},
+): Blueprint {
   const units: Unit[] = []
   const refused = new Map<string, string>()
   const add = (name: string, build: () => Omit<Unit, 'name'>): void => {
@@ -60,7 +72,11 @@ export function design(desired: Desired, exportIds: ExportIds, options: AgentOpt
 
   for (const server of dhcpServers) add(dhcpUnitName(server), () => designDhcpServer(server, !!metadata, options))
   if (metadata && dhcpServers.length > 0) add(METADATA_UNIT, () => designMetadataProxy(dhcpServers, metadata, options))
-  for (const server of servers) add(serverUnitName(server.id), () => designShareServer(server, exportIds, options))
+  for (const server of servers) {
+    add(serverUnitName(server.id), () =>
+      diskMissing ? designStoppedServer(server, options) : designShareServer(server, exportIds, options),
+    )
+  }
   for (const forwarder of forwarders) add(forwarderUnitName(forwarder), () => designForwarder(forwarder, options))
 
   return { units, refused, complete: Boolean(desired.dhcp && desired.plumbing && desired.storage) }

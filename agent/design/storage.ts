@@ -35,11 +35,17 @@ export function designShareServer(server: StorageServer, ids: ExportIds, options
   return {
     ...plugged(server.interfaces, false, options),
     // Open to all, as in Manila: who may mount it is for the access rules to say.
-    folders: exports.map((entry) => ({ path: entry.folder, mode: 0o777 })),
+    folders: exports.filter((entry) => entry.is_new).map((entry) => ({ path: entry.folder, mode: 0o777 })),
     daemons: server.interfaces.map((nic) => {
       return ganesha({ folder, device: deviceOf(nic), address: canonical(nic.ip_address), port: nic.port_id }, exports)
     }),
   }
+}
+
+/** A server whose disk is missing keeps its addresses and runs no daemon, so that clients wait for it. */
+export function designStoppedServer(server: StorageServer, options: AgentOptions): Omit<Unit, 'name'> {
+  idToken(server.id)
+  return plugged(server.interfaces, false, options)
 }
 
 /** A router between a service network and a tenant's subnet. */

@@ -22,6 +22,8 @@ export interface HostedExport {
   readonly shareId: string
   readonly path: string
   readonly size: number
+  /** It has never been available, so it has no data. */
+  readonly isNew: boolean
   /** The narrowest first. */
   readonly clients: readonly { readonly cidr: string; readonly level: AccessRule['level'] }[]
 }
@@ -111,7 +113,7 @@ async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocat
   const inUse = ({ shareSubnetId: id }: Allocation): boolean =>
     id === null ||
     (server.shareSubnetIds.includes(id) && (server.pending !== null || !server.newSubnetIds.includes(id)))
-  // A network's owner can delete any port on it, and then the network, whose VXLAN may go to another tenant.
+  // A port may have been lost (see server-repair.ts), and then its network, whose VXLAN may go to another tenant.
   const portIds = server.allocations.map(({ portId }) => portId)
   const held = (await ports.getMany(ctx, portIds)).map(({ data }) => data)
   const stillHeld = ({ portId, address }: Allocation): boolean =>
@@ -132,7 +134,9 @@ async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
     level,
   }))
   clients.sort((a, b) => prefix(b.cidr).length - prefix(a.cidr).length)
-  return { shareId: share.id, path: exportPath(share), size: share.size, clients }
+  // An admin can reset a share to `creating`, but that leaves it its export locations.
+  const isNew = share.status === 'creating' && share.exportLocations.length === 0
+  return { shareId: share.id, path: exportPath(share), size: share.size, isNew, clients }
 }
 
 /** None while it is still being made. */

@@ -23,6 +23,7 @@ const ExportSchema = v.object({
   share_id: v.string(),
   path: v.pipe(v.string(), v.description('Where clients find it, as in `/shares/ID`.')),
   size_gb: v.number(),
+  is_new: v.pipe(v.boolean(), v.description('It is being created. Only then may its folder be made.')),
   clients: v.pipe(
     v.array(v.object({ cidr: v.string(), level: v.picklist(['rw', 'ro']) })),
     v.description('The narrowest first; the first that matches decides. Nobody else has access.'),

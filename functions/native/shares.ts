@@ -49,10 +49,11 @@ function partView({ servers, forwarders }: StoragePart): Omit<Storage, 'host'> {
       id,
       backend,
       interfaces: allocations.map(interfaceOf),
-      exports: exports.map(({ shareId, path, size, clients }) => ({
+      exports: exports.map(({ shareId, path, size, isNew, clients }) => ({
         share_id: shareId,
         path,
         size_gb: size,
+        is_new: isNew,
         clients: [...clients],
       })),
     })),

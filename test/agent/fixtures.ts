@@ -79,7 +79,11 @@ export function nic(segment, fields = {}) {
 }
 
 export function shareServer(interfaces, clients = []) {
-  return { id: 'ss1', interfaces, exports: [{ share_id: 'sh1', path: '/shares/sh1', size_gb: 1, clients }] }
+  return {
+    id: 'ss1',
+    interfaces,
+    exports: [{ share_id: 'sh1', path: '/shares/sh1', size_gb: 1, is_new: true, clients }],
+  }
 }
 
 export function blueprintOf(

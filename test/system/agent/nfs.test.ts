@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { must, pidsIn } from '../../support/namespaces.ts'
@@ -33,6 +33,7 @@ async function storageSite(labels: string[], helperOptions = '') {
     await settled()
     return {
       id,
+      fields,
       /** Each export location as an address and a path. */
       locations: async () =>
         (await manila('GET', `/shares/${id}/export_locations`)).export_locations.map(({ path }) => {
@@ -84,7 +85,7 @@ async function storageSite(labels: string[], helperOptions = '') {
     const machine = await site.machine({ host, bridge }, port.mac_address)
     return { ...machine, lease: await machine.dhcp() }
   }
-  return { ...site, share, subnet, nfs, guest }
+  return { ...site, manila, share, subnet, nfs, guest }
 }
 
 describe('the ganesha driver', () => {
@@ -135,6 +136,69 @@ describe('the ganesha driver', () => {
     await share.remove()
     expect(existsSync(join(host.shareDir, share.id))).toBe(false)
     await eventually(() => expect(host.made()).toEqual([]))
+  })
+
+  test('while the disk is unmounted nothing is served, made or deleted, and then the files are back', async () => {
+    const site = await storageSite(['a'])
+    const host = await site.host('a', { networks: ['rack1'] })
+    const disk = join(site.folder, 'disk')
+    for (const folder of [disk, host.shareDir]) mkdirSync(folder, { recursive: true })
+    // Only the site's file system is made private, so that the test still sees the agent's network namespaces.
+    const script = 'mount --make-private "$(findmnt -no TARGET -T "$0")" && echo $$ && exec sleep 600'
+    const mounts = host.start(['unshare', '--mount', '--propagation', 'unchanged', 'sh', '-c', script, site.folder])
+    await eventually(() => expect(mounts.output()).toMatch(/^\d+\n$/))
+    const inside = ['nsenter', `--mount=/proc/${mounts.output().trim()}/ns/mnt`]
+    const mount = () => host.must(...inside, 'mount', '--bind', disk, host.shareDir)
+    const unmount = () => host.must(...inside, 'umount', '--lazy', host.shareDir)
+    const start = () => host.start([...inside, ...host.command, '--dhcp', 'off'], host.env)
+
+    await mount()
+    let agent = start()
+    await eventually(() => site.call('GET', `/v1/hosts/${host.host}`))
+    const network = await site.create('network', {
+      'provider:network_type': 'flat',
+      'provider:physical_network': 'rack1',
+    })
+    const share = await site.share(
+      await site.subnet(network, '10.0.0.0/24', { allocation_pools: [{ start: '10.0.0.10', end: '10.0.0.99' }] }),
+    )
+    await share.allow('10.0.0.0/24')
+    const machine = await site.machine('rack1')
+    await machine.ip('address add 10.0.0.200/24 dev eth0')
+    const client = site.nfs(machine)
+    const [location] = await share.locations()
+    expect(await client.write(location, 'note', 'on the disk')).toBe(true)
+    const create = async () => (await site.manila('POST', '/shares', { share: share.fields })).share.id
+    const reaches = (id, status) =>
+      eventually(async () => expect((await site.manila('GET', `/shares/${id}`)).share.status).toBe(status))
+    const other = await create()
+    await reaches(other, 'available')
+
+    async function expectOutage() {
+      await eventually(() => expect(agent.output()).toContain('Mount its disk'))
+      expect(await pidsIn(host.made()[0])).toEqual([])
+      expect(readdirSync(host.shareDir)).toEqual([])
+    }
+    async function expectReturn() {
+      await mount()
+      await eventually(async () => expect(await client.read(location, 'note')).toBe('on the disk'))
+    }
+
+    await unmount()
+    await expectOutage()
+    const refused = await create()
+    await site.manila('DELETE', `/shares/${other}`)
+    await Promise.all([reaches(refused, 'error'), reaches(other, 'error_deleting')])
+    expect(JSON.stringify(await site.manila('GET', `/messages?resource_id=${refused}`))).toContain('Mount its disk')
+    await expectOutage()
+    await expectReturn()
+
+    await agent.stop()
+    await unmount()
+    rmSync(host.stateDir, { recursive: true })
+    agent = start()
+    await expectOutage()
+    await expectReturn()
   })
 
   test('two tenants with one CIDR on different VXLANs each reach only their own share', async () => {

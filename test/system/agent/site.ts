@@ -109,6 +109,9 @@ export async function createSite(config?: string) {
       host: name,
       stateDir,
       shareDir,
+      /** How its agent is started. */
+      command,
+      env,
       /** Set `up` to false, and the host cannot reach Berth. */
       link,
       /** The namespaces that its agent has made. */
