@@ -19,7 +19,7 @@ import { type Choice, schedule, subnetsFor } from './scheduler.ts'
 import { setUpServer } from './server-setup.ts'
 import { provisionShare, tallyShare } from './share-jobs.ts'
 import { getSnapshot } from './snapshots.ts'
-import { resolveShareType, type ShareType } from './types.ts'
+import { resolveShareType, type ShareType, specsInForce } from './types.ts'
 import { HANDLES_SERVERS, specFlag, specZones } from './types-specs.ts'
 import { countUsage, holdSomeShare, holdUsage } from './usage.ts'
 import { findZone } from './zones.ts'
@@ -152,7 +152,8 @@ async function resolve(
   const zone = input.zone ? await findZone(ctx, input.zone) : undefined
   if (input.zone && !zone) throw notFound('availability_zone', input.zone)
   const named = input.shareNetworkId ? await visibleShareNetwork(ctx, input.shareNetworkId) : undefined
-  const type = await resolveShareType(ctx, input.type)
+  const stored = await resolveShareType(ctx, input.type)
+  const type = { ...stored, extraSpecs: await specsInForce(ctx, stored) }
   await requireFit(ctx, input, type, zone)
   if (!specFlag(type.extraSpecs, HANDLES_SERVERS)) return { type, zone, network: undefined }
 

@@ -8,6 +8,7 @@ import { createOnce } from '../store/receipt.ts'
 import { born, patched, type Resource } from '../store/resource.ts'
 import type { Walk } from '../store/shards.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
+import { listBackends } from './backends.ts'
 import { shareSettings } from './settings.ts'
 import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from './types-specs.ts'
 
@@ -75,6 +76,21 @@ export async function defaultShareTypeName(ctx: Context): Promise<string | undef
   return (await shareSettings.read(ctx)).default_share_type || undefined
 }
 
+/** Whether there are back ends, and none of them has share servers. */
+async function isServerless(ctx: Context): Promise<boolean> {
+  const backends = await listBackends(ctx)
+  return backends.length > 0 && backends.every(({ mode }) => mode === 'single_svm')
+}
+
+/**
+ * The specs that a new share of the type is scheduled by. The default type may have been made for other back ends than
+ * today's, and cannot be deleted, so it asks for no share server while no back end has any.
+ */
+export async function specsInForce(ctx: Context, { name, extraSpecs }: ShareType): Promise<ExtraSpecs> {
+  const adapts = name === (await defaultShareTypeName(ctx)) && (await isServerless(ctx))
+  return adapts ? { ...extraSpecs, [HANDLES_SERVERS]: 'False' } : extraSpecs
+}
+
 /** The configured default type, which is made the first time it is needed. */
 async function ensureDefault(ctx: Context): Promise<ShareType | undefined> {
   const name = await defaultShareTypeName(ctx)
@@ -84,7 +100,9 @@ async function ensureDefault(ctx: Context): Promise<ShareType | undefined> {
     try {
       return await transact(ctx, async (tx) => {
         const existing = await shareTypes.find(ctx, 'name', name)
-        return existing?.data ?? planCreate(tx, id, { name, extraSpecs: { [HANDLES_SERVERS]: 'True' } })
+        if (existing) return existing.data
+        const extraSpecs = { [HANDLES_SERVERS]: (await isServerless(ctx)) ? 'False' : 'True' }
+        return planCreate(tx, id, { name, extraSpecs })
       })
     } catch (error) {
       if (!isRefusal(error, 'share_type_exists') || ctx.clock.now() > ctx.deadline) throw error
