@@ -1,5 +1,6 @@
 import type { Sections, Settings } from './config/settings.ts'
 import type { Actor, Context } from './context.ts'
+import type { PortHolderType } from './network/held-ports.ts'
 import type { Collection } from './store/collection.ts'
 import type { Resource } from './store/resource.ts'
 import type { TaskType } from './tasks/task.ts'
@@ -42,6 +43,7 @@ export interface Domain {
   readonly settings?: readonly Settings<unknown>[]
   readonly reactions?: readonly Reaction[]
   readonly sweeps?: readonly Sweep[]
+  readonly portHolders?: readonly PortHolderType[]
   /** Faults of a configuration that its sections' schemas cannot see, each naming section, key and cause. */
   checkConfig?(ctx: Context, next: Sections, current: Sections): Promise<string[]>
 }

@@ -3,6 +3,7 @@ import { eventsDomain } from './events/domain.ts'
 import { hostsDomain } from './hosts/domain.ts'
 import { identityDomain } from './identity/domain.ts'
 import { networkDomain } from './network/domain.ts'
+import { registerPortHolders } from './network/held-ports.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
 
@@ -10,3 +11,5 @@ import { shareDomain } from './share/domain.ts'
 export function domains(): readonly Domain[] {
   return [identityDomain, networkDomain, hostsDomain, servicesDomain, shareDomain, eventsDomain]
 }
+
+registerPortHolders(domains)

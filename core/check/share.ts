@@ -1,8 +1,10 @@
 import { groupBy } from '../events/consumer.ts'
-import { ports } from '../network/model.ts'
+import { type Port, ports } from '../network/model.ts'
 import { usageId } from '../share/backends.ts'
+import { backsAllocation } from '../share/held-ports.ts'
 import { isRetired } from '../share/members.ts'
-import { accessRules, shareNetworks, shareServers, shares, snapshots } from '../share/model.ts'
+import { accessRules, type ShareServer, shareNetworks, shareServers, shares, snapshots } from '../share/model.ts'
+import { backsEnd, endsOf, serviceNetworks } from '../share/network-helpers/service-network.ts'
 import { securityServices } from '../share/security-services.ts'
 import { shareTypes } from '../share/types.ts'
 import { type Key, keyId, keyPart } from '../store/item.ts'
@@ -15,6 +17,7 @@ const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', '
 /** What shares, servers and rules depend on exists, and counts them. */
 export function checkShares(survey: Survey): void {
   checkReferences(survey)
+  checkPorts(survey)
   checkUsage(survey)
   checkTypes(survey)
   checkRosters(survey)
@@ -26,7 +29,6 @@ function checkReferences(survey: Survey): void {
   }
   for (const server of survey.all(shareServers)) {
     if (!isRetired(server.data)) requireTarget(survey, server, shareNetworks, server.data.shareNetworkId)
-    for (const { portId } of server.data.allocations) requireTarget(survey, server, ports, portId)
   }
   for (const share of survey.all(shares)) {
     requireTarget(survey, share, shareTypes, share.data.typeId)
@@ -37,6 +39,33 @@ function checkReferences(survey: Survey): void {
   for (const rule of survey.all(accessRules)) {
     requireTarget(survey, rule, shares, rule.data.shareId)
     requireTarget(survey, rule, snapshots, rule.data.snapshotId)
+  }
+}
+
+function checkPorts(survey: Survey): void {
+  const portOf = (id: string): Port | undefined => survey.get<Port>(ports.key(id))?.data
+  const report = (holder: Key, portId: string, loss: string, serverId: string): void => {
+    const message = `${loss} To restore it, run: berth share-server retry ${serverId}`
+    survey.report('dangling', ports.key(portId), message, [holder, ports.key(portId)])
+  }
+  for (const server of survey.all(shareServers)) {
+    const { id, allocations } = server.data
+    for (const { portId, address } of allocations.filter((each) => !backsAllocation(portOf(each.portId), id, each))) {
+      report(server, portId, `Share server ${id} no longer holds ${address} in port ${portId}.`, id)
+    }
+  }
+  for (const service of survey.all(serviceNetworks).filter(({ data }) => !data.closing)) {
+    // A server gets its addresses only once the forwarder is whole.
+    const user = service.data.users
+      .map((each) => each.split('/'))
+      .find(([serverId = '', subnetId]) => {
+        const server = survey.get<ShareServer>(shareServers.key(serverId))?.data
+        return server?.allocations.some(({ shareSubnetId }) => shareSubnetId === subnetId)
+      })?.[0]
+    for (const { portId, subnetId } of endsOf(service.data)) {
+      if (!user || backsEnd(portOf(portId), service.data, subnetId)) continue
+      report(service, portId, `The forwarder of share server ${user} no longer holds port ${portId}.`, user)
+    }
   }
 }
 

@@ -37,6 +37,7 @@ export const networkError = defineErrors({
   addresses_exhausted: 'conflict',
   no_matching_subnet: 'conflict',
   mac_taken: 'conflict',
+  port_held: 'conflict',
   port_bound: 'conflict',
   host_not_connected: 'conflict',
   host_cannot_reach_addresses: 'conflict',

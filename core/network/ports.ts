@@ -3,6 +3,7 @@ import { isRefusal, notFound } from '../errors.ts'
 import { defineCreator } from '../store/bulk.ts'
 import type { Row } from '../store/item.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
+import { requireHolderKept, requireUnheld } from './held-ports.ts'
 import { type Port, ports } from './model.ts'
 import {
   type DeleteOptions,
@@ -62,18 +63,31 @@ export async function getPort(ctx: Context, id: string): Promise<PortView> {
 }
 
 export function updatePort(ctx: Context, id: string, change: PortChange, revision?: number): Promise<PortView> {
-  return changePort(ctx, id, (tx, row) => planUpdatePort(tx, row, change, { revision }))
+  return changePort(ctx, id, async (tx, row) => {
+    const port = await planUpdatePort(tx, row, change, { revision })
+    // Any update drops the addresses of a subnet that has been deleted, which is not this request's doing.
+    await requireHolderKept(ctx, row.data, change.fixedIps ? port : { ...port, fixedIps: row.data.fixedIps })
+    return port
+  })
 }
 
 export async function deletePort(ctx: Context, id: string, revision?: number): Promise<void> {
   for (let options: DeleteOptions = { revision }; ; options = {}) {
     try {
-      return await changePort(ctx, id, (tx, row) => planDeletePort(tx, row, options))
+      return await takeApart(ctx, id, (tx, row) => planDeletePort(tx, row, options))
     } catch (error) {
       if (!isRefusal(error, 'too_large') || (await ports.require(ctx, id)).data.fixedIps.length === 0) throw error
     }
-    await changePort(ctx, id, (tx, row) => planShedAddresses(tx, row, SHED_AT_ONCE))
+    await takeApart(ctx, id, (tx, row) => planShedAddresses(tx, row, SHED_AT_ONCE))
   }
+}
+
+/** The plan comes first, so that only a caller who may delete the port learns what holds it. */
+function takeApart(ctx: Context, id: string, plan: (tx: Transaction, row: Row<Port>) => Promise<void>): Promise<void> {
+  return changePort(ctx, id, async (tx, row) => {
+    await plan(tx, row)
+    await requireUnheld(ctx, row.data)
+  })
 }
 
 async function changePort<T>(

@@ -9,8 +9,9 @@ import { patched, requireRevision } from '../store/resource.ts'
 import type { Walk } from '../store/shards.ts'
 import { networkError } from './errors.ts'
 import { settleNetworkTask } from './follow-up.ts'
+import { findPortHolder } from './held-ports.ts'
 import { ownEntries, sharedEntries, withTopologies } from './listing.ts'
-import { DHCP_OWNER, isSelfAddressed, ports, type Subnet, subnets } from './model.ts'
+import { DHCP_OWNER, isSelfAddressed, type Port, ports, type Subnet, subnets } from './model.ts'
 import { retireSubnetTask } from './retirement.ts'
 import { announce, subnetCreator } from './subnet-creation.ts'
 import { requireMayMove, routesBetweenSegments } from './subnet-placement.ts'
@@ -95,13 +96,22 @@ async function isNeeded(edit: TopologyEdit, subnet: Subnet): Promise<boolean> {
   const lanes = edit.guardKeys.length === 0 ? [] : await edit.readCounts(EVERY_SLOT.map((n) => laneKey(subnet, n)))
   if (sumOf(lanes, 'used') <= sumOf(lanes, 'dhcp')) return false
   if (!isSelfAddressed(subnet)) return true
-  if (subnet.segmentId === null || !(await edit.mayListPorts())) return false
-  // A port's addresses are what keep it in its rack, so it must not lose its last one.
+  if (!(await edit.mayListPorts())) return false
   for await (const { data: port } of ports.by(edit.tx.ctx, 'subnet', subnet.id)) {
+    await requireNoHolderNeeds(edit.tx.ctx, subnet, port)
+    // A port's addresses are what keep it in its rack, so it must not lose its last one.
     const onlyHere = port.fixedIps.every(({ subnetId }) => subnetId === subnet.id)
-    if (onlyHere && port.deviceOwner !== DHCP_OWNER) return true
+    if (subnet.segmentId !== null && onlyHere && port.deviceOwner !== DHCP_OWNER) return true
   }
   return false
+}
+
+async function requireNoHolderNeeds(ctx: Context, { id }: Subnet, port: Port): Promise<void> {
+  const holder = await findPortHolder(ctx, port)
+  const needed = port.fixedIps.find((fixedIp) => fixedIp.subnetId === id && holder?.needs(fixedIp))
+  if (!holder || !needed) return
+  const cause = `Port ${port.id} is held by ${holder.name}, which needs ${needed.address}.`
+  throw networkError('subnet_in_use', `Subnet ${id} cannot be deleted. ${cause} ${holder.remedy}`)
 }
 
 export async function* listSubnets(

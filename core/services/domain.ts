@@ -1,5 +1,6 @@
 import type { Domain } from '../domain.ts'
 import { cleanup } from './cleanup.ts'
+import { floatingPorts, vnicPorts } from './held-ports.ts'
 import * as model from './model.ts'
 import { abandonNetwork } from './network-building.ts'
 import { enabledNames, findService } from './registry.ts'
@@ -19,6 +20,7 @@ export const servicesDomain: Domain = {
   tasks: [abandonNetwork],
   settings: [serviceSettings],
   reactions: [cleanup],
+  portHolders: [vnicPorts, floatingPorts],
   async checkConfig(ctx, next) {
     const name = next.services?.default_network_service ?? DEFAULT_SERVICE
     const enabled = await enabledNames(ctx)

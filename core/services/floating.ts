@@ -17,6 +17,8 @@ import { portOf } from './plugging.ts'
 import { findService } from './registry.ts'
 import { createOnBehalf } from './vnics.ts'
 
+export const FLOATING_OWNER = 'network:floatingip'
+
 export interface FloatingView extends FloatingIp {
   readonly poolId: string
   readonly address: string | null
@@ -67,7 +69,7 @@ export async function createFloatingIp(ctx: Context, input: NewFloatingIp): Prom
   const create = ({ network }: Topology, subnetId: string): Promise<FloatingView> =>
     createOnBehalf(ctx, async (tx) => {
       const fixedIps = [{ subnetId, address: input.address }]
-      const device = { deviceOwner: 'network:floatingip', deviceId: id }
+      const device = { deviceOwner: FLOATING_OWNER, deviceId: id }
       const port = await planCreatePort(tx, { id, networkId: network.id, projectId, fixedIps, ...device })
       const floating: FloatingIp = { ...born(ctx, id), projectId, target: null }
       const { target = null, inner } = input.vnicId ? await planTarget(tx, floating, input.vnicId) : {}

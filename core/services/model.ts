@@ -2,8 +2,9 @@ import { Collection } from '../store/collection.ts'
 import type { Resource } from '../store/resource.ts'
 import { serviceError } from './errors.ts'
 
-// Networks and ports can be deleted through Neutron's API, which knows nothing of these rows. So every reader treats a
-// row whose network or port is gone as gone too, and cleanup.ts removes it when the change is delivered.
+// Networks can be deleted through Neutron's API, which knows nothing of these rows, and stored data may name a port that
+// was deleted before held-ports.ts guarded it. So every reader treats a row whose network or port is gone as gone too,
+// and cleanup.ts removes it when the change is delivered.
 
 export interface VpnEndpoint {
   readonly address: string

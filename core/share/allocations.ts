@@ -2,10 +2,10 @@ import { inventories } from '../allocation/inventory.ts'
 import type { Context } from '../context.ts'
 import { type BerthError, isRefusal } from '../errors.ts'
 import { getHost, reaches } from '../hosts/model.ts'
-import { ports, type Subnet } from '../network/model.ts'
+import { type Port, ports, type Subnet } from '../network/model.ts'
 import { planCreatePort, planDeletePort } from '../network/ports.ts'
 import { allRoutes } from '../network/subnet-placement.ts'
-import { getTopology, type Topology } from '../network/topology.ts'
+import { getTopology, isRouted, type Topology } from '../network/topology.ts'
 import { derivedId } from '../store/resource.ts'
 import { Retry, type Transaction, transact } from '../store/transaction.ts'
 import type { Backend } from './backend-config.ts'
@@ -27,6 +27,8 @@ export interface Site {
   readonly subnet: Subnet
   readonly link: Link
   readonly topology: Topology
+  /** Set on a tenant's routed network: whether this is the subnet that was named, or one in the host's own rack. */
+  readonly routed?: 'named' | 'substitute'
 }
 
 /** Asks the back end's helper. `subnet` is null for the admin network. Only a dry run can answer `undefined`. */
@@ -51,7 +53,33 @@ export async function findSite(
     (topology && (await roomiest(ctx, topology, offered, backend.driver.abilities.allocations)))
   if (!topology || !chosen)
     throw shareError('network_unusable', `The network helper of ${backend.name} gave no subnet.`)
-  return { shareSubnetId, subnet: chosen, link: await linkOf(ctx, topology, chosen, host), topology }
+  const site = { shareSubnetId, subnet: chosen, link: await linkOf(ctx, topology, chosen, host), topology }
+  if (!helper?.needsSubnetIds || !isRouted(topology) || topology.network.id !== subnet?.neutronNetId) return site
+  return { ...site, routed: chosen.id === subnet.neutronSubnetId ? 'named' : 'substitute' }
+}
+
+/**
+ * Leaves out the sites that another address of the server serves already. One address reaches every rack of a routed
+ * network, so share subnets that name several racks do not each need one.
+ */
+export function neededSites({ allocations }: ShareServer, sites: readonly Site[]): Site[] {
+  const covered: Pick<Allocation, 'shareSubnetId' | 'segmentId' | 'family' | 'cidr'>[] = [...allocations]
+  const needed = new Set<Site>()
+  const isSubstitute = (site: Site): number => Number(site.routed === 'substitute')
+  for (const site of sites.toSorted((a, b) => isSubstitute(a) - isSubstitute(b))) {
+    const { shareSubnetId, link, topology, routed } = site
+    const begun = covered.some((other) => other.shareSubnetId === shareSubnetId)
+    const served = covered.some(
+      (other) =>
+        other.shareSubnetId !== null &&
+        topology.segments.some(({ id }) => id === other.segmentId) &&
+        (routed === 'substitute' ? other.family === link.family : other.cidr === link.cidr),
+    )
+    if (routed && served && !begun) continue
+    needed.add(site)
+    covered.push({ ...link, shareSubnetId })
+  }
+  return sites.filter((site) => needed.has(site))
 }
 
 async function roomiest(
@@ -92,14 +120,15 @@ export function subnetFull({ cidr }: Subnet): BerthError {
 
 /** Gives the server whatever it still lacks on each site. */
 export async function allocate(ctx: Context, backend: Backend, serverId: string, sites: Site[]): Promise<ShareServer> {
-  const wanted = sites.flatMap((site) =>
+  const portsOn = (site: Site): { site: Site; portId: string }[] =>
     Array.from({ length: backend.driver.abilities.allocations }, (_, index) => ({
       site,
       portId: derivedId(serverId, site.shareSubnetId ?? 'admin', String(index)),
-    })),
-  )
-  const lacking = ({ allocations }: ShareServer): typeof wanted =>
-    wanted.filter(({ portId }) => !allocations.some((held) => held.portId === portId))
+    }))
+  const lacking = (server: ShareServer): ReturnType<typeof portsOn> =>
+    neededSites(server, sites)
+      .flatMap(portsOn)
+      .filter(({ portId }) => !server.allocations.some((held) => held.portId === portId))
   for (;;) {
     const server = await transact(ctx, async (tx) => {
       const row = await shareServers.require(ctx, serverId)
@@ -116,23 +145,28 @@ export async function allocate(ctx: Context, backend: Backend, serverId: string,
 
 async function planPort(
   tx: Transaction,
-  { shareSubnetId, subnet, link, topology }: Site,
+  site: Site,
   port: { id: string; deviceId: string; host: string },
 ): Promise<Allocation> {
+  const { subnet } = site
   try {
-    const { mac, fixedIps } = await planCreatePort(tx, {
+    const made = await planCreatePort(tx, {
       ...port,
       networkId: subnet.networkId,
       projectId: SHARE_PROJECT,
       deviceOwner: SERVER_PORT_OWNER,
       fixedIps: [{ subnetId: subnet.id }],
     })
-    const address = fixedIps.find(({ subnetId }) => subnetId === subnet.id)?.address
-    if (!address) throw shareError('network_unusable', `Subnet ${subnet.cidr} gives no addresses to share servers.`)
-    return { ...link, portId: port.id, shareSubnetId, address, mac, routes: allRoutes(topology, subnet) }
+    return allocationOf(site, made)
   } catch (error) {
     throw isRefusal(error, 'addresses_exhausted') ? subnetFull(subnet) : error
   }
+}
+
+export function allocationOf({ shareSubnetId, subnet, link, topology }: Site, { id, mac, fixedIps }: Port): Allocation {
+  const address = fixedIps.find(({ subnetId }) => subnetId === subnet.id)?.address
+  if (!address) throw shareError('network_unusable', `Subnet ${subnet.cidr} gives no addresses to share servers.`)
+  return { ...link, portId: id, shareSubnetId, address, mac, routes: allRoutes(topology, subnet) }
 }
 
 /** Gives back the server's addresses on these share subnets, and whatever the helper made for them. */
@@ -165,7 +199,7 @@ export async function freeAddresses(
   }
 }
 
-/** A port that is gone already is no error: the owner of its network may have deleted it, and then the network. */
+/** A port that is gone already is no error: it may have been lost, as server-repair.ts says, and its network with it. */
 async function planFreeing(tx: Transaction, portIds: readonly string[]): Promise<void> {
   const rows = await ports.getMany(tx.ctx, portIds)
   for (const id of portIds) {

@@ -3,6 +3,7 @@ import type { Domain } from '../domain.ts'
 import { abandonedSubnetSweep } from './abandoned-subnets.ts'
 import { syncRule } from './access-rules.ts'
 import { checkShareConfig } from './config-check.ts'
+import { forwarderPorts, serverPorts } from './held-ports.ts'
 import { hostWork } from './host-work.ts'
 import { spreadJobs } from './jobs.ts'
 import { messageSweep, userMessages } from './messages.ts'
@@ -50,5 +51,6 @@ export const shareDomain: Domain = {
   ],
   settings: [shareSettings],
   sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep],
+  portHolders: [serverPorts, forwarderPorts],
   checkConfig: checkShareConfig,
 }

@@ -1,15 +1,24 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '../context.ts'
 import { isRefusal } from '../errors.ts'
+import { findTopologies, isRouted, type Topology } from '../network/topology.ts'
 import type { Row } from '../store/item.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { isSpent } from '../tasks/run.ts'
-import { allocate, findSite, release, type Site } from './allocations.ts'
+import { allocate, findSite, linkOf, release, type Site } from './allocations.ts'
 import { requireBackend } from './backends.ts'
 import { callForServer } from './driver-calls.ts'
 import { defineJob, isFinal, type Job, withJobs } from './jobs.ts'
 import { holdSharesOn } from './members.ts'
-import { awaits, type ShareNetwork, type ShareServer, shareNetworks, shareServers } from './model.ts'
+import {
+  awaits,
+  type Link,
+  type ShareNetwork,
+  type ShareServer,
+  type ShareSubnet,
+  shareNetworks,
+  shareServers,
+} from './model.ts'
 import { provisionShare } from './share-jobs.ts'
 
 /** Finds a new server its addresses, has its driver set it up, and then lets its waiting shares be made. */
@@ -69,7 +78,7 @@ function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Prom
       const [row, held] = await Promise.all([shareServers.require(ctx, id), holdSharesOn(tx, id)])
       if (row.data.pending !== 'setup') return
       const server = shareServers.update(tx, row, { ...row.data, ...outcome, pending: null }).data
-      if (!server.failure) noteLinks(tx, await shareNetworks.require(ctx, server.shareNetworkId), server)
+      if (!server.failure) await noteLinks(tx, await shareNetworks.require(ctx, server.shareNetworkId), server)
       const revive = row.data.failure !== null && server.failure === null
       const wanted = held.filter(({ data }) => data.status === 'creating' || (data.status === 'error' && revive))
       const ids = wanted.map(({ data }) => data.id)
@@ -79,11 +88,15 @@ function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Prom
 }
 
 /** The share network with its subnets showing where a server's addresses lie. */
-export function withLinks(ctx: Context, network: ShareNetwork, { allocations, projectId }: ShareServer): ShareNetwork {
+export async function withLinks(ctx: Context, network: ShareNetwork, server: ShareServer): Promise<ShareNetwork> {
   // Every project sees a public share network, and must not learn another's subnet from it.
-  if (projectId !== network.projectId) return network
-  const subnets = network.subnets.map((subnet) => {
-    const found = allocations.find(({ shareSubnetId }) => shareSubnetId === subnet.id)
+  if (server.projectId !== network.projectId) return network
+  const topologies = await findTopologies(ctx, [...new Set(network.subnets.flatMap((each) => each.neutronNetId ?? []))])
+  const links = await Promise.all(
+    network.subnets.map((subnet) => shownLink(ctx, server, subnet, topologies.get(subnet.neutronNetId ?? ''))),
+  )
+  const subnets = network.subnets.map((subnet, index) => {
+    const found = links[index]
     if (!found) return subnet
     const { family, cidr, gateway, mtu, networkType, segmentationId } = found
     const link = { family, cidr, gateway, mtu, networkType, segmentationId }
@@ -92,7 +105,21 @@ export function withLinks(ctx: Context, network: ShareNetwork, { allocations, pr
   return subnets.every((subnet, index) => subnet === network.subnets[index]) ? network : { ...network, subnets }
 }
 
-function noteLinks(tx: Transaction, row: Row<ShareNetwork>, server: ShareServer): void {
-  const next = withLinks(tx.ctx, row.data, server)
+/** On a routed network the server's address may be in another rack. The share subnet shows the subnet that it names. */
+async function shownLink(
+  ctx: Context,
+  { allocations, shareSubnetIds }: ShareServer,
+  { id, neutronSubnetId }: ShareSubnet,
+  topology: Topology | undefined,
+): Promise<Link | undefined> {
+  const own = allocations.find(({ shareSubnetId }) => shareSubnetId === id)
+  const named = topology?.subnets.find((subnet) => subnet.id === neutronSubnetId)
+  if (!topology || !named || !isRouted(topology) || !shareSubnetIds.includes(id)) return own
+  const isOnIt = ({ segmentId }: Link): boolean => topology.segments.some((segment) => segment.id === segmentId)
+  return (own ? [own] : allocations).some(isOnIt) ? linkOf(ctx, topology, named, '') : own
+}
+
+async function noteLinks(tx: Transaction, row: Row<ShareNetwork>, server: ShareServer): Promise<void> {
+  const next = await withLinks(tx.ctx, row.data, server)
   if (next !== row.data) shareNetworks.update(tx, row, next)
 }

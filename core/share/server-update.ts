@@ -100,7 +100,7 @@ function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Prom
     const row = await shareServers.require(ctx, id)
     const server = shareServers.update(tx, row, { ...row.data, ...outcome, pending: null }).data
     const network = await shareNetworks.require(ctx, server.shareNetworkId)
-    let next = withLinks(ctx, network.data, server)
+    let next = await withLinks(ctx, network.data, server)
     if (next.change?.serverIds.includes(id)) {
       const serverIds = next.change.serverIds.filter((other) => other !== id)
       next = { ...next, ...(serverIds.length > 0 ? { change: { ...next.change, serverIds } } : SETTLED) }

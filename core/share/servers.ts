@@ -1,7 +1,7 @@
 import { requireRole } from '../access.ts'
 import { relyOnConfig } from '../config/reliance.ts'
 import { configRow } from '../config/settings.ts'
-import type { Context } from '../context.ts'
+import { type Context, elevated } from '../context.ts'
 import type { Sweep } from '../domain.ts'
 import { refusal } from '../errors.ts'
 import type { Walk } from '../store/shards.ts'
@@ -14,6 +14,7 @@ import { type Metadata, type ShareServer, shareNetworks, shareServers } from './
 import { requireSteady } from './network-access.ts'
 import { type SecurityService, securityServices } from './security-services.ts'
 import { planRetire } from './server-delete.ts'
+import { restorePorts } from './server-repair.ts'
 import { setUpServer } from './server-setup.ts'
 import { updateServer } from './server-update.ts'
 import { shareSettings } from './settings.ts'
@@ -106,14 +107,19 @@ export async function setUpdateSupport(
   })
 }
 
-/** Does again the set-up, update or deletion that failed. Answers the server as it then is, unless it is gone. */
+/**
+ * Restores the ports that a server has lost, and does again the set-up, update or deletion that failed. Answers the
+ * server as it then is, unless it is gone.
+ */
 export async function retryShareServer(ctx: Context, id: string): Promise<ShareServer | undefined> {
   requireRole(ctx, 'admin', 'Retrying a share server')
   const workId = ctx.random.uuid()
+  const restored = await restorePorts(elevated(ctx), id)
   await withJobs(ctx, (start) =>
     transact(ctx, async (tx) => {
       const row = await shareServers.require(ctx, id)
       const { failure, pending, status, shareNetworkId, zone } = row.data
+      if (restored && !failure) return
       if (!failure || pending) {
         throw shareError('nothing_to_retry', `Share server ${id} is ${status}, and has no failed work to retry.`)
       }

@@ -4,7 +4,7 @@ import { type Context, elevated } from '../context.ts'
 import type { Row } from '../store/item.ts'
 import { FAN_OUT } from '../store/read.ts'
 import type { Transaction } from '../store/transaction.ts'
-import { type Site, subnetFull } from './allocations.ts'
+import { neededSites, type Site, subnetFull } from './allocations.ts'
 import { listBackends, requireBackend } from './backends.ts'
 import { shareError } from './errors.ts'
 import { isFinal } from './jobs.ts'
@@ -85,7 +85,8 @@ export async function verdictOn(
     try {
       const backend = await requireBackend(ctx, server.backend)
       const site = await checkServer(ctx, backend, network, server, { subnet, dryRun: true })
-      if (site) await take(site, backend.driver.abilities.allocations)
+      for (const needed of neededSites(server, site ? [site] : []))
+        await take(needed, backend.driver.abilities.allocations)
     } catch (error) {
       if (!isFinal(error)) throw error
       hosts.set(server.host, false)

@@ -76,6 +76,7 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
   addresses_exhausted: 'IpAddressGenerationFailure',
   no_matching_subnet: 'IpAddressGenerationFailureNoMatchingSubnet',
   mac_taken: 'MacAddressInUse',
+  port_held: 'ServicePortInUse',
   port_bound: 'PortBound',
   host_not_connected: 'HostNotConnectedToAnySegment',
   host_cannot_reach_addresses: 'HostNotCompatibleWithFixedIps',

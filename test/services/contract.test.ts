@@ -3,6 +3,7 @@ import { renderFirewall } from '../../agent/render/firewall.ts'
 import { renderInterfaces } from '../../agent/render/interfaces.ts'
 import { renderLibvirtInterface } from '../../agent/render/libvirt.ts'
 import { reader } from '../support/api.ts'
+import { losePort } from '../support/lost-port.ts'
 import { settle } from '../support/worker.ts'
 import { openSite, refused } from './site.ts'
 
@@ -124,12 +125,13 @@ describe.each(SERVICES)('$service', ({ service, addressed, injects, nat, vpn }) 
     expect((await send('b')).body.error.code).toBe('idempotency_key_reused')
   })
 
-  test("leaves nothing dangling when Neutron's API deletes its port and network", async () => {
+  test("leaves nothing dangling when its port is lost and Neutron's API deletes its network", async () => {
     const { own, api, admin, world, networkId, traces } = await start()
     const vnic = await own.vnics.create({ network_id: networkId })
     await own.calls.createInstance({ vnic_ids: [vnic.id] })
     await admin.setUp('h1', [vnic.id])
-    expect((await own.http.delete(`/network/v2.0/ports/${vnic.port_id}`)).status).toBe(204)
+    expect((await own.http.delete(`/network/v2.0/ports/${vnic.port_id}`)).status).toBe(409)
+    await losePort(world.admin, vnic.port_id)
     expect((await api.admin.delete(`/network/v2.0/networks/${networkId}`)).status).toBe(204)
     for (const _ of ['at once', 'when the changes have been delivered']) {
       expect(await own.vnics.get(vnic.id)).toMatchObject({ port_id: null, addresses: [] })

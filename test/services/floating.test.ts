@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { losePort } from '../support/lost-port.ts'
 import { settle } from '../support/worker.ts'
 import { openSite, refused } from './site.ts'
 
@@ -54,11 +55,11 @@ test("a floating address points only at a plugged VNIC of its project's that has
   expect(race.map((each) => each.reason?.code ?? 'ok').sort()).toEqual(['floating_ip_in_use', 'ok'])
 })
 
-test.each(['its own', "its VNIC's"])("NAT ends when Neutron's API deletes %s port", async (whose) => {
+test.each(['its own', "its VNIC's"])('NAT ends when %s port is lost', async (whose) => {
   const { own, vnic, nat, world, traces } = await start()
   const { id } = await own.floatingIps.create({ vnic_id: vnic.id })
   const gone = whose === 'its own' ? id : vnic.port_id
-  await own.http.delete(`/network/v2.0/ports/${gone}`)
+  await losePort(world.admin, gone)
   expect(await nat()).toEqual([])
   expect((await own.floatingIps.list()).map((each) => each.vnic_id)).toEqual(gone === id ? [] : [null])
   await settle(world)

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { deleteHost } from '../../core/hosts/reports.ts'
 import { deleteNetwork } from '../../core/network/networks.ts'
-import { deletePort } from '../../core/network/ports.ts'
 import { openApi } from '../support/api.ts'
+import { losePort } from '../support/lost-port.ts'
 import { openSite, type Site } from './site.ts'
 
 const ROOT = '/services/v1/flat_dhcp'
@@ -46,7 +46,7 @@ test('a floating address is answered as it was written, though it is released at
     ['POST', `${ROOT}/floating_ips`, second, { project_id: 'aa' }],
   ] as const) {
     const body = { floating_ip: { vnic_id: vnic.id, ...more } }
-    const { floating_ip } = await overtaken(site, [method, path, body], idOf('floating_ip'), deletePort)
+    const { floating_ip } = await overtaken(site, [method, path, body], idOf('floating_ip'), losePort)
     expect(floating_ip).toMatchObject({ address: expect.stringMatching(/^203/), fixed_address: vnic.addresses[0] })
   }
 })
@@ -54,7 +54,7 @@ test('a floating address is answered as it was written, though it is released at
 test('a floating address whose port is gone is refused before anything is written', async () => {
   const { site, own, network_id } = await start()
   const [vnic, { id }] = [await own.vnics.create({ network_id }), await own.floatingIps.create({})]
-  await deletePort(site.world.admin, id)
+  await losePort(site.world.admin, id)
   const before = await site.world.rows()
   await expect(own.floatingIps.update(id, { vnic_id: vnic.id })).rejects.toMatchObject({ status: 404 })
   expect(await site.world.rows()).toEqual(before)
@@ -70,7 +70,7 @@ test('a VNIC is answered with the port that it was given, though that is deleted
     ['POST', '/v1/vnics/bind', { vnic_ids: [await blank()] }],
     ['POST', '/v1/hosts/h1/plumbing/setup', { vnic_ids: [placed] }],
   ] as [string, string, object][]) {
-    const { vnic, vnics } = await overtaken(site, request, idOf('port'), deletePort)
+    const { vnic, vnics } = await overtaken(site, request, idOf('port'), losePort)
     expect(vnic ?? vnics[0], request[1]).toMatchObject({ network_id, addresses: [expect.any(String)] })
   }
 })

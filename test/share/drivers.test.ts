@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { domains } from '../../core/domains.ts'
 import { deleteHost, reportHost } from '../../core/hosts/reports.ts'
-import { deletePort } from '../../core/network/ports.ts'
 import { allowAccess, denyAccess, getAccessRule, listAccessRules } from '../../core/share/access-rules.ts'
 import { type DriverPlugin, exportsOf, type ServerInfo, type ShareDriver } from '../../core/share/drivers/driver.ts'
 import { HOST_WAIT_MS } from '../../core/share/host-work.ts'
@@ -12,6 +11,7 @@ import { deleteShareServer, retryShareServer } from '../../core/share/servers.ts
 import { deleteShare, getShare } from '../../core/share/shares.ts'
 import { createSnapshot, deleteSnapshot, getSnapshot } from '../../core/share/snapshots.ts'
 import { claimHostTasks, completeHostTask, failHostTask } from '../../core/tasks/host-tasks.ts'
+import { losePort } from '../support/lost-port.ts'
 import { plainNetwork } from '../support/network.ts'
 import { createSite, flatBackend, idsOf, managedBackend, type Site, TENANTS } from '../support/shares.ts'
 import { storageOf } from '../support/storage.ts'
@@ -300,12 +300,12 @@ describe('ganesha', () => {
     expect(await site.ports()).toEqual([])
   })
 
-  test("is unplugged from a network whose owner deleted its port, and a lost host's servers can be deleted", async () => {
+  test("is unplugged from a network on which it has lost its port, and a lost host's servers can be deleted", async () => {
     const site = await createSite({ alpha: managedBackend({ driver: 'ganesha', host: HOST }), front: TENANTS })
     await reportHost(site.world.admin, HOST, REPORT)
     const share = await site.share(await site.network(idsOf((await plainNetwork(site.as(), '10.1.0.0/24')).subnet)))
     await serve(site)
-    await deletePort(site.as(), (await site.ports())[0]?.id ?? '')
+    await losePort(site.as(), (await site.ports())[0]?.id ?? '')
     expect((await hosted(site)).flatMap(({ allocations }) => allocations)).toEqual([])
     await deleteShare(site.as(), share.id)
     await serve(site)

@@ -4,7 +4,6 @@ import { findProject } from '../../core/identity/projects.ts'
 import { address } from '../../core/ip/address.ts'
 import { holds, prefix } from '../../core/ip/prefix.ts'
 import { networks, subnets } from '../../core/network/model.ts'
-import { deletePort } from '../../core/network/ports.ts'
 import { updateSubnet } from '../../core/network/subnets.ts'
 import { projectNetwork } from '../../core/services/project-network.ts'
 import { dataOf } from '../../core/share/members.ts'
@@ -13,6 +12,7 @@ import { createShareNetwork } from '../../core/share/networks.ts'
 import { deleteShareServer } from '../../core/share/servers.ts'
 import { deleteShare } from '../../core/share/shares.ts'
 import { checkShareSubnet } from '../../core/share/subnets.ts'
+import { losePort } from '../support/lost-port.ts'
 import { addSubnet, plainNetwork, routedNetwork } from '../support/network.ts'
 import {
   type Config,
@@ -236,7 +236,7 @@ describe('neutron', () => {
   test('a port that is gone already does not stop its server from being deleted', async () => {
     const site = await managedSite({ allocations: 2 })
     const share = await site.share(await site.network(idsOf((await plainNetwork(site.as(), '10.1.0.0/24')).subnet)))
-    await deletePort(site.as(), (await site.ports())[0]?.id ?? '')
+    await losePort(site.as(), (await site.ports())[0]?.id ?? '')
     await retire(site, share)
     expect([await site.servers(), await site.ports()]).toEqual([[], []])
   })

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest'
 import { check } from '../../core/check/check.ts'
 import { applyConfigFile } from '../../core/config/apply.ts'
 import { deleteNetwork } from '../../core/network/networks.ts'
-import { deletePort } from '../../core/network/ports.ts'
 import { findTopology } from '../../core/network/topology.ts'
 import { allowAccess } from '../../core/share/access-rules.ts'
 import { dataOf } from '../../core/share/members.ts'
@@ -13,6 +12,7 @@ import { deleteShareServer, retryShareServer } from '../../core/share/servers.ts
 import { createShare, deleteShare } from '../../core/share/shares.ts'
 import { createSubnetPool } from '../../core/subnet-pools/pools.ts'
 import { applyingLate, pausingAt } from '../support/interleaving.ts'
+import { losePort } from '../support/lost-port.ts'
 import { plainNetwork } from '../support/network.ts'
 import { createSite, FRONT, flatBackend, idsOf, iniOf, managedBackend, PROJECT, TENANTS } from '../support/shares.ts'
 
@@ -60,13 +60,13 @@ test('a share network is deleted although its security service is removed and de
   await expect(site.networkNow(network)).rejects.toMatchObject({ code: 'share_network_not_found' })
 })
 
-test('a server is deleted although a tenant deletes its port and the network meanwhile', async () => {
+test('a server is deleted although its port and the network go meanwhile', async () => {
   const site = await createSite({ alpha: managedBackend(), front: TENANTS })
   const { networkId, subnet } = await plainNetwork(site.as(), '10.1.0.0/24')
   const share = await site.share(await site.network(idsOf(subnet)))
   await deleteShare(site.as(), share.id)
   const ctx = pausingAt(site.world, /topology#/, async () => {
-    await deletePort(site.as(), (await site.ports())[0].id)
+    await losePort(site.as(), (await site.ports())[0].id)
     await deleteNetwork(site.as(), networkId)
   })
   await deleteShareServer(ctx, share.serverId)

@@ -2,9 +2,9 @@ import type { Context } from '../../context.ts'
 import { isRefusal, refusal } from '../../errors.ts'
 import { prefix } from '../../ip/prefix.ts'
 import { overlaps } from '../../ip/range.ts'
-import { ports, type Route, type Subnet, subnets } from '../../network/model.ts'
+import { type Port, ports, type Route, type Subnet, subnets } from '../../network/model.ts'
 import { createNetwork, deleteNetwork } from '../../network/networks.ts'
-import { createPort, deletePort } from '../../network/ports.ts'
+import { createPort, deletePort, planUpdatePort } from '../../network/ports.ts'
 import { createSubnet, updateSubnet } from '../../network/subnets.ts'
 import { findTopology } from '../../network/topology.ts'
 import type { Collection } from '../../store/collection.ts'
@@ -38,7 +38,7 @@ export const serviceNetworks = new JobCollection<ServiceNetwork, 'host' | 'user'
   indexes: { host: { of: (service) => service.host }, user: { of: (service) => service.users } },
 })
 
-const FORWARDER_OWNER = 'network:share_forwarder'
+export const FORWARDER_OWNER = 'network:share_forwarder'
 
 /** The ids of its other parts. */
 export function partsOf({ networkId }: ServiceNetwork): Record<'subnetId' | 'servicePortId' | 'tenantPortId', string> {
@@ -47,6 +47,21 @@ export function partsOf({ networkId }: ServiceNetwork): Record<'subnetId' | 'ser
     servicePortId: derivedId(networkId, 'service'),
     tenantPortId: derivedId(networkId, 'tenant'),
   }
+}
+
+/** The forwarder's two ports, each with the subnet on which it has its address. */
+export function endsOf(service: ServiceNetwork): { portId: string; subnetId: string }[] {
+  const { subnetId, servicePortId, tenantPortId } = partsOf(service)
+  return [
+    { portId: servicePortId, subnetId },
+    { portId: tenantPortId, subnetId: service.tenantSubnetId },
+  ]
+}
+
+/** Whether a port is still the forwarder's on that subnet. */
+export function backsEnd(port: Port | undefined, { id }: ServiceNetwork, subnetId: string): boolean {
+  const marked = port?.deviceOwner === FORWARDER_OWNER && port.deviceId === id
+  return marked && port.fixedIps.some((fixedIp) => fixedIp.subnetId === subnetId)
 }
 
 /** The subnet that the share network names gets a route, whose next hop is a port of the back end's host on it. */
@@ -71,7 +86,7 @@ export async function joinServiceNetwork(
   const { networkId, host, tenantSubnetId } = service
   const { subnetId, servicePortId, tenantPortId } = partsOf(service)
   const owned = { projectId: SHARE_PROJECT, name: `share-service-${request.shareNetworkId}` }
-  const forwarder = { ...owned, host, deviceId: service.id, deviceOwner: FORWARDER_OWNER }
+  const forwarder = { host, deviceId: service.id, deviceOwner: FORWARDER_OWNER }
   const ensure = async <T extends Resource, I extends string>(
     collection: Collection<T, I>,
     id: string,
@@ -94,14 +109,24 @@ export async function joinServiceNetwork(
     throw shareError('network_unusable', message)
   }
   const gateway = near.gateway ?? ''
-  await ensure(ports, servicePortId, () =>
-    createPort(ctx, { ...forwarder, id: servicePortId, networkId, fixedIps: [{ subnetId, address: gateway }] }),
-  )
-  const { fixedIps } = await ensure(ports, tenantPortId, () =>
-    createPort(ctx, { ...forwarder, id: tenantPortId, networkId: far.networkId, fixedIps: [{ subnetId: far.id }] }),
-  )
+  const ensureEnd = async (id: string, subnet: Subnet, address?: string): Promise<Port> => {
+    const fields = { ...forwarder, fixedIps: [{ subnetId: subnet.id, address }] }
+    const port = await ensure(ports, id, () =>
+      createPort(ctx, { ...owned, ...fields, id, networkId: subnet.networkId }),
+    )
+    if (backsEnd(port, service, subnet.id)) return port
+    return transact(ctx, async (tx) => planUpdatePort(tx, await ports.require(ctx, id), fields))
+  }
+  // A forwarder that lost its port takes the address that machines still route to, if that is free.
+  const former = far.hostRoutes.find(({ destination }) => destination === near.cidr)?.nexthop
+  await ensureEnd(servicePortId, near, gateway)
+  const { fixedIps } = await ensureEnd(tenantPortId, far, former).catch((error: unknown) => {
+    if (!former || !isRefusal(error) || !['conflict', 'invalid'].includes(error.kind)) throw error
+    return ensureEnd(tenantPortId, far)
+  })
   const nexthop = fixedIps.find((fixed) => fixed.subnetId === far.id)?.address ?? ''
   await setRoute(ctx, near, { destination: far.cidr, nexthop: gateway }, true)
+  if (former && former !== nexthop) await setRoute(ctx, far, { destination: near.cidr, nexthop: former }, false)
   await setRoute(ctx, far, { destination: near.cidr, nexthop }, true)
   return { networkId, subnetIds: [subnetId] }
 }

@@ -1,0 +1,22 @@
+import type { PortHolderType } from '../network/held-ports.ts'
+import { FLOATING_OWNER } from './floating.ts'
+import { linked } from './linked.ts'
+import { floatingIps, vnics } from './model.ts'
+import { VNIC_OWNER } from './plugging.ts'
+
+export const vnicPorts: PortHolderType = {
+  deviceOwner: VNIC_OWNER,
+  async find(ctx, port) {
+    const vnic = await vnics.find(ctx, 'port', port.id)
+    return vnic && { name: `VNIC ${vnic.data.id}`, remedy: 'Unplug the VNIC first.', needs: () => true }
+  },
+}
+
+export const floatingPorts: PortHolderType = {
+  deviceOwner: FLOATING_OWNER,
+  async find(ctx, { id }) {
+    if (!(await linked(ctx, floatingIps, id))) return undefined
+    const remedy = 'Release the floating address, and the port goes with it.'
+    return { name: `floating address ${id}`, remedy, needs: ({ address }) => !address.includes(':') }
+  },
+}

@@ -1,0 +1,9 @@
+import type { Context } from '../../core/context.ts'
+import { ports } from '../../core/network/model.ts'
+import { planDeletePort } from '../../core/network/ports.ts'
+import { transact } from '../../core/store/transaction.ts'
+
+/** Deletes a port behind its holder's back. The API refuses that, but stored data may be in this state. */
+export function losePort(ctx: Context, id: string) {
+  return transact(ctx, async (tx) => planDeletePort(tx, await ports.require(ctx, id)))
+}
