@@ -4,7 +4,11 @@ import type { Fields } from './fields.ts'
 import { readFlag } from './values.ts'
 
 /** Turns the values that a query gives for one name into a test of a field as it is shown, or of the whole item. */
-export type Filter<T> = (values: readonly string[], name: string) => (shown: unknown, item: T) => boolean
+export type Filter<T> = (
+  values: readonly string[],
+  name: string,
+  query: URLSearchParams,
+) => (shown: unknown, item: T) => boolean
 
 /** Any of the values. A list matches if one of its members does. */
 export const exactly: Filter<unknown> = (values) => {
@@ -25,10 +29,11 @@ export const byFlag: Filter<unknown> = (values, name) => {
 
 /** For values with several spellings, such as addresses. */
 export function bySpelling(schema: v.GenericSchema<string, string>): Filter<unknown> {
-  return (values, name) =>
+  return (values, name, query) =>
     exactly(
       values.map((value) => spelled(schema, value)),
       name,
+      query,
     )
 }
 
@@ -61,7 +66,7 @@ export function matcher<T>(fields: Fields<T>, query: URLSearchParams): (item: T)
     }
     const { filter, show } = fields[name] ?? {}
     if (!Object.hasOwn(fields, name) || !filter) throw badRequest(`['${name}'] is invalid attribute for filtering.`)
-    const test = filter(values, name)
+    const test = filter(values, name, query)
     return (item) => test(show?.(item), item)
   })
   return (item) => tests.every((test) => test(item))

@@ -29,7 +29,7 @@ const MOST_ZONE_HINTS = 32
 
 const PROVIDER_KEYS = Object.keys(providerEntries) as (keyof Provider)[]
 
-/** Shown while the network has at most one segment. As a filter it matches any of the segments. */
+/** Shown while the network has at most one segment. As filters, all three must be met by the same segment. */
 function providerField<K extends keyof Provider>(
   key: K,
 ): Field<Topology> & Record<'create' | 'update', (typeof providerEntries)[K]> {
@@ -37,9 +37,14 @@ function providerField<K extends keyof Provider>(
     show: ({ segments }) => (segments.length > 1 ? undefined : providerOf(segments[0])[key]),
     admin: true,
     ...writable(providerEntries[key]),
-    filter(values) {
-      const wanted = new Set(values)
-      return (_shown, { segments }) => segments.some((segment) => wanted.has(String(providerOf(segment)[key] ?? '')))
+    filter(_values, _name, query) {
+      const wanted = PROVIDER_KEYS.filter((name) => query.has(name)).map((name) => ({
+        name,
+        values: new Set(query.getAll(name)),
+      }))
+      const meets = (provider: Provider): boolean =>
+        wanted.every(({ name, values }) => values.has(String(provider[name] ?? '')))
+      return (_shown, { segments }) => segments.map(providerOf).some(meets)
     },
   }
 }

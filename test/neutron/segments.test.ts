@@ -143,3 +143,15 @@ test('a network of one segment can move to another VLAN, unless a port is bound 
   await admin.create('port', { network_id: id, 'binding:host_id': 'a1' })
   expect([await move(id, 21), await move(id, 22)]).toEqual(['200', '400 InvalidInput'])
 })
+
+test('a network is listed only if one of its segments meets every provider filter', async () => {
+  const { admin } = await openNeutron()
+  const tunnel = { 'provider:network_type': 'vxlan', 'provider:segmentation_id': 7 }
+  await admin.create('network', { segments: [vlan('rack3', 381), vlan('rack4', 382), tunnel] })
+  const count = async (...filters: string[]) =>
+    (await admin.read(`networks?${filters.map((filter) => `provider:${filter}`).join('&')}`)).length
+  expect(await count('physical_network=rack3', 'segmentation_id=382')).toBe(0)
+  expect(await count('physical_network=rack3', 'network_type=vxlan')).toBe(0)
+  expect(await count('physical_network=rack4', 'segmentation_id=382', 'network_type=vlan')).toBe(1)
+  expect(await count('physical_network=rack3', 'physical_network=rack4', 'segmentation_id=382')).toBe(1)
+})
