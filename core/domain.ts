@@ -3,6 +3,7 @@ import type { Actor, Context } from './context.ts'
 import type { PortHolderType } from './network/held-ports.ts'
 import type { Collection } from './store/collection.ts'
 import type { Resource } from './store/resource.ts'
+import type { Migration } from './tasks/migrations.ts'
 import type { TaskType } from './tasks/task.ts'
 
 /** One change of one resource. `before` is missing for a create and `after` for a delete. */
@@ -40,6 +41,7 @@ export type AnyCollection = Pick<
 export interface Domain {
   readonly collections?: readonly AnyCollection[]
   readonly tasks?: readonly TaskType[]
+  readonly migrations?: readonly Migration[]
   readonly settings?: readonly Settings<unknown>[]
   readonly reactions?: readonly Reaction[]
   readonly sweeps?: readonly Sweep[]

@@ -31,7 +31,8 @@ import { perInstance } from '../context.ts'
 import { address, formatAddress } from '../ip/address.ts'
 import { type FixedIp, isSelfAddressed, type Subnet } from '../network/model.ts'
 import { chunks, getRow, getRows, snapshotRows } from '../store/read.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { addressTaken, claimAddress, releaseAddress } from './claims.ts'
 import { geometryOf, type Head, Lane, laneKey, laneOf } from './lane.ts'
 import { restedBy } from './settings.ts'
@@ -87,7 +88,8 @@ export class Allocator {
     for (const lanes of chunks([...this.lanes.values()], 100)) {
       const keys = lanes.map((lane) => lane.key)
       const rows = await snapshotRows(this.tx.ctx, keys)
-      if (lanes.some((lane, n) => lane.row?.stamp !== rows[n]?.stamp)) throw new Retry()
+      if (lanes.some((lane, n) => lane.row?.stamp !== rows[n]?.stamp))
+        throw new Retry('addresses were released or taken meanwhile')
     }
   }
 
@@ -103,7 +105,8 @@ export class Allocator {
     releaseAddress(this.tx, subnet.id, text)
     await this.change(subnet, text, { used: -1, dhcp: -Number(holder.dhcp) }, async (lane, position) => {
       // Free already: the port or the lane was read in the middle of another transaction.
-      if (!(await lane.tree.give(position, rest ? this.tx.ctx.clock.now() : 0))) throw new Retry()
+      if (!(await lane.tree.give(position, rest ? this.tx.ctx.clock.now() : 0)))
+        throw new Retry(`${text} is held, but subnet ${subnet.id} counts it as free`)
     })
   }
 
@@ -209,7 +212,7 @@ export class Allocator {
 
   private hints(subnet: Subnet): Hints {
     const cache = hintCache(this.tx.ctx)
-    const key = `${subnet.id} ${subnet.revision}`
+    const key = `${subnet.id} ${subnet.createdAt} ${subnet.revision}`
     const hints = cache.get(key) ?? { open: [...geometryOf(subnet).poolLanes], bySlot: new Map() }
     cache.set(key, hints)
     return hints

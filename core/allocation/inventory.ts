@@ -3,7 +3,7 @@ import type { Context } from '../context.ts'
 import { totalSize } from '../ip/range.ts'
 import { isSelfAddressed, type Subnet } from '../network/model.ts'
 import type { Topology } from '../network/topology.ts'
-import { keyId, type Row } from '../store/item.ts'
+import { type Key, keyId, type Row } from '../store/item.ts'
 import { chunks, FAN_OUT, getRows, queryRows } from '../store/read.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { geometryOf, type Head, LANE_PREFIX, Lane, laneKey, pageKey, positions } from './lane.ts'
@@ -85,13 +85,20 @@ export function sumOf(rows: readonly (Row | undefined)[], count: string): number
   return rows.reduce((sum, row) => sum + (row?.counts[count] ?? 0), 0)
 }
 
-/** Deletes the lanes of a subnet that gives out no addresses any more, and has none out. It can be repeated. */
-export async function dropLanes(ctx: Context, subnet: Subnet): Promise<void> {
+/**
+ * Deletes the lanes of a subnet that gives out no addresses any more, and has none out. It can be repeated. `isDue` is
+ * asked after each read, and what was read is deleted only if it is unchanged.
+ */
+export async function dropLanes(ctx: Context, subnet: Subnet, isDue: () => Promise<boolean>): Promise<void> {
   const keys = EVERY_SLOT.map((lane) => laneKey(subnet, lane))
-  const heads = await getRows<Head | undefined>(ctx, keys)
-  for (const [lane, head] of heads.entries()) {
+  const drop = (some: readonly Key[]): Promise<void> =>
+    transact(ctx, async (tx) => {
+      const rows = await getRows(ctx, some)
+      if (await isDue()) for (const row of rows) if (row) tx.remove(row)
+    })
+  for (const [lane, head] of (await getRows<Head | undefined>(ctx, keys)).entries()) {
     const pages = head?.data?.nextPage ? await queryRows(ctx, pageKey(subnet.id, lane, 0).pk) : []
-    for (const group of chunks(pages, 90)) await transact(ctx, (tx) => group.map((page) => tx.discard(page)))
+    for (const group of chunks(pages, 90)) await drop(group)
   }
-  await transact(ctx, (tx) => heads.map((head) => head && tx.discard(head)))
+  await drop(keys)
 }

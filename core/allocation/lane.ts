@@ -6,7 +6,8 @@ import { type RangeSet, union } from '../ip/range.ts'
 import type { Subnet } from '../network/model.ts'
 import type { Key, Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { decodeNode, encodeNode, FreeTree, type Node, type PageRef, type Pages } from './free-tree.ts'
 import { EVERY_SLOT, SLOTS, slotPartition } from './slots.ts'
 
@@ -16,6 +17,8 @@ export interface Head {
   /** Rises with every write, and names the pages written with it. */
   readonly version: number
   readonly nextPage: number
+  /** Tells its pages from those of an earlier lane under the same keys, whose versions were the same. */
+  readonly generation?: string
 }
 
 export interface Page {
@@ -83,6 +86,7 @@ export class Lane implements Pages {
   private readonly subnetId: string
   private readonly firstAddress: bigint
   private readonly version: number
+  private readonly generation: string
   private readonly written = new Map<number, Node>()
   private readonly counts: { used: number; dhcp: number }
   private nextPage: number
@@ -97,6 +101,7 @@ export class Lane implements Pages {
     this.row = row
     this.firstAddress = origin + BigInt(number)
     this.version = (row?.data.version ?? 0) + 1
+    this.generation = row?.data.generation ?? tx.stamp.slice(-10)
     this.nextPage = row?.data.nextPage ?? 0
     this.counts = { used: row?.counts.used ?? 0, dhcp: row?.counts.dhcp ?? 0 }
     this.window = positions(pools, origin, number)
@@ -115,7 +120,8 @@ export class Lane implements Pages {
   save(change: { used: number; dhcp: number }): void {
     this.counts.used += change.used
     this.counts.dhcp += change.dhcp
-    const head: Head = { root: encodeNode(this.tree.root), version: this.version, nextPage: this.nextPage }
+    const { version, nextPage, generation } = this
+    const head: Head = { root: encodeNode(this.tree.root), version, nextPage, generation }
     this.tx.save(this.key, this.row, head, { counts: { ...this.counts } })
   }
 
@@ -123,7 +129,8 @@ export class Lane implements Pages {
     const known = this.written.get(page) ?? pageCache(this.tx.ctx).get(this.cacheKey(page, version))
     if (known) return known
     const row = await getRow<Page>(this.tx.ctx, pageKey(this.subnetId, this.number, page))
-    if (row?.data.version !== version) throw new Retry()
+    if (row?.data.version !== version)
+      throw new Retry(`a page of the free space of subnet ${this.subnetId} is not current`)
     const node = decodeNode(row.data.node)
     pageCache(this.tx.ctx).set(this.cacheKey(page, version), node)
     return node
@@ -146,6 +153,6 @@ export class Lane implements Pages {
   }
 
   private cacheKey(page: number, version: number): string {
-    return `${this.subnetId} ${this.number} ${page} ${version}`
+    return `${this.subnetId} ${this.number} ${this.generation} ${page} ${version}`
   }
 }

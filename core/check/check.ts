@@ -1,6 +1,8 @@
-import type { AnyCollection } from '../domain.ts'
+import type { AnyCollection, Domain } from '../domain.ts'
 import { domains } from '../domains.ts'
 import type { Row } from '../store/item.ts'
+import { familyOf } from '../store/item.ts'
+import { migrationKey, type Progress } from '../tasks/migrations.ts'
 import { checkIndexes, checkShapes, checkUnfinished } from './collections.ts'
 import type { Finding } from './finding.ts'
 import { checkHosts } from './hosts.ts'
@@ -35,15 +37,15 @@ export function everyCollection(): AnyCollection[] {
 }
 
 /** What is wrong with a table whose rows were all read at one instant. For one that is in use, see live.ts. */
-export function check(rows: Iterable<Row>): Finding[] {
+export function check(rows: Iterable<Row>, checked: readonly Domain[] = domains()): Finding[] {
   const survey = new Survey()
   for (const row of rows) survey.add(row)
-  return judge(survey)
+  return judge(survey, checked)
 }
 
 /** {@link check}, for rows that were gathered as they came. */
-export function judge(survey: Survey): Finding[] {
-  const collections = everyCollection()
+export function judge(survey: Survey, checked: readonly Domain[] = domains()): Finding[] {
+  const collections = checked.flatMap((domain) => domain.collections ?? [])
   for (const [name, rule] of Object.entries(RULES)) {
     try {
       rule(survey, collections)
@@ -52,7 +54,11 @@ export function judge(survey: Survey): Finding[] {
       survey.report('unreadable', { pk: name, sk: '' }, message, [])
     }
   }
+  const unfinished = checked
+    .flatMap((domain) => domain.migrations ?? [])
+    .flatMap(({ name, builds }) => (survey.get<Progress>(migrationKey(name))?.data.done ? [] : builds))
+  const findings = survey.findings.filter(({ key }) => !unfinished.includes(familyOf(key)))
   // What looks left over may belong to the resource that cannot be read.
-  const blind = survey.findings.some(({ code }) => code === 'unreadable')
-  return blind ? survey.findings.map((finding) => ({ ...finding, repair: undefined })) : survey.findings
+  const blind = findings.some(({ code }) => code === 'unreadable')
+  return blind ? findings.map((finding) => ({ ...finding, repair: undefined })) : findings
 }

@@ -10,9 +10,6 @@ import { chunks } from '../store/read.ts'
 /** Within the bounds of both kinds of node. */
 const ENTRIES_PER_NODE = 16
 
-/** Instances cache pages by number and version, also those of a head that was lost. A rebuilt lane leaps past them. */
-const VERSION_LEAP = 2 ** 32
-
 /** The free runs of a lane, in order. It throws if the head and the pages do not form exactly one sound tree. */
 export function readRuns(head: Head, pages: readonly Row<Page>[]): Run[] {
   const unvisited = new Map(pages.map((row) => [Number(row.sk), row.data]))
@@ -36,13 +33,16 @@ export function readRuns(head: Head, pages: readonly Row<Page>[]): Run[] {
   return runs
 }
 
-/** A new tree of these runs. It takes no page number that `old` or its pages may have in use. */
+/**
+ * A new tree of these runs. It takes no page number that `old` or its pages may have in use. It has no generation until
+ * its next write, so no page that an instance has cached is taken for one of its own.
+ */
 export function buildTree(
   runs: readonly Run[],
   old: Partial<Head> | undefined,
   oldPages: readonly Row[],
 ): { head: Head; pages: Map<number, Page> } {
-  const version = (Number(old?.version) || 0) + VERSION_LEAP
+  const version = (Number(old?.version) || 0) + 1
   let nextPage = Math.max(Number(old?.nextPage) || 0, ...oldPages.map(({ sk }) => (Number(sk) || 0) + 1))
   const pages = new Map<number, Page>()
   let level: Node = runs

@@ -5,6 +5,7 @@ import { notFound } from '../errors.ts'
 import type { Key } from '../store/item.ts'
 import { getRow, snapshotRows } from '../store/read.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
+import { upgraded } from '../store/upgrades.ts'
 import { ownTasks, requireFailed, retryTask } from '../tasks/queue.ts'
 import { enqueue, type Task, taskKey } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
@@ -64,7 +65,13 @@ export function writeContents(tx: Transaction, subject: string, contents: Conten
 
 export async function readContents(ctx: Context, { subject }: Letter): Promise<Contents> {
   const packed = (await snapshotRows<string>(ctx, partKeys(subject))).map((row) => row?.data ?? '').join('')
-  return packed ? unpack(packed) : { changes: [], writes: [] }
+  const { changes = [], writes = [] } = packed ? unpack<Contents>(packed) : {}
+  const current = (change: Change): Change => ({
+    ...change,
+    before: upgraded(change.kind, change.before),
+    after: upgraded(change.kind, change.after),
+  })
+  return { changes: changes.map(current), writes }
 }
 
 export function isDeadLetter(task: Task): task is Letter {

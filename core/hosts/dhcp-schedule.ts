@@ -44,7 +44,7 @@ export async function scheduleDhcp(caller: Context, networkId: string, occasion:
     } catch (error) {
       const refused = isRefusal(error) && error.code !== 'lease_lost' && error.kind !== 'unavailable'
       if (refused ? ++refusals > MAX_REFUSALS : !(error instanceof Outdated)) throw error
-      await backOff(ctx, ++setbacks, error)
+      await backOff(ctx, ++setbacks, error as Error)
     }
   }
 }

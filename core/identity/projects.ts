@@ -25,7 +25,7 @@ export async function projectExists(ctx: Context, id: string): Promise<boolean> 
 export async function createProject(ctx: Context, input: ProjectChange & { readonly name: string }): Promise<Project> {
   requireRole(ctx, 'admin', 'Creating a project')
   const blank: Project = { ...born(ctx, newId(ctx)), name: input.name, description: '', enabled: true, tags: [] }
-  return createOnce(ctx, (tx) => projects.insert(tx, patched(blank, input)).data)
+  return createOnce(ctx, projects, (tx) => projects.insert(tx, patched(blank, input)).data)
 }
 
 export async function getProject(ctx: Context, id: string): Promise<Project> {

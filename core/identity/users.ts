@@ -34,7 +34,7 @@ async function storedForm(ctx: Context, { password, ...change }: UserChange): Pr
 export async function createUser(ctx: Context, input: UserChange & { readonly name: string }): Promise<UserView> {
   requireRole(ctx, 'admin', 'Creating a user')
   const user = patched(blankUser(ctx, newId(ctx), input.name), await storedForm(ctx, input))
-  return createOnce(ctx, (tx) => viewOf(users.insert(tx, user).data))
+  return createOnce(ctx, users, (tx) => viewOf(users.insert(tx, user).data))
 }
 
 export async function getUser(ctx: Context, id: string): Promise<UserView> {

@@ -60,8 +60,16 @@ async function importOne(ctx: Context, entry: Structure): Promise<Outcome> {
     await create(ctx, entry)
     return { outcome: 'created' }
   } catch (error) {
-    if (isRefusal(error) && (await COLLECTIONS[entry.kind].get(ctx, id))) return { outcome: 'present' }
-    throw error
+    const found = isRefusal(error) && (await COLLECTIONS[entry.kind].get(ctx, id))?.data
+    if (!found) throw error
+    // What is being deleted still holds its id, but will not for long.
+    const network = 'networkId' in found ? (await networks.get(ctx, found.networkId))?.data : undefined
+    const leaving = [found, network].some((resource) => resource && 'retiring' in resource && resource.retiring)
+    if (!leaving) return { outcome: 'present' }
+    return {
+      outcome: 'refused',
+      detail: `The ${entry.kind} ${id} is still being deleted. Import it again in a minute.`,
+    }
   }
 }
 

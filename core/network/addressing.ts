@@ -4,7 +4,8 @@ import { refusal } from '../errors.ts'
 import { getHost } from '../hosts/model.ts'
 import { formatAddress } from '../ip/address.ts'
 import { eui64 } from '../ip/mac.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { type AddressRequest, resolveRequests } from './address-requests.ts'
 import { defaultGroups, eligibleSubnets, segmentOfAddresses, segmentsReached } from './eligibility.ts'
 import { networkError } from './errors.ts'
@@ -172,7 +173,7 @@ export class Addressing {
 /** The subnet of an address that a port holds. If the topology lacks it, that or the port has changed since it was read. */
 export function subnetIn(subnets: readonly Subnet[], id: string): Subnet {
   const subnet = subnets.find((candidate) => candidate.id === id)
-  if (!subnet) throw new Retry()
+  if (!subnet) throw new Retry(`subnet ${id} is missing from its network`)
   return subnet
 }
 

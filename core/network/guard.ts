@@ -2,7 +2,8 @@ import { EVERY_SLOT, guardKey, slotOf } from '../allocation/slots.ts'
 import type { Context } from '../context.ts'
 import { isRefusal, notFound } from '../errors.ts'
 import { getRow } from '../store/read.ts'
-import { Retry, type Transaction, transact } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
 import { loadState, type Members, type Root, rootKey, type TopologyState, topologyCache } from './topology.ts'
 import { recoverSeal } from './topology-change.ts'
 
@@ -29,7 +30,7 @@ export async function guarded<T>(tx: Transaction, networkId: string, plan: (guar
   } catch (error) {
     if (error instanceof Retry) markStale(ctx, networkId)
     if (isRefusal(error) && (await loadState(ctx, networkId))?.root.data.epoch !== state.root.data.epoch) {
-      throw new Retry()
+      throw new Retry(`network ${networkId} has changed`)
     }
     throw error
   }
@@ -43,10 +44,17 @@ async function hold(tx: Transaction, networkId: string): Promise<TopologyState> 
   const { epoch, slots, seal } = state.root.data
   if (seal) {
     if (ctx.clock.now() >= seal.until) await recoverSeal(ctx, networkId)
-    throw new Retry()
+    throw new Retry(`network ${networkId} is being changed`)
   }
   const slot = slotOf(tx)
   const key = guardKey(networkId, slot.number)
+  // The guard has failed although the root is unchanged. Unless a change is halfway, the guard is damaged.
+  if (cached?.stale && cached.root.stamp === state.root.stamp && slots.includes(slot.number)) {
+    if ((await getRow(ctx, key))?.counts.epoch !== epoch) {
+      markStale(ctx, networkId)
+      throw new Retry(`guard ${slot.number} of network ${networkId} is not current`)
+    }
+  }
   tx.count(key, {}, { anyOf: [[['epoch', '=', epoch]]] })
   if (!slots.includes(slot.number)) tx.beforeCommit(() => openGuards(ctx, networkId, slot.number))
   tx.onEnd(({ failed, lost }) => {

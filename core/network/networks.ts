@@ -11,7 +11,7 @@ import type { Walk } from '../store/shards.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { networkError } from './errors.ts'
 import { ownEntries, withTopologies } from './listing.ts'
-import { type Network, networks, type Segment } from './model.ts'
+import { type Network, networks, type Segment, segments } from './model.ts'
 import { chooseMtu } from './mtu.ts'
 import { retireNetworkTask } from './retirement.ts'
 import { idTaken, type SegmentSpec, wireSegment } from './segment-wiring.ts'
@@ -40,6 +40,11 @@ export const MAX_SEGMENTS_AT_CREATION = 18
 
 export const networkCreator = defineCreator<NewNetwork, Topology, Network>({
   collection: networks,
+  upgrade: (stored) => ({
+    ...stored,
+    network: networks.upgrade(stored.network),
+    segments: stored.segments.map(segments.upgrade),
+  }),
   limit: 100,
   groupSize: 1,
   revealSize: 1,

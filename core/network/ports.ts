@@ -26,6 +26,7 @@ const SHED_AT_ONCE = 8
 
 export const portCreator = defineCreator<NewPort, PortView, Port>({
   collection: ports,
+  upgrade: ports.upgrade,
   limit: 1000,
   groupSize: 8,
   revealSize: 90,

@@ -11,13 +11,14 @@ import type { TaskType } from '../tasks/task.ts'
 import { refreshPorts, unlessGone } from './follow-up.ts'
 import { ports, type Subnet, subnets } from './model.ts'
 import { deletePort } from './ports.ts'
-import { loadState, topologyOf } from './topology.ts'
+import { loadState, type Members, topologyOf } from './topology.ts'
 import { changeTopology } from './topology-change.ts'
 import type { TopologyEdit } from './topology-edit.ts'
 
 // Deleting a subnet or a network can take more writes than a transaction holds. So the delete only marks it as retiring,
 // which hides it and stops new allocations, and these tasks take it apart from the inside out. Nothing is removed while
-// something still points to it.
+// something still points to it. A task that is repeated may find another resource under its subject's id, so each step
+// first makes sure that what it removes is retiring.
 
 const SEGMENTS_AT_ONCE = 4
 
@@ -25,7 +26,7 @@ export const retireSubnetTask: TaskType<null> = {
   type: 'subnet.retire',
   async run(ctx, { subject }) {
     const subnet = (await subnets.get(ctx, subject))?.data
-    if (!subnet) return undefined
+    if (!subnet?.retiring) return undefined
     if (await refreshPorts(ctx, ports.by(ctx, 'subnet', subnet.id), () => true)) return 'more'
     await removeSubnet(ctx, subnet)
     await scheduleDhcp(ctx, subnet.networkId)
@@ -38,7 +39,7 @@ export const retireNetworkTask: TaskType<null> = {
   async run(ctx, { subject: networkId }) {
     await scheduleDhcp(ctx, networkId)
     const state = await loadState(ctx, networkId)
-    if (!state) return undefined
+    if (!state?.members.network.data.retiring) return undefined
     for await (const { data: port } of ports.by(ctx, 'dhcp', networkId)) {
       await deletePort(ctx, port.id).catch(unlessGone)
       if (nearDeadline(ctx)) return 'more'
@@ -74,14 +75,19 @@ export async function dropSubnet(edit: TopologyEdit, subnet: Subnet, how: 'remov
 }
 
 async function removeSubnet(ctx: Context, subnet: Subnet): Promise<void> {
+  const isRetiring = (members: Members | undefined): boolean =>
+    members?.subnets.some(({ data }) => data.id === subnet.id && (data.retiring || members.network.data.retiring)) ??
+    false
   if (!(await isEmpty(ctx, subnet))) throw stillHeld('subnet', subnet.id)
-  await dropLanes(ctx, subnet)
+  // The network's task and the subnet's may both be at it, and one may finish while the other is stalled.
+  await dropLanes(ctx, subnet, async () => isRetiring((await loadState(ctx, subnet.networkId))?.members))
   const committed = await subnets.get(ctx, subnet.id)
   await changeTopology(ctx, subnet.networkId, async (edit) => {
-    const row = edit.subnets.rows.get(subnet.id)
+    if (!isRetiring(edit.members)) return
+    const row = edit.subnets.row(subnet.id)
     // The request may yet commit, so only its own task can say that the subnet never was.
-    if (row?.bulkId && !committed) throw new Error(`A bulk request still holds on to subnet ${subnet.id}.`)
-    if (row) await dropSubnet(edit, subnet, 'remove')
+    if (row.bulkId && !committed) throw new Error(`A bulk request still holds on to subnet ${subnet.id}.`)
+    await dropSubnet(edit, subnet, 'remove')
   }).catch(unlessGone)
 }
 

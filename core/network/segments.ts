@@ -31,7 +31,7 @@ export async function createSegment(
 ): Promise<Segment> {
   requireRole(ctx, 'admin', 'Creating a segment')
   const id = spec.id ?? ctx.random.uuid()
-  return replaying(ctx, () =>
+  return replaying(ctx, segments, () =>
     changeTopology(ctx, spec.networkId, async (edit, visible) => {
       const topology = requireVisible(ctx, spec.networkId, visible)
       const segment = await wireSegment(edit.tx, topology.network, topology.segments, { ...spec, id })

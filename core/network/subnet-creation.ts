@@ -31,6 +31,7 @@ export interface NewSubnet extends Partial<Chosen> {
 
 export const subnetCreator = defineCreator<NewSubnet, SubnetView, Subnet>({
   collection: subnets,
+  upgrade: subnets.upgrade,
   limit: 100,
   groupSize: 1,
   revealSize: 1,

@@ -4,8 +4,10 @@ import { isRefusal, notFound } from '../errors.ts'
 import { writeEach } from '../store/crowd.ts'
 import type { Key, Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
+import { Retry } from '../store/retry.ts'
 import { settledRow } from '../store/settled.ts'
-import { Retry, transact } from '../store/transaction.ts'
+import { transact } from '../store/transaction.ts'
+import type { CountTest } from '../store/write.ts'
 import { runLeased } from '../tasks/run.ts'
 import { loadState, type Root, rootKey, type Topology, viewOf } from './topology.ts'
 import { TopologyEdit } from './topology-edit.ts'
@@ -65,7 +67,7 @@ function commitChange<T>(
     const state = await loadState(ctx, networkId)
     if (!state) throw notFound('network', networkId)
     const { root, members } = state
-    if (heldByAnother(ctx, root.data, holder)) throw new Retry()
+    if (heldByAnother(ctx, root.data, holder)) throw new Retry(`network ${networkId} is being changed`)
     const sealed = root.data.seal?.holder === holder
     const edit = new TopologyEdit(tx, members, root, sealed)
     const result = await plan(edit, await viewOf(ctx, members))
@@ -79,7 +81,7 @@ async function seal(ctx: Context, networkId: string, holder: string): Promise<vo
   const root = await transact(bare(ctx), async (tx): Promise<Row<Root> | undefined> => {
     const row = await getRow<Root>(ctx, rootKey(networkId))
     if (!row) return undefined
-    if (heldByAnother(ctx, row.data, holder)) throw new Retry()
+    if (heldByAnother(ctx, row.data, holder)) throw new Retry(`network ${networkId} is being changed`)
     const epoch = (row.data.seal ?? row.data).epoch + 1
     return tx.replace(row, { ...row.data, seal: { holder, epoch, until: ctx.clock.now() + SEAL_MS } })
   })
@@ -87,9 +89,14 @@ async function seal(ctx: Context, networkId: string, holder: string): Promise<vo
   const { epoch } = root.data.seal
   await writeEach(bare(ctx), root.data.slots, async (tx, slot) => {
     const key = guardKey(networkId, slot)
-    // A change that was overtaken must not lower a guard, nor bring back one of a deleted network.
-    if (tx.attempt > 1 && ((await readGuard(ctx, key))?.counts.epoch ?? epoch) >= epoch) return
-    tx.count(key, { set: { epoch } }, { anyOf: [[['epoch', '<', epoch]]] })
+    // A change that was overtaken must not lower a guard, nor touch one of a deleted network or of a later one with its id.
+    const held = tx.attempt > 1 ? ((await readGuard(ctx, key))?.counts.epoch ?? epoch) : root.data.epoch
+    if (held < root.data.epoch || held >= epoch) return
+    const between: CountTest[] = [
+      ['epoch', '>=', root.data.epoch],
+      ['epoch', '<', epoch],
+    ]
+    tx.count(key, { set: { epoch } }, { anyOf: [between] })
   })
 }
 

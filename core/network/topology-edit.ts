@@ -7,7 +7,16 @@ import type { Resource } from '../store/resource.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { enqueue, type Task, type TaskType } from '../tasks/task.ts'
 import { type Network, networks, type Segment, type Subnet, segments, subnets } from './model.ts'
-import { digestOf, type Members, type Root, rootKey, type Topology, topologyCache, topologyOf } from './topology.ts'
+import {
+  digestOf,
+  firstEpoch,
+  type Members,
+  type Root,
+  rootKey,
+  type Topology,
+  topologyCache,
+  topologyOf,
+} from './topology.ts'
 
 const PORTS_LISTED_UNDER_SEAL = 1000
 
@@ -138,7 +147,7 @@ export class TopologyEdit {
       tx.onEnd(() => topologyCache(tx.ctx).delete(id))
       return
     }
-    const epoch = root?.data.seal?.epoch ?? (root?.data.epoch ?? 0) + 1
+    const epoch = root ? (root.data.seal?.epoch ?? root.data.epoch + 1) : firstEpoch(tx.ctx)
     const next: Root = { epoch, digest: digestOf(members), slots: root?.data.slots ?? [] }
     // A new network's own item says that its id is free, and says so with the right refusal.
     const saved = root ? tx.replace(root, next) : tx.overwrite(rootKey(id), next)

@@ -4,10 +4,11 @@ import pMap from 'p-map'
 import { canSee } from '../access.ts'
 import { type Context, perInstance } from '../context.ts'
 import { notFound } from '../errors.ts'
+import type { Collection } from '../store/collection.ts'
 import { type Key, keyPart, type Row } from '../store/item.ts'
 import { collect, FAN_OUT, getRow, getRows } from '../store/read.ts'
 import type { Resource } from '../store/resource.ts'
-import { backOff } from '../store/retry.ts'
+import { backOff, Retry } from '../store/retry.ts'
 import { withoutStaged } from '../store/staging.ts'
 import { type Network, networks, type Segment, type Subnet, segments, subnets } from './model.ts'
 
@@ -20,7 +21,10 @@ export interface Topology {
 
 /** The one item that every change of a topology writes. Port writes never touch it: they check a guard instead. */
 export interface Root {
-  /** Every guard holds this number, except while a change has the topology sealed. */
+  /**
+   * Every guard holds this number, except while a change has the topology sealed. It starts at random and rises with each
+   * change, so it names one topology even if the network is deleted and its id is used again.
+   */
   readonly epoch: number
   /** Of the members' ids and revisions. Members that match it were not read in the middle of a change. */
   readonly digest: string
@@ -48,6 +52,10 @@ export function rootKey(networkId: string): Key {
   return { pk: `topology#${keyPart(networkId)}`, sk: 'root' }
 }
 
+export function firstEpoch(ctx: Context): number {
+  return ctx.random.below(2 ** 47)
+}
+
 export function digestOf(members: Members): string {
   const lines = rowsOf(members).map(({ data, bulkId }) => `${data.id} ${data.revision} ${bulkId ?? ''}`)
   return createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 22)
@@ -71,27 +79,48 @@ export async function loadState(ctx: Context, networkId: string): Promise<Topolo
   return stateUnder(ctx, networkId, await getRow<Root>(ctx, rootKey(networkId)))
 }
 
+/** How long members may disagree with their root before damage is suspected, and before it is reported. */
+const SUSPECT_MS = 500
+const DAMAGED_MS = 6000
+
 async function stateUnder(ctx: Context, id: string, first: Row<Root> | undefined): Promise<TopologyState | undefined> {
   const cache = topologyCache(ctx)
+  let seen = { epoch: first?.data.epoch, since: ctx.clock.now(), searched: false }
   for (let attempt = 1, root = first; root; attempt++, root = await getRow<Root>(ctx, rootKey(id))) {
+    const { epoch, digest } = root.data
+    if (seen.epoch !== epoch) seen = { epoch, since: ctx.clock.now(), searched: false }
+    const waited = ctx.clock.now() - seen.since
+    const search = waited >= SUSPECT_MS && !seen.searched
+    seen.searched ||= search
     const known = cache.get(id)
-    const unchanged = known?.root.data.digest === root.data.digest
-    const members = unchanged ? known.members : await readMembers(ctx, id)
-    if (members && (unchanged || digestOf(members) === root.data.digest)) {
+    const unchanged = known?.root.data.epoch === epoch && known.root.data.digest === digest
+    const members = unchanged ? known.members : await readMembers(ctx, id, search)
+    if (members && (unchanged || digestOf(members) === digest)) {
+      if (search) ctx.log.warn({ requestId: ctx.requestId, networkId: id }, 'an index of a network may be damaged')
       cache.set(id, { root, members })
       return { root, members }
     }
-    await backOff(ctx, attempt)
+    const mismatch = new Retry(`the segments and subnets of network ${id} are not those that it lists`)
+    await backOff(waited < DAMAGED_MS ? ctx : { ...ctx, deadline: 0 }, attempt, mismatch)
   }
   cache.delete(id)
   return undefined
 }
 
-async function readMembers(ctx: Context, id: string): Promise<Members | undefined> {
+/** A `search` does without the indexes, and so reads every network's segments and subnets. */
+async function readMembers(ctx: Context, id: string, search: boolean): Promise<Members | undefined> {
+  async function read<T extends Segment | Subnet, I extends string>(
+    collection: Collection<T, I | 'network'>,
+  ): Promise<Row<T>[]> {
+    if (!search) return collect(collection.by(ctx, 'network', id, { staged: true }))
+    const found: Row<T>[] = []
+    for await (const row of collection.all(ctx, { staged: true })) if (row.data.networkId === id) found.push(row)
+    return found
+  }
   const [network, segmentRows, subnetRows] = await Promise.all([
     networks.get(ctx, id, { staged: true }),
-    collect(segments.by(ctx, 'network', id, { staged: true })),
-    collect(subnets.by(ctx, 'network', id, { staged: true })),
+    read(segments),
+    read(subnets),
   ])
   return network && { network, segments: segmentRows, subnets: subnetRows }
 }

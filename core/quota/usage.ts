@@ -6,7 +6,8 @@ import { networkError } from '../network/errors.ts'
 import { writeEach } from '../store/crowd.ts'
 import { type Key, keyPart, type Row } from '../store/item.ts'
 import { getRow, getRows, snapshotRows } from '../store/read.ts'
-import { Retry, type Transaction, transact } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
 import type { CountTest } from '../store/write.ts'
 import { type CountedResource, isServiceProject, quotaId, quotaSettings, quotas, UNLIMITED } from './limits.ts'
 
@@ -120,7 +121,7 @@ async function requireUnderLimit(
 ): Promise<void> {
   if (limit === UNLIMITED || sumOf(counters, 'used') + amount <= limit) return
   const used = sumOf(await snapshotRows(ctx, counterKeys(account)), 'used')
-  if (used + amount <= limit) throw new Retry()
+  if (used + amount <= limit) throw new Retry(`the usage of project ${account.projectId} has changed`)
   const way = `Project ${account.projectId} has ${used} of ${limit}. Delete some, or ask an admin to raise the quota.`
   throw networkError('over_quota', `Quota exceeded for resources: ['${account.resource}']. ${way}`)
 }
@@ -132,7 +133,7 @@ async function borrow(tx: Transaction, account: Account, own: Key, amount: numbe
   await requireUnderLimit(ctx, account, { limit, counters }, amount)
   if (limit === UNLIMITED || counters.some((counter) => counter?.counts.basis !== basis)) {
     await split(ctx, account)
-    throw new Retry()
+    throw new Retry(`the quota of project ${account.projectId} is being split over its counters`)
   }
   const roomOf = (counter: Row): number => counter.counts.room ?? 0
   const rows = counters.filter((counter) => counter !== undefined)

@@ -39,7 +39,7 @@ export async function createSegmentRange(ctx: Context, input: NewSegmentRange): 
     first,
     last,
   }
-  return createOnce(ctx, async (tx) => {
+  return createOnce(ctx, segmentRanges, async (tx) => {
     await claimSpan(tx, range)
     return segmentRanges.insert(tx, range, idTaken('segment range', range.id)).data
   })

@@ -67,7 +67,7 @@ export async function createFloatingIp(ctx: Context, input: NewFloatingIp): Prom
   if (input.poolId !== undefined && pools.length === 0) throw notFound('floating_pool', input.poolId)
   const id = ctx.random.uuid()
   const create = ({ network }: Topology, subnetId: string): Promise<FloatingView> =>
-    createOnBehalf(ctx, async (tx) => {
+    createOnBehalf(ctx, floatingIps, async (tx) => {
       const fixedIps = [{ subnetId, address: input.address }]
       const device = { deviceOwner: FLOATING_OWNER, deviceId: id }
       const port = await planCreatePort(tx, { id, networkId: network.id, projectId, fixedIps, ...device })

@@ -36,7 +36,7 @@ export async function createInstance(ctx: Context, input: NewInstance): Promise<
   }
   const twice = vnicIds.find((vnicId, n) => vnicIds.indexOf(vnicId) !== n)
   if (twice) throw refusal('invalid', `VNIC ${twice} is named twice. Name each VNIC once.`)
-  return createOnBehalf(ctx, async (tx) => {
+  return createOnBehalf(ctx, instances, async (tx) => {
     let instance: Instance = { ...born(ctx, id), projectId, name, vnics: [] }
     for (const vnicId of vnicIds) instance = await planAttach(tx, instance, vnicId)
     const taken = () => serviceError('instance_exists', `Instance ${id} exists already. Attach VNICs to it instead.`)
@@ -55,7 +55,7 @@ export async function createLegacyInstances(
     throw refusal('invalid', `One call makes 1 to ${INSTANCES_PER_CALL} instances, not ${count}. Call again for more.`)
   }
   const pairs = Array.from({ length: count }, () => ({ id: ctx.random.uuid(), blank: blankVnic(ctx, projectId) }))
-  return createOnBehalf(ctx, async (tx) => {
+  return createOnBehalf<Instance[]>(ctx, { upgrade: (made) => made.map(instances.upgrade) }, async (tx) => {
     const service = await planVnicsAdded(tx, projectId, count)
     return pairs.map(({ id, blank }) => {
       const vnic = vnics.insert(tx, { ...blank, service, instanceId: id, isDefault: true }).data

@@ -7,9 +7,10 @@ import { deleteNetwork } from '../network/networks.ts'
 import type { Topology } from '../network/topology.ts'
 import { type Key, keyPart, type Row } from '../store/item.ts'
 import { collect, getRow, snapshotRows } from '../store/read.ts'
-import { firstAnswer, keepReceipt, replaying } from '../store/receipt.ts'
+import { AS_STORED, firstAnswer, keepReceipt, replaying } from '../store/receipt.ts'
 import { born } from '../store/resource.ts'
-import { Retry, Transaction, transact } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import { Transaction, transact } from '../store/transaction.ts'
 import { runLeased } from '../tasks/run.ts'
 import { enqueue, LEASE_MS, type Task, type TaskType } from '../tasks/task.ts'
 import { type Blueprint, build, partsOf, rehearse } from './blueprint.ts'
@@ -50,7 +51,7 @@ export async function buildNetwork<T extends Topology>(ctx: Context, projectId: 
   if (first) return steps.read(first.result)
   const id = ctx.random.uuid()
   const inner = elevated(ctx)
-  const answer = await replaying<T | string>(ctx, async () => {
+  const answer = await replaying<T | string>(ctx, AS_STORED, async () => {
     const { blueprint, parts, lease } = await transact(inner, async (tx) => {
       const lease = enqueue(tx, abandonNetwork, { subject: id, input: null, leased: true })
       try {
@@ -87,7 +88,8 @@ async function followTwin(tx: Transaction, ctx: Context, lease: Row<Task>): Prom
   if (!ctx.idempotency) return
   const key = { pk: `service_build#${keyPart(ctx.idempotency.key)}`, sk: 'task' }
   const [twin] = await snapshotRows<Key>(ctx, [key])
-  if (twin && (await snapshotRows(ctx, [twin.data]))[0]) throw new Retry()
+  if (twin && (await snapshotRows(ctx, [twin.data]))[0])
+    throw new Retry('an earlier request with this Idempotency-Key is still at work')
   if (twin && (await firstAnswer(ctx))) throw refusal('conflict', 'This request was a repeat.')
   tx.save(key, twin, { pk: lease.pk, sk: lease.sk }, { expiresAt: ctx.clock.now() + LEASE_MS })
 }

@@ -75,7 +75,9 @@ export function recordsOf(
   return {
     create: async (type, key, value) =>
       shown(
-        await createOnce(creating(), (tx) => planCreateRecord(tx, { ...scope, type, key, value, networkId: null })),
+        await createOnce(creating(), serviceRecords, (tx) =>
+          planCreateRecord(tx, { ...scope, type, key, value, networkId: null }),
+        ),
       ),
     async get(type, key) {
       const row = await find(type, key)

@@ -30,7 +30,7 @@ export async function vlanNetworksOf({ context, service, projectId }: Kit): Prom
       await createVlanNetwork(ctx, service, projectId, {}, { onlyFirst: true })
     } catch (error) {
       if (!(error instanceof Preceded) && !isRefusal(error, 'vlan_in_use')) throw error
-      await backOff(ctx, attempt)
+      await backOff(ctx, attempt, `another request took the VLAN, or is making the network of project ${projectId}`)
     }
   }
 }

@@ -3,7 +3,7 @@ import { type Context, elevated } from '../context.ts'
 import { notFound, refusal } from '../errors.ts'
 import { ports } from '../network/model.ts'
 import type { Row } from '../store/item.ts'
-import { createOnce } from '../store/receipt.ts'
+import { createOnce, type Upgrading } from '../store/receipt.ts'
 import { born } from '../store/resource.ts'
 import type { Walk } from '../store/shards.ts'
 import { type Plan, type Transaction, transact } from '../store/transaction.ts'
@@ -30,8 +30,8 @@ export interface NewVnic extends Destination {
 }
 
 /** `createOnce` for a plan that needs an admin's rights over ports. The caller's own have been checked. */
-export function createOnBehalf<T>(ctx: Context, plan: Plan<T>): Promise<T> {
-  return createOnce({ ...elevated(ctx), idempotency: ctx.idempotency }, plan)
+export function createOnBehalf<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>, plan: Plan<T>): Promise<T> {
+  return createOnce({ ...elevated(ctx), idempotency: ctx.idempotency }, upgrading, plan)
 }
 
 /** An unplugged VNIC. Its MAC has 40 random bits, outside the block of ports' own MACs, so it fits any network. */
@@ -50,13 +50,13 @@ export async function createVnic(ctx: Context, input: NewVnic): Promise<PluggedV
   const blank = blankVnic(ctx, projectId)
   const socket = socketFor(ctx, input)
   // The receipt is the VNIC, with its port as one more field.
-  const { port, ...vnic } = await createOnBehalf(ctx, async (tx) => {
+  const { port, ...vnic } = await createOnBehalf(ctx, vnics, async (tx) => {
     const service = await planVnicsAdded(tx, projectId, 1, input.service)
     const unplugged = { ...blank, service, name: input.name ?? '', mac: input.mac ?? blank.mac }
     const made: PluggedVnic = socket ? await planPlug(tx, unplugged, socket) : { vnic: unplugged }
     return { ...vnics.insert(tx, made.vnic).data, port: made.port }
   })
-  return { vnic, port }
+  return { vnic, port: ports.upgrade(port) }
 }
 
 function socketFor(ctx: Context, { portId, networkId }: Destination): Socket | undefined {

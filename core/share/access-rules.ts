@@ -31,7 +31,7 @@ async function idsOf(ctx: Context, target: AccessTarget): Promise<Pick<AccessRul
 export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccessRule): Promise<AccessRule> {
   const id = ctx.random.uuid()
   return withJobs(ctx, (start) =>
-    createOnce(ctx, async (tx) => {
+    createOnce(ctx, accessRules, async (tx) => {
       const ids = await idsOf(ctx, target)
       const share = await shareToChange(ctx, ids.shareId, 'Granting access')
       const to = checkedClient(input.type, input.to)

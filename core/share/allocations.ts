@@ -7,7 +7,8 @@ import { planCreatePort, planDeletePort } from '../network/ports.ts'
 import { allRoutes } from '../network/subnet-placement.ts'
 import { getTopology, isRouted, type Topology } from '../network/topology.ts'
 import { derivedId } from '../store/resource.ts'
-import { Retry, type Transaction, transact } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
 import type { Backend } from './backend-config.ts'
 import { shareError } from './errors.ts'
 import { type Allocation, type Link, type ShareNetwork, type ShareServer, shareServers } from './model.ts'
@@ -208,7 +209,7 @@ async function planFreeing(tx: Transaction, portIds: readonly string[]): Promise
       if (port) await planDeletePort(tx, port)
       else tx.assert(ports.key(id), undefined)
     } catch (error) {
-      throw isRefusal(error, 'network_not_found') ? new Retry() : error
+      throw isRefusal(error, 'network_not_found') ? new Retry(`the network of port ${id} has gone`) : error
     }
   }
 }

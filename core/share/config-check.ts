@@ -46,7 +46,7 @@ export async function checkShareConfig(ctx: Context, next: Sections, current: Se
 async function serversOf(ctx: Context, backend: string, count: number): Promise<ShareServer[]> {
   const rows = await collect(shareServers.by(ctx, 'backend', backend))
   await confirmRows(ctx, rows)
-  return exactly(count, rows).map(({ data }) => data)
+  return exactly(count, rows, `the servers of back end ${backend}`).map(({ data }) => data)
 }
 
 /** A flat helper's network is made once the file is stored, which is too late to learn that it cannot have its segment. */

@@ -4,8 +4,9 @@ import type { Collection } from '../store/collection.ts'
 import { type Key, keyPart, type Row } from '../store/item.ts'
 import { chunks, collect, FAN_OUT, getRow } from '../store/read.ts'
 import type { Resource } from '../store/resource.ts'
+import { Retry } from '../store/retry.ts'
 import { confirmRows } from '../store/settled.ts'
-import { Retry, type Transaction, transact } from '../store/transaction.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
 import type { Contents } from './drivers/driver.ts'
 import { type AccessRule, accessRules, type Share, type ShareServer, shareServers, shares, snapshots } from './model.ts'
 import { holdUsage } from './usage.ts'
@@ -26,22 +27,22 @@ export async function holdServersOf(tx: Transaction, shareNetworkId: string): Pr
   )
   // Or one that is being retired could make up the count for a new one that is not listed yet.
   await confirmRows(tx.ctx, rows)
-  return exactly(servers, rows)
+  return exactly(servers, rows, `the servers of share network ${shareNetworkId}`)
 }
 
 export async function holdSharesOn(tx: Transaction, serverId: string): Promise<Row<Share>[]> {
   const usage = await holdUsage(tx, serverId)
-  return exactly(usage.shares, await collect(shares.by(tx.ctx, 'server', serverId)))
+  return exactly(usage.shares, await collect(shares.by(tx.ctx, 'server', serverId)), `the shares on server ${serverId}`)
 }
 
 export async function holdRulesOf(tx: Transaction, shareId: string): Promise<AccessRule[]> {
   const { rules } = await holdUsage(tx, shareId)
-  return exactly(rules, await rulesOf(tx.ctx, shareId))
+  return exactly(rules, await rulesOf(tx.ctx, shareId), `the access rules of share ${shareId}`)
 }
 
 /** Makes the plan again unless a listing has as many rows as were counted. */
-export function exactly<Rows extends readonly unknown[]>(count: number, rows: Rows): Rows {
-  if (rows.length !== count) throw new Retry()
+export function exactly<Rows extends readonly unknown[]>(count: number, rows: Rows, what: string): Rows {
+  if (rows.length !== count) throw new Retry(`${what} are counted as ${count}, but ${rows.length} are listed`)
   return rows
 }
 

@@ -41,7 +41,9 @@ export async function createShareNetwork(ctx: Context, input: NewShareNetwork): 
     change: null,
     editedAt: null,
   }
-  return createOnce(ctx, (tx) => viewOf(shareNetworks.insert(tx, network).data, { servers: 0, fixedServers: 0 }))
+  return createOnce(ctx, shareNetworks, (tx) =>
+    viewOf(shareNetworks.insert(tx, network).data, { servers: 0, fixedServers: 0 }),
+  )
 }
 
 export async function getShareNetwork(ctx: Context, id: string): Promise<ShareNetworkView> {

@@ -5,7 +5,8 @@ import { defineErrors, notFound, refusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { FAN_OUT } from '../store/read.ts'
 import { born, patched, type Resource } from '../store/resource.ts'
-import { Retry, type Transaction, transact } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
 import { JobCollection } from './job-collection.ts'
 import { holdUsage } from './usage.ts'
 
@@ -137,7 +138,7 @@ export async function planAttachService(tx: Transaction, id: string, networkId: 
 export async function planDetachService(tx: Transaction, id: string, networkId: string): Promise<void> {
   const row = await securityServices.get(tx.ctx, id)
   // Only a service that no share network lists can be deleted, so this one's list has changed since it was read.
-  if (!row) throw new Retry()
+  if (!row) throw new Retry(`security service ${id} is missing`)
   const shareNetworkIds = row.data.shareNetworkIds.filter((other) => other !== networkId)
   securityServices.update(tx, row, { ...row.data, shareNetworkIds })
 }

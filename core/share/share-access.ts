@@ -3,7 +3,8 @@ import type { Context } from '../context.ts'
 import { notFound } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { snapshotRows } from '../store/read.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { shareError } from './errors.ts'
 import {
   type Share,
@@ -57,7 +58,7 @@ export async function holdForWork(tx: Transaction, row: Row<Share>): Promise<voi
   // At one instant, or the refusal could be about a server that the share has left by then.
   const rows = await snapshotRows(tx.ctx, [row, shareServers.key(serverId), shareNetworks.key(shareNetworkId)])
   const [share, server, network] = rows as [Row?, Row<ShareServer>?, Row<ShareNetwork>?]
-  if (share?.stamp !== row.stamp) throw new Retry()
+  if (share?.stamp !== row.stamp) throw new Retry(`share ${row.data.id} has changed`)
   if (!server) throw notFound(shareServers.kind, serverId)
   if (!network) throw notFound(shareNetworks.kind, shareNetworkId)
   if (network.data.change?.serverIds.includes(serverId)) requireSteady(network.data)

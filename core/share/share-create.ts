@@ -6,7 +6,8 @@ import { notFound } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { createOnce } from '../store/receipt.ts'
 import { born, derivedId } from '../store/resource.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { backendsIn, listBackends, serviceName, usageId } from './backends.ts'
 import { shareError } from './errors.ts'
 import { type Start, withJobs } from './jobs.ts'
@@ -50,7 +51,7 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
   if (input.shared) requireRole(ctx, 'admin', 'Making a share public')
   const [id, serverId] = [ctx.random.uuid(), ctx.random.uuid()]
   return withJobs(ctx, (start) =>
-    createOnce(ctx, async (tx) => {
+    createOnce(ctx, shares, async (tx) => {
       const config = await configRow(ctx, { fresh: true })
       const { type, zone, network } = await resolve(ctx, input)
       const specs = type.extraSpecs
@@ -79,7 +80,7 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
         network && rosterOf(tx, network.data.id, projectId),
       ])
       const servers = await shareServers.getMany(ctx, roster?.ids ?? [])
-      if (roster && servers.length < roster.ids.length) throw new Retry()
+      if (roster && servers.length < roster.ids.length) throw new Retry('a listed share server is missing')
       const demand = { ...accepted, specs, zone, network: network?.data, servers: servers.map(({ data }) => data) }
       const choice = schedule(standings, demand)
       if ('cause' in choice) {
@@ -92,7 +93,7 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
       const usage = Number.isFinite(backend.capacity)
         ? await holdUsage(tx, usageId(backend))
         : (standings.find((each) => each.backend === backend) as Standing).usage
-      if (usage.gigabytes + input.size > backend.capacity) throw new Retry()
+      if (usage.gigabytes + input.size > backend.capacity) throw new Retry('the back end has filled up meanwhile')
       // A back end stays configured while it has a share, so only its first, and a new server, need hold the file.
       if (usage.shares === 0 || (roster && !server)) relyOnConfig(tx, config)
       else holdSomeShare(tx, usageId(backend))

@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts'
+import { Retry } from '../store/retry.ts'
 import type { Transaction } from '../store/transaction.ts'
-import { Retry, transact } from '../store/transaction.ts'
+import { transact } from '../store/transaction.ts'
 import { usageId } from './backends.ts'
 import { callForShare } from './driver-calls.ts'
 import { shareError } from './errors.ts'
@@ -77,7 +78,7 @@ function forget(ctx: Context, id: string): Promise<void> {
     if (usage.rules > 0) {
       // They may be too many for this transaction. Dropping them is repeatable, so it is safe in a plan.
       await dropRules(ctx, await rulesOf(ctx, id))
-      throw new Retry()
+      throw new Retry(`share ${id} still had access rules`)
     }
     shares.remove(tx, row)
     tallyShare(tx, row.data, -1)

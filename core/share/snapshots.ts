@@ -3,8 +3,9 @@ import type { Context } from '../context.ts'
 import { notFound } from '../errors.ts'
 import { createOnce } from '../store/receipt.ts'
 import { born, derivedId, patched } from '../store/resource.ts'
+import { Retry } from '../store/retry.ts'
 import type { Walk } from '../store/shards.ts'
-import { Retry, transact } from '../store/transaction.ts'
+import { transact } from '../store/transaction.ts'
 import { callForShare } from './driver-calls.ts'
 import { shareError } from './errors.ts'
 import { withSnapshotUpdate } from './export-locations.ts'
@@ -29,7 +30,7 @@ export interface NewSnapshot extends SnapshotChange {
 export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapshot> {
   const id = ctx.random.uuid()
   return withJobs(ctx, (start) =>
-    createOnce(ctx, async (tx) => {
+    createOnce(ctx, snapshots, async (tx) => {
       const row = await shareToChange(ctx, input.shareId, 'Taking a snapshot')
       const share = row.data
       if (!share.snapshotSupport) {
@@ -143,7 +144,7 @@ function forget(ctx: Context, id: string): Promise<void> {
     if (rules.length > 0) {
       // They may be too many for this transaction. Dropping them is repeatable, so it is safe in a plan.
       await dropRules(ctx, rules)
-      throw new Retry()
+      throw new Retry('the snapshot still had access rules')
     }
     snapshots.remove(tx, row)
     countUsage(tx, shareId, { snapshots: -1 })

@@ -54,13 +54,15 @@ async function requireHealthy(ctx: Context, server: ShareServer, down: readonly 
   if (server.status !== 'active' || server.pending) refuse(`Share server ${server.id} is ${server.status}`)
   if (down.includes(server.backend)) refuse(`The back end of share server ${server.id} is down`)
   const [{ shares, snapshots }, counted] = await Promise.all([contentsOf(ctx, server.id), settledUsage(ctx, server.id)])
-  const usages = await withUsage(ctx, exactly(counted.shares, shares), { settled: true })
+  const usages = await withUsage(ctx, exactly(counted.shares, shares, `the shares on server ${server.id}`), {
+    settled: true,
+  })
   const taken = usages.reduce((sum, [, usage]) => sum + usage.snapshots, 0)
   for (const [{ id, status }, usage] of usages) {
     if (status !== 'available') refuse(`Share ${id} is ${status}`)
     if (rulesStatus(usage) !== 'active') refuse(`The access rules of share ${id} are in state ${rulesStatus(usage)}`)
   }
-  for (const { id, status } of exactly(taken, snapshots)) {
+  for (const { id, status } of exactly(taken, snapshots, `the snapshots on server ${server.id}`)) {
     if (status !== 'available') refuse(`Snapshot ${id} is ${status}`)
   }
 }

@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts'
 import { notFound } from '../errors.ts'
 import type { Row } from '../store/item.ts'
-import { createOnce } from '../store/receipt.ts'
+import { AS_STORED, createOnce } from '../store/receipt.ts'
 import { patched } from '../store/resource.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { shareError } from './errors.ts'
@@ -71,7 +71,7 @@ export async function addShareSubnet(
   await visibleShareNetwork(ctx, networkId)
   const subnet = await newSubnet(ctx, spec)
   return withJobs(ctx, (start) =>
-    createOnce(ctx, async (tx) => {
+    createOnce(ctx, AS_STORED, async (tx) => {
       const row = await shareNetworkToChange(tx, networkId, 'Adding a subnet to a share network')
       const { subnets } = row.data
       if (!several && subnets.some(({ zone }) => zone === subnet.zone)) {

@@ -68,7 +68,7 @@ function planCreate(tx: Transaction, id: string, spec: NewShareType): ShareType 
 export async function createShareType(ctx: Context, spec: NewShareType): Promise<ShareType> {
   requireRole(ctx, 'admin', 'Creating a share type')
   const id = ctx.random.uuid()
-  return createOnce(ctx, (tx) => planCreate(tx, id, spec))
+  return createOnce(ctx, shareTypes, (tx) => planCreate(tx, id, spec))
 }
 
 /** The name that the configuration gives as `default_share_type`. */

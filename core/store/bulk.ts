@@ -4,11 +4,11 @@ import { runLeased } from '../tasks/run.ts'
 import { enqueue, type TaskType } from '../tasks/task.ts'
 import type { Key, Row } from './item.ts'
 import { chunks, getRow, snapshotRows } from './read.ts'
-import { firstAnswer, keepReceipt, replaying } from './receipt.ts'
+import { firstAnswer, keepReceipt, replaying, type Upgrading } from './receipt.ts'
 import { type BulkRecord, bulkKey } from './staging.ts'
 import { type Transaction, transact } from './transaction.ts'
 
-export interface BulkSpec<Input, Result, Stored> {
+export interface BulkSpec<Input, Result, Stored> extends Upgrading<Result> {
   readonly collection: { readonly kind: string; key(id: string): Key }
   /** The most that one request may create. */
   readonly limit: number
@@ -76,7 +76,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
 
   async function staged(ctx: Context, inputs: readonly Identified<Input>[]): Promise<Result[]> {
     const repeat = await firstAnswer<Result[]>(ctx)
-    if (repeat) return repeat.result
+    if (repeat) return repeat.result.map(spec.upgrade)
     const bulkId = ctx.random.uuid()
     const { record, lease } = await transact(ctx, (tx) => ({
       record: tx.create<BulkRecord>(bulkKey(bulkId), { committed: false }),
@@ -105,7 +105,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
 
   function many(ctx: Context, inputs: readonly Input[]): Promise<Result[]> {
     const identified = inputs.map((input) => ({ ...input, id: input.id ?? ctx.random.uuid() }))
-    return replaying(ctx, async () => {
+    return replaying<Result[]>(ctx, { upgrade: (results) => results.map(spec.upgrade) }, async () => {
       if (inputs.length > limit) {
         const message = `One request may create up to ${limit} ${collection.kind}s, not ${inputs.length}. Split it.`
         throw refusal('too_large', message)

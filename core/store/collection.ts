@@ -6,6 +6,7 @@ import type { Resource } from './resource.ts'
 import { type Shards, shardKey, type Walk, walkShards } from './shards.ts'
 import { withoutStaged } from './staging.ts'
 import type { Transaction } from './transaction.ts'
+import { registerUpgrade, type Upgrade, upgraded } from './upgrades.ts'
 
 /** A way to list resources by a value. It is written with the resource, so it never lags. */
 export interface Index<T> {
@@ -23,6 +24,10 @@ export interface CollectionOptions<T, I extends string> {
   readonly indexes?: Record<I, Index<T>>
   /** Berth's own bookkeeping: its changes are no events, and its deletes leave no tombstone. */
   readonly internal?: boolean
+  /** For fields that came after the first release: what a resource has that was stored without them. */
+  readonly defaults?: Partial<T>
+  /** For any other change of the stored shape. It runs after the defaults. */
+  readonly upgrade?: Upgrade<T>
 }
 
 /** What a delete leaves behind, for the stream handler to say who did it. */
@@ -52,7 +57,12 @@ export class Collection<T extends Resource, I extends string = never> {
     this.internal = options.internal ?? false
     this.shards = options.shards ?? 1
     this.indexes = options.indexes ?? ({} as Record<I, Index<T>>)
+    const { defaults, upgrade = (stored) => stored } = options
+    if (defaults || options.upgrade) registerUpgrade<T>(this.kind, (stored) => upgrade({ ...defaults, ...stored }))
   }
+
+  /** For a resource that was stored inside something else, such as a first answer. Other reads upgrade by themselves. */
+  readonly upgrade = <View>(stored: View): View => upgraded(this.kind, stored)
 
   /** How the partition keys of its index rows begin. */
   get indexFamilies(): string[] {

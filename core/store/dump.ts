@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Context } from '../context.ts'
-import { decodeItem, type Key, type Row } from './item.ts'
+import { decodeData, decodeItem, type Key, type Row } from './item.ts'
 import { scanItems } from './read.ts'
 
 const text = (longest: number): v.GenericSchema<string> => v.pipe(v.string(), v.minLength(1), v.maxLength(longest))
@@ -52,7 +52,7 @@ export function undump({ pk, sk, stamp = '', data, counts = NO_COUNTS, kind, by,
     pk,
     sk,
     stamp,
-    data: data === undefined ? undefined : JSON.parse(data),
+    data: decodeData({ pk }, data),
     counts,
     kind,
     actor: by && { userId: by[0], projectId: by[1], requestId: by[2] },

@@ -52,7 +52,7 @@ export async function throughGate<T>(
     } finally {
       underWay.delete(sent)
     }
-    await backOff(ctx, attempt)
+    await backOff(ctx, attempt, 'writes are paused')
   }
 }
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import type { AttributeValue } from '@aws-sdk/client-dynamodb'
 import type { Actor } from '../context.ts'
 import { refusal } from '../errors.ts'
+import { upgraded } from './upgrades.ts'
 
 /** The version of the stored format that this release writes. See docs/storage.md. */
 export const FORMAT = 1
@@ -49,7 +50,7 @@ export function keyId({ pk, sk }: Key): string {
 }
 
 /** The first part of a partition key, which says what sort of item it is: `port`, `port.name`, `address`. */
-export function familyOf({ pk }: Key): string {
+export function familyOf({ pk }: Pick<Key, 'pk'>): string {
   const end = pk.indexOf('#')
   return end < 0 ? pk : pk.slice(0, end)
 }
@@ -79,17 +80,22 @@ export function decodeItem<T>(item: Readonly<Record<string, { S?: string; N?: st
   for (const name in item) {
     if (name.startsWith(COUNT_PREFIX)) counts[name.slice(COUNT_PREFIX.length)] = Number(item[name]?.N)
   }
+  const pk = item.pk?.S ?? ''
   return {
-    pk: item.pk?.S ?? '',
+    pk,
     sk: item.sk?.S ?? '',
     stamp: item.v?.S ?? '',
-    data: item.d?.S === undefined ? undefined : JSON.parse(item.d.S),
+    data: decodeData({ pk }, item.d?.S),
     counts,
     kind: item.kind?.S,
     actor: item.by?.S === undefined ? undefined : decodeActor(item.by.S),
     bulkId: item.bulk?.S,
     expiresAt: item.ttl?.N === undefined ? undefined : Number(item.ttl.N) * 1000,
   }
+}
+
+export function decodeData<T>(key: Pick<Key, 'pk'>, text: string | undefined): T {
+  return upgraded(familyOf(key), text === undefined ? undefined : JSON.parse(text))
 }
 
 function decodeActor(text: string): Actor {

@@ -45,7 +45,7 @@ async function getBatch<T>(ctx: Context, keys: readonly Key[]): Promise<Row<T>[]
     for (const item of answer.Responses?.[name] ?? []) rows.push(decodeItem(item))
     pending = answer.UnprocessedKeys?.[name]?.Keys ?? []
     if (pending.length === 0) return rows
-    await backOff(ctx, attempt)
+    await backOff(ctx, attempt, `the table left ${pending.length} keys unread`)
   }
 }
 
@@ -67,7 +67,7 @@ export async function snapshotRows<T>(
       })
     } catch (error) {
       if ((error as Error).name !== 'TransactionCanceledException') throw error
-      await backOff(ctx, attempt, error)
+      await backOff(ctx, attempt, error as Error)
     }
   }
 }

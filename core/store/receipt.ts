@@ -4,6 +4,7 @@ import { isRefusal, refusal } from '../errors.ts'
 import { type Key, keyPart } from './item.ts'
 import { settledRow, settledRows } from './settled.ts'
 import { type Plan, type Transaction, transact } from './transaction.ts'
+import type { Upgrade } from './upgrades.ts'
 
 /** The first answer to a request with an idempotency key. A long one is compressed and continues in more rows. */
 interface Receipt {
@@ -59,23 +60,35 @@ export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | unde
   return { result: JSON.parse(brotliDecompressSync(packed).toString()) }
 }
 
+/** Brings a first answer that an earlier release stored up to date. For a resource, this is its collection. */
+export interface Upgrading<T> {
+  readonly upgrade: Upgrade<T>
+}
+
 /**
  * Runs a create that calls {@link keepReceipt}. A repeat is refused, by its receipt or by what it made the first time,
  * and only then is the receipt read: a first request pays for no read.
  */
-export async function replaying<T>(ctx: Context, create: () => Promise<T>): Promise<T> {
+export async function replaying<T>(
+  ctx: Context,
+  { upgrade }: Upgrading<NoInfer<T>>,
+  create: () => Promise<T>,
+): Promise<T> {
   try {
     return await create()
   } catch (error) {
     const first = isRefusal(error) && error.kind !== 'unavailable' ? await firstAnswer<T>(ctx) : undefined
-    if (first) return first.result
+    if (first) return upgrade(first.result)
     throw error
   }
 }
 
+/** For an answer that holds no stored resource. */
+export const AS_STORED = { upgrade: <T>(answer: T): T => answer }
+
 /** {@link transact} for the create that a request asked for: it honours the request's idempotency key. */
-export function createOnce<T>(ctx: Context, plan: Plan<T>): Promise<T> {
-  return replaying(ctx, () =>
+export function createOnce<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>, plan: Plan<T>): Promise<T> {
+  return replaying(ctx, upgrading, () =>
     transact(ctx, async (tx) => {
       const result = await plan(tx)
       keepReceipt(tx, result)

@@ -4,15 +4,36 @@ import { refusal } from '../errors.ts'
 const FIRST_WAIT_MS = 4
 const LONGEST_WAIT_MS = 400
 
-/** Waits before retry number `attempt`, for a random time so that rivals part. Gives up at the deadline. */
-export async function backOff(ctx: Context, attempt: number, cause?: unknown): Promise<void> {
-  if (ctx.clock.now() >= ctx.deadline) {
-    const message = isFault(cause)
-      ? `Berth's table is failing, or its disk is full. The log has the cause under ${ctx.requestId}. Try again shortly.`
-      : 'Berth is too busy to finish this request in time. Try again shortly.'
-    throw refusal('overloaded', message, { cause })
+/**
+ * Thrown by a plan that saw another transaction halfway, or must wait for one. The plan is made again. The caller is
+ * shown the reason if it lasts until the deadline, so it names the resource, and nothing that the caller may not see.
+ */
+export class Retry extends Error {
+  constructor(reason: string) {
+    super(reason)
   }
+}
+
+/**
+ * Logs why an attempt failed, and waits before the next, for a random time so that rivals part. Gives up at the
+ * deadline. A reason in text is for the log alone.
+ */
+export async function backOff(ctx: Context, attempt: number, cause: string | Error): Promise<void> {
+  const about = { requestId: ctx.requestId, attempt, reason: typeof cause === 'string' ? cause : cause.message }
+  if (ctx.clock.now() >= ctx.deadline) {
+    ctx.log.warn(about, 'gave up retrying')
+    throw refusal('overloaded', explain(ctx, cause), { cause })
+  }
+  ctx.log.info(about, 'retrying')
   await ctx.clock.sleep(ctx.random.below(Math.min(FIRST_WAIT_MS * 2 ** (attempt - 1), LONGEST_WAIT_MS)))
+}
+
+function explain({ requestId }: Context, cause: string | Error): string {
+  if (isFault(cause)) {
+    return `Berth's table is failing, or its disk is full. The log has the cause under ${requestId}. Try again shortly.`
+  }
+  if (!(cause instanceof Retry)) return 'Berth is too busy to finish this request in time. Try again shortly.'
+  return `Berth could not finish in time: ${cause.message}. Try again shortly. If it lasts, an admin can run: berth check`
 }
 
 const PASSING_ERRORS = new Set([
@@ -42,7 +63,7 @@ export async function persist<T>(ctx: Context, send: (attempt: number) => Promis
       return await send(attempt)
     } catch (error) {
       if (!passes(error)) throw error
-      await backOff(ctx, attempt + 1, error)
+      await backOff(ctx, attempt + 1, error as Error)
     }
   }
 }

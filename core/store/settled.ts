@@ -2,7 +2,7 @@ import pMap from 'p-map'
 import type { Context } from '../context.ts'
 import type { Key, Row } from './item.ts'
 import { chunks, FAN_OUT, snapshotRows } from './read.ts'
-import { Retry } from './transaction.ts'
+import { Retry } from './retry.ts'
 
 // DynamoDB applies, unlocks and streams a transaction's items one by one. So a task can be claimed, an event be handled
 // or a count be held while another item of the transaction that wrote it still reads as it was before. That does no harm
@@ -30,5 +30,5 @@ export async function settledRows<T>(
 /** Makes the plan again unless these rows are settled, and still as they were read. */
 export async function confirmRows(ctx: Context, rows: readonly Row[]): Promise<void> {
   const now = await settledRows(ctx, rows)
-  if (rows.some(({ stamp }, n) => now[n]?.stamp !== stamp)) throw new Retry()
+  if (rows.some(({ stamp }, n) => now[n]?.stamp !== stamp)) throw new Retry('what the request rests on has changed')
 }

@@ -1,26 +1,18 @@
 import type { Context } from '../context.ts'
 import { type BerthError, isRefusal, refusal } from '../errors.ts'
 import { type Key, keyId, type Labels, type Row } from './item.ts'
+import { counting, merge, type PlannedWrite } from './merge.ts'
 import { snapshotRows } from './read.ts'
-import { backOff } from './retry.ts'
-import { type Action, type Cancellation, type Counts, commitWrites, type Expectation, type Write } from './write.ts'
-
-export interface PlannedWrite extends Write {
-  /** What it means if the expectation fails. Without one, a race was lost and the plan is made again. */
-  readonly refusal?: () => BerthError
-}
+import { backOff, Retry } from './retry.ts'
+import { type Cancellation, type Counts, commitWrites, type Expectation, type Write } from './write.ts'
 
 export interface PutOptions extends Labels {
   readonly counts?: Counts
 }
 
-/** Thrown by a plan that saw another transaction halfway, or must wait for one. The plan is made again. */
-export class Retry extends Error {}
-
 /**
  * One attempt at an atomic change. A plan reads what it needs and lists its writes here; nothing is sent until the plan
- * returns, so a plan does not read its own writes. An item that is named twice keeps its first expectation and its last
- * action.
+ * returns, so a plan does not read its own writes. Several writes of one item become one (merge.ts).
  */
 export class Transaction {
   readonly ctx: Context
@@ -75,9 +67,9 @@ export class Transaction {
     this.plan({ key, action: { type: 'check' }, expect: row ? { stamp: row.stamp } : 'absent', refusal })
   }
 
-  /** Changes counts without reading them. A missing item or count starts from zero. */
+  /** Changes counts without reading them. A missing item or count starts from zero. `set` comes before `add`. */
   count(key: Key, change: { add?: Counts; set?: Counts }, expect: Expectation = 'anything'): void {
-    this.plan({ key, action: { type: 'count', add: change.add ?? {}, set: change.set ?? {} }, expect })
+    this.plan({ key, action: counting({ set: change.set }, { add: change.add }), expect })
   }
 
   /** State that the steps of one plan share, such as the lanes that it has changed. */
@@ -138,29 +130,8 @@ export class Transaction {
 
   private plan(write: PlannedWrite): void {
     const earlier = this.writes.get(keyId(write.key))
-    if (!earlier) return void this.writes.set(keyId(write.key), write)
-    const expect = earlier.expect === 'anything' && write.action.type === 'check' ? write.expect : earlier.expect
-    const seenTwice = write.action.type === 'check' && stampOf(earlier.expect) && stampOf(write.expect) !== this.stamp
-    if (seenTwice && stampOf(earlier.expect) !== stampOf(write.expect)) throw new Retry()
-    this.writes.set(keyId(write.key), {
-      key: write.key,
-      action: combine(earlier.action, write.action),
-      expect,
-      refusal: earlier.refusal ?? (write.action.type === 'check' ? write.refusal : undefined),
-    })
+    this.writes.set(keyId(write.key), earlier ? merge(earlier, write, this.stamp) : write)
   }
-}
-
-function stampOf(expect: Expectation): string | undefined {
-  return typeof expect === 'object' && 'stamp' in expect ? expect.stamp : undefined
-}
-
-function combine(earlier: Action, later: Action): Action {
-  if (later.type === 'check') return earlier
-  if (later.type !== 'count' || earlier.type !== 'count') return later
-  const add = { ...earlier.add }
-  for (const [name, amount] of Object.entries(later.add)) add[name] = (add[name] ?? 0) + amount
-  return { type: 'count', add, set: { ...earlier.set, ...later.set } }
 }
 
 /** How an attempt ended. */
@@ -183,19 +154,22 @@ export async function transact<T>(ctx: Context, plan: Plan<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     const tx = new Transaction(ctx, attempt)
     let refused: BerthError | undefined
+    let cause: string | Retry = 'refused'
     try {
       const { result, cancelled } = await tx.run(plan)
       if (!cancelled) return result
       if (cancelled.doubtful) doubtful.push({ tx, result })
       refused = refusalIn(cancelled)
+      cause = describe(cancelled)
     } catch (error) {
       if (isRefusal(error) && error.kind !== 'unavailable') refused = error
-      else if (!(error instanceof Retry)) throw error
+      else if (error instanceof Retry) cause = error
+      else throw error
     }
     // What stopped this attempt may be an earlier one that arrived late.
     for (const earlier of doubtful) if (await earlier.tx.landed()) return earlier.result
     if (refused) throw refused
-    await backOff(ctx, attempt)
+    await backOff(ctx, attempt, cause)
   }
 }
 
@@ -204,4 +178,14 @@ function refusalIn({ failed, contended }: Cancellation<PlannedWrite>): BerthErro
   const refusals = failed.map((write) => write.refusal?.())
   const superseded = refusals.find((error) => error?.code === 'lease_lost')
   return superseded ?? (contended.length === 0 && refusals.every(Boolean) ? refusals[0] : undefined)
+}
+
+function describe({ failed, contended }: Cancellation<PlannedWrite>): string {
+  const keys = (writes: readonly Write[]): string =>
+    writes
+      .slice(0, 3)
+      .map(({ key }) => `${key.pk} ${key.sk}`)
+      .join(', ')
+  if (failed.length > 0) return `not as expected: ${keys(failed)}`
+  return contended.length > 0 ? `held by another transaction: ${keys(contended)}` : 'throttled'
 }

@@ -64,7 +64,7 @@ export async function commitWrites<W extends Write>(
 async function spendToken(ctx: Context, stamp: string): Promise<boolean> {
   const nothing: Write = { key: { pk: `token#${stamp}`, sk: 'none' }, action: { type: 'check' }, expect: 'absent' }
   try {
-    for (let attempt = 1; await sendWrites(ctx, stamp, [nothing]); attempt++) await backOff(ctx, attempt)
+    for (let attempt = 1; await sendWrites(ctx, stamp, [nothing]); attempt++) await backOff(ctx, attempt, 'throttled')
     return true
   } catch (error) {
     if ((error as Error).name === 'IdempotentParameterMismatchException') return false

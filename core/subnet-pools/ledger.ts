@@ -2,7 +2,8 @@ import { addressHex, type Family } from '../ip/address.ts'
 import { type Range, type RangeSet, sizeOf, subtract, union } from '../ip/range.ts'
 import { type Key, keyPart, type Row } from '../store/item.ts'
 import { getRow, queryRows, snapshotRows } from '../store/read.ts'
-import { Retry, type Transaction } from '../store/transaction.ts'
+import { Retry } from '../store/retry.ts'
+import type { Transaction } from '../store/transaction.ts'
 import type { SubnetPool } from './model.ts'
 
 // What a pool has given out is stored as runs: one row for each stretch of adjacent prefixes. Reading it costs the
@@ -48,7 +49,7 @@ export class Ledger {
   /** Call this before a refusal: the runs may have been read halfway through another's change. */
   async confirm(): Promise<void> {
     const [head] = await snapshotRows(this.tx.ctx, [this.headKey])
-    if (head?.stamp !== this.head?.stamp) throw new Retry()
+    if (head?.stamp !== this.head?.stamp) throw new Retry('the subnet pool has changed')
   }
 
   /** How many addresses a project holds. */

@@ -51,7 +51,7 @@ export async function createSubnetPool(ctx: Context, input: NewSubnetPool): Prom
     shared: input.shared ?? false,
     isDefault: input.isDefault ?? false,
   })
-  return createOnce(ctx, (tx) => {
+  return createOnce(ctx, subnetPools, (tx) => {
     charge(tx, projectId, 'subnetpool', 1)
     return subnetPools.insert(tx, pool, idTaken('subnet pool', pool.id)).data
   })

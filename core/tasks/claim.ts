@@ -4,6 +4,7 @@ import { Paused, wasPaused } from '../store/gate.ts'
 import type { Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
+import { migrationTask } from './migrations.ts'
 import { isSpent, recordFailure, runLeased } from './run.ts'
 import { amend, isDue, LEASE_MS, type Task, type TaskType, taskKey } from './task.ts'
 
@@ -14,7 +15,8 @@ const DIED = 'The run ended without reporting: its worker died, or outlasted its
 
 /** A type that this release does not know fails like any other work, so an upgrade can still finish its tasks. */
 export function typeOf(domains: readonly Domain[], { type }: Task): TaskType {
-  return domains.flatMap((domain) => domain.tasks ?? []).find((known) => known.type === type) ?? { type }
+  const types = domains.flatMap(({ tasks = [], migrations = [] }) => [...tasks, ...migrations.map(migrationTask)])
+  return types.find((known) => known.type === type) ?? { type }
 }
 
 /**

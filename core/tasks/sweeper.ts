@@ -1,10 +1,11 @@
 import pMap from 'p-map'
 import { createContext, type Runtime, SYSTEM } from '../context.ts'
-import type { Domain } from '../domain.ts'
+import type { Domain, Sweep } from '../domain.ts'
 import { Paused } from '../store/gate.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { claim, runTask, typeOf } from './claim.ts'
+import { startMigrations } from './migrations.ts'
 import { hostTasks, ownTasks } from './queue.ts'
 import { isSpent } from './run.ts'
 import { amend, isDue, type Task, taskKey } from './task.ts'
@@ -26,7 +27,9 @@ export async function runDue(runtime: Runtime, domains: readonly Domain[], tasks
 
 /** Runs every domain's sweeps, and counts those that failed. */
 export async function runSweeps(runtime: Runtime, domains: readonly Domain[]): Promise<number> {
-  const sweeps = [
+  const migrations = domains.flatMap((domain) => domain.migrations ?? [])
+  const sweeps: Sweep[] = [
+    { name: 'migrations', run: (ctx) => startMigrations(ctx, migrations) },
     { name: 'task.abandoned', run: () => failAbandoned(runtime, domains) },
     ...domains.flatMap((domain) => domain.sweeps ?? []),
   ]

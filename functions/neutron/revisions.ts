@@ -31,7 +31,7 @@ export async function amend<T extends Resource, Result>(
       return await write(current)
     } catch (error) {
       if (!isRefusal(error, 'stale_revision')) throw error
-      await backOff(ctx, attempt)
+      await backOff(ctx, attempt, error)
     }
   }
 }

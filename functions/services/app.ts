@@ -8,7 +8,7 @@ import { BUILT_IN } from '../../core/services/built-in.ts'
 import { forStep, kitFor } from '../../core/services/kit.ts'
 import type { NetworkService, ServiceRoute } from '../../core/services/plugin.ts'
 import { enabledService, findService } from '../../core/services/registry.ts'
-import { createOnce, firstAnswer } from '../../core/store/receipt.ts'
+import { AS_STORED, createOnce, firstAnswer } from '../../core/store/receipt.ts'
 import { authenticated } from '../http/authenticated.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { failureOf, noSuchRoute } from '../http/failure.ts'
@@ -80,7 +80,7 @@ async function serve(
   let answer = first
     ? first.result
     : ((await route.handle(kitFor(ctx, service, projectId), { params, query, body })) ?? null)
-  if (ctx.idempotency && !first) answer = await createOnce(answering, () => answer)
+  if (ctx.idempotency && !first) answer = await createOnce(answering, AS_STORED, () => answer)
   return answer ? respond(c, answer, route.method === 'POST' ? 201 : 200) : c.body(null, 204)
 }
 

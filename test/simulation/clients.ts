@@ -3,20 +3,21 @@ import { isRefusal } from '../../core/errors.ts'
 import type { Cloud } from './cloud.ts'
 import { isOpen, type Operation } from './history.ts'
 import { DIED, fleetOf } from './instance.ts'
+import { importMoves } from './workload/imports.ts'
 import { portMoves } from './workload/ports.ts'
 import { serviceMoves } from './workload/services.ts'
 import { shareMoves } from './workload/shares.ts'
 import { ADMIN, type Move, type Request, type Site } from './workload/site.ts'
 import { topologyMoves } from './workload/topology.ts'
 
-const MOVES: Record<string, Move> = { ...portMoves, ...topologyMoves, ...serviceMoves, ...shareMoves }
+const MOVES: Record<string, Move> = { ...portMoves, ...topologyMoves, ...serviceMoves, ...shareMoves, ...importMoves }
 
 /** Sends `count` requests from several clients at once, and adds them to the history. */
 export async function runClients(cloud: Cloud, site: Site, history: Operation[], count: number) {
   const { scheduler, dice } = cloud
   const instance = fleetOf(cloud, 2 + dice.below(5))
   // Each run leans on other moves, and some on one of the areas that the usual mix seldom visits.
-  const area = dice.pick([{}, {}, {}, {}, topologyMoves, serviceMoves, shareMoves])
+  const area = dice.pick([{}, {}, {}, {}, topologyMoves, serviceMoves, shareMoves, importMoves])
   const moves = Object.entries(MOVES).map(([type, { weight, plan }]) => {
     const stress = cloud.plant?.moves?.includes(type) ? 30 : type in area ? 4 : 1
     return { type, plan, weight: weight * stress * dice.pick([0.3, 1, 1, 3]) }

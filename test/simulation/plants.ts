@@ -72,6 +72,15 @@ export const PLANTS: Record<string, () => Plant> = {
     moves: ['createNetworks', 'createSubnets', 'deleteNetwork', 'deleteSubnet'],
     call: rewriting(/ guard$/, unconditional),
   }),
+  'a network that comes back under its id starts at the same epoch': () => ({
+    breaks: 'no orphan',
+    moves: ['importSheet', 'useSheet', 'emptySheet', 'deleteSheet'],
+    call: rewriting(/^topology#/, (action, write) => {
+      const isNew = action === 'Put' && !write.ConditionExpression
+      const d = isNew && { S: JSON.stringify({ ...JSON.parse(write.Item.d.S), epoch: 1 }) }
+      return { [action]: d ? { ...write, Item: { ...write.Item, d } } : write }
+    }),
+  }),
   'quota counters are not checked': () => ({
     breaks: 'quota',
     moves: ['setQuotas'],

@@ -10,7 +10,7 @@ import { createBuiltInNetwork, flatDhcp } from '../../core/services/built-in.ts'
 import { createLegacyInstances, deleteInstance } from '../../core/services/instances.ts'
 import { serviceNetworks, vnics } from '../../core/services/model.ts'
 import { collect } from '../../core/store/read.ts'
-import { createOnce } from '../../core/store/receipt.ts'
+import { AS_STORED, createOnce } from '../../core/store/receipt.ts'
 import { dhcpHost, dhcpPorts, host, routed } from '../hosts/site.ts'
 import { applyingLate, pausingAt } from '../support/interleaving.ts'
 import { plainNetwork } from '../support/network.ts'
@@ -100,7 +100,8 @@ test('an instance is deleted with the VNIC that was made with it', async () => {
 
 test('a repeat gets the whole of a long first answer', async () => {
   const world = await createWorld()
-  const once = (answer) => createOnce({ ...world.admin, idempotency: { key: 'k', fingerprint: 'f' } }, () => answer)
+  const once = (answer) =>
+    createOnce({ ...world.admin, idempotency: { key: 'k', fingerprint: 'f' } }, AS_STORED, () => answer)
   const late = applyingLate(world, (_pk, _pks, sk) => sk.startsWith('part#'))
   const first = await once('long '.repeat(2000))
   late.stop()

@@ -4,7 +4,9 @@ import { getRows } from '../../store/read.ts'
 import { type Plan, transact } from '../../store/transaction.ts'
 
 /** Something changed after the scheduler had read it. It starts again from its survey. */
-export class Outdated extends Error {}
+export class Outdated extends Error {
+  override readonly message = 'what the DHCP scheduler had read has changed'
+}
 
 /**
  * Commits a plan that rests on earlier reads, and so cannot be made again if one of them is out of date. A bare key in

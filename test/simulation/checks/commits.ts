@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { hostId } from '../../../core/hosts/model.ts'
+import { address } from '../../../core/ip/address.ts'
+import { holds, prefix } from '../../../core/ip/prefix.ts'
 import type { Operation, Report } from '../history.ts'
 import type { Step, Timeline } from '../timeline.ts'
 import { holdingsOf } from './holdings.ts'
@@ -19,6 +21,9 @@ export function checkCommits(timeline: Timeline, history: readonly Operation[], 
     if ((relation === 'in' && !place) || (relation === 'needs' && place?.retiring)) {
       report('no orphan', `${who} came to ${kind} ${id} after its deletion`)
     }
+    const [, subnetId, text] = key.split(' ')
+    const cidr = relation === '=address' && current.get(`subnet ${subnetId}`)?.data?.cidr
+    if (cidr && !holds(prefix(cidr), address(text))) report('no orphan', `${who} took ${text}, which is not in ${cidr}`)
     if (relation !== 'usage') return
     const limit = Math.max(...limitsDuring(timeline, id, kind, { start: after.start, end: after.committed }))
     if (holders.get(key) > limit) report('quota', `${who} is number ${holders.get(key)} under a limit of ${limit}`)
