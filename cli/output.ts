@@ -1,6 +1,6 @@
 import Table from 'cli-table3'
 import type { Command } from 'commander'
-import { toJson } from '../client/json.ts'
+import { toJson } from '../contract/json.ts'
 
 /** A table's columns: each heading with the way to its cell. */
 export type Columns<T> = Readonly<Record<string, (row: T) => unknown>>

@@ -1,5 +1,5 @@
-import type { Finding } from '../core/check/finding.ts'
-import type { Dumped } from '../core/store/dump.ts'
+import type { Finding } from '../core/platform/check/finding.ts'
+import type { Dumped } from '../core/platform/store/dump.ts'
 import type { Pause, RestoreProgress, RowPage } from '../functions/native/admin.ts'
 import { Calls, path } from './connection.ts'
 

@@ -1,5 +1,5 @@
+import { parseJson, toJson } from '../contract/json.ts'
 import { ApiError, apiErrorOf, ConnectionError } from './errors.ts'
-import { parseJson, toJson } from './json.ts'
 import { type Credentials, loginRequest } from './login.ts'
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>

@@ -6,7 +6,7 @@ import type {
   HostView,
   SegmentView,
   TunnelPeer,
-} from '../functions/native/hosts-schemas.ts'
+} from '../contract/native/hosts.ts'
 import { Calls, path, type RequestOptions } from './connection.ts'
 import { getPages } from './pages.ts'
 
@@ -21,7 +21,7 @@ export type {
   HostView,
   SegmentView,
   TunnelPeer,
-} from '../functions/native/hosts-schemas.ts'
+} from '../contract/native/hosts.ts'
 
 /** A field that is left out keeps its value. */
 export type HostReport = Partial<

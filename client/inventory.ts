@@ -1,5 +1,5 @@
-import type { Part } from '../core/inventory/export.ts'
-import type { InventoryRecord, Kind, Outcome } from '../functions/native/inventory-records.ts'
+import type { InventoryRecord, Kind, Outcome } from '../contract/inventory/records.ts'
+import type { Part } from '../core/operations/inventory/export.ts'
 import { Calls, path } from './connection.ts'
 
 export type { InventoryRecord, Kind, Outcome, Part }

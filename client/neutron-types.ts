@@ -1,4 +1,4 @@
-import type { Answer } from '../functions/openapi/neutron-answers.ts'
+import type { Answer } from '../contract/neutron/answers.ts'
 
 // Fields have Neutron's names. Those that are optional in an answer are mostly for admins alone.
 

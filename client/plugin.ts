@@ -16,11 +16,11 @@ export type {
   ShareDriver,
   ShareUpdate,
   SnapshotUpdate,
-} from '../core/share/drivers/driver.ts'
-export type { Allocation, Link } from '../core/share/model.ts'
+} from '../core/share/backends/drivers/driver.ts'
 export type {
   HelperPlugin,
   NetworkHelper,
   NetworkRequest,
   Place,
-} from '../core/share/network-helpers/network-helper.ts'
+} from '../core/share/backends/helpers/helper.ts'
+export type { Allocation, Link } from '../core/share/model.ts'

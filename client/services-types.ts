@@ -1,5 +1,5 @@
-export type { AssociationView, ServiceView } from '../functions/native/services.ts'
-export type { InstanceView } from '../functions/native/services-instances.ts'
-export type { NetworkInfo, PlumbedSegment, Plumbing, VnicFilter } from '../functions/native/services-plumbing.ts'
+export type { InstanceView } from '../functions/native/services/instances.ts'
+export type { NetworkInfo, PlumbedSegment, Plumbing, VnicFilter } from '../functions/native/services/plumbing.ts'
+export type { AssociationView, ServiceView } from '../functions/native/services/services.ts'
 export type { NewNetworkBody, NewPoolBody } from '../functions/services/networks.ts'
 export type { FloatingIpView, NetworkView, PoolView, PortView, VnicView } from '../functions/services/views.ts'

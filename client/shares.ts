@@ -1,5 +1,5 @@
-import type { ServerSummary } from '../functions/native/shares.ts'
-import type { Storage } from '../functions/native/shares-storage.ts'
+import type { ServerSummary } from '../functions/native/shares/shares.ts'
+import type { Storage } from '../functions/native/shares/storage.ts'
 import { Calls, path } from './connection.ts'
 import { joinStorage } from './feeds.ts'
 import { getPages } from './pages.ts'
@@ -11,7 +11,7 @@ export type {
   StorageInterface,
   StorageServer,
   StorageTask,
-} from '../functions/native/shares-storage.ts'
+} from '../functions/native/shares/storage.ts'
 
 export type { ServerSummary }
 

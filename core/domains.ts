@@ -1,9 +1,9 @@
-import type { Domain } from './domain.ts'
-import { eventsDomain } from './events/domain.ts'
 import { hostsDomain } from './hosts/domain.ts'
 import { identityDomain } from './identity/domain.ts'
 import { networkDomain } from './network/domain.ts'
-import { registerPortHolders } from './network/held-ports.ts'
+import { registerPortHolders } from './network/ports/held.ts'
+import type { Domain } from './platform/domain.ts'
+import { eventsDomain } from './platform/events/domain.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
 

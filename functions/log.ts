@@ -1,5 +1,5 @@
 import { type DestinationStream, pino, stdSerializers, stdTimeFunctions } from 'pino'
-import type { Log } from '../core/context.ts'
+import type { Log } from '../core/platform/context.ts'
 
 /** One JSON object a line. Nothing logs a secret on purpose; the redactions are for a slip. */
 export function createLog(destination: DestinationStream): Log {

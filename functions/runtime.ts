@@ -1,6 +1,6 @@
 import { Resource } from 'sst/resource'
-import type { Runtime } from '../core/context.ts'
-import { systemClock, systemRandom } from '../core/platform.ts'
+import type { Runtime } from '../core/platform/context.ts'
+import { systemClock, systemRandom } from '../core/platform/system.ts'
 import { dynamoDbClient } from './dynamodb.ts'
 import { createLog } from './log.ts'
 import { modules } from './plugins.ts'

@@ -4,7 +4,7 @@ import { createServer, type RequestListener, type Server } from 'node:http'
 import { createServer as createTlsServer } from 'node:https'
 import { type AddressInfo, isIPv6 } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
-import { REQUEST_BUDGET_MS } from '../core/context.ts'
+import { REQUEST_BUDGET_MS } from '../core/platform/context.ts'
 
 export interface ListenOptions {
   readonly host: string

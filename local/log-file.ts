@@ -1,5 +1,5 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs'
-import type { Log } from '../core/context.ts'
+import type { Log } from '../core/platform/context.ts'
 import { createLog } from '../functions/log.ts'
 
 /** With the one older file that is kept, the log takes at most twice this. */

@@ -1,5 +1,5 @@
 import { DynamoDBStreamsClient } from '@aws-sdk/client-dynamodb-streams'
-import type { Runtime } from '../core/context.ts'
+import type { Runtime } from '../core/platform/context.ts'
 import { dynamoDbClient, TIMEOUTS } from '../functions/dynamodb.ts'
 import { listShards, type Stream } from './stream/shards.ts'
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
-import type { Runtime } from '../core/context.ts'
-import { systemClock } from '../core/platform.ts'
-import { ensureTable } from '../core/store/table.ts'
+import type { Runtime } from '../core/platform/context.ts'
+import { ensureTable } from '../core/platform/store/table.ts'
+import { systemClock } from '../core/platform/system.ts'
 import { type Engine, openEngine } from './engine/engine.ts'
 import type { Stream } from './stream/shards.ts'
 

@@ -1,9 +1,9 @@
-import { createContext, type Runtime, SYSTEM } from '../core/context.ts'
-import type { Domain } from '../core/domain.ts'
-import { runTask } from '../core/tasks/claim.ts'
-import { ownTasks } from '../core/tasks/queue.ts'
-import { TASKS_AT_ONCE } from '../core/tasks/sweeper.ts'
-import { isDue, LEASE_MS, type Task } from '../core/tasks/task.ts'
+import { createContext, type Runtime, SYSTEM } from '../core/platform/context.ts'
+import type { Domain } from '../core/platform/domain.ts'
+import { runTask } from '../core/platform/tasks/claim.ts'
+import { ownTasks } from '../core/platform/tasks/queue.ts'
+import { TASKS_AT_ONCE } from '../core/platform/tasks/sweeper.ts'
+import { isDue, LEASE_MS, type Task } from '../core/platform/tasks/task.ts'
 
 /** Keeps a burst of tasks, or one that cannot be claimed, from having the table read without pause. */
 const SHORTEST_TURN_MS = 20

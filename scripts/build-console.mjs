@@ -9,7 +9,7 @@ const output = join(root, 'dist', 'console-assets.js')
 
 /** Does nothing if the module is up to date. It is also vitest's global setup. */
 export default async function buildConsole() {
-  if (!isOlderThan(output, ['functions/console/ui', 'client', 'core/ip'])) return
+  if (!isOlderThan(output, ['functions/console/ui', 'client', 'contract', 'core/ip', 'openstack'])) return
   const esbuild = await import('esbuild')
   const { outputFiles } = await esbuild.build({
     absWorkingDir: join(root, 'functions/console/ui'),

@@ -7,7 +7,7 @@ import { isOlderThan, replace, root } from './outputs.mjs'
 export const command = join(root, 'dist', 'berth.js')
 
 export function isStale() {
-  return isOlderThan(command, ['agent', 'cli', 'client', 'core', 'functions', 'local'])
+  return isOlderThan(command, ['agent', 'cli', 'client', 'contract', 'core', 'functions', 'local', 'openstack'])
 }
 
 export async function build() {

@@ -61,7 +61,7 @@ async function importAction(files: string[], flags: ImportFlags, command: Comman
   const { fromCloud, dryRun } = flags
   if (files.length > 0 === (fromCloud !== undefined)) command.error('error: name files or --from-cloud, but not both')
   const { readFiles, runImport } = await import('../import/import.ts')
-  const { describe, plural, progressOn } = await import('../import/telling.ts')
+  const { describe, plural, progressOn } = await import('../import/report.ts')
   const { SourceCloud } = await import('../import/cloud/access.ts')
   const { readCloud } = await import('../import/cloud/neutron.ts')
   const client = await connect(command)

@@ -1,6 +1,6 @@
 import type { BerthClient } from '../../client/client.ts'
 import type { InventoryRecord, Part } from '../../client/inventory.ts'
-import { KINDS } from '../../functions/native/inventory-records.ts'
+import { KINDS } from '../../contract/inventory/records.ts'
 
 /** What ports stand on. */
 export const STRUCTURE: readonly Part[] = ['projects', 'hosts', 'segment_ranges', 'subnet_pools', 'networks']

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import type { InventoryRecord } from '../../client/inventory.ts'
-import { describeIssue } from '../../functions/http/schema.ts'
-import { RecordSchema } from '../../functions/native/inventory-records.ts'
+import { RecordSchema } from '../../contract/inventory/records.ts'
+import { describeIssue } from '../../contract/values.ts'
 
 /** A record, and where it came from: `file:line`, or a cloud's `port ID`. */
 export interface Sourced<R = InventoryRecord> {

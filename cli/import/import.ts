@@ -1,6 +1,6 @@
 import type { BerthClient } from '../../client/client.ts'
 import type { Kind } from '../../client/inventory.ts'
-import { KINDS } from '../../functions/native/inventory-records.ts'
+import { KINDS } from '../../contract/inventory/records.ts'
 import { fromCsv, ownColumns } from '../export/format.ts'
 import { Findings, type Sourced } from './findings.ts'
 import { Held } from './held.ts'

@@ -1,6 +1,6 @@
 import { ApiError, type BerthClient } from '../../client/client.ts'
 import type { Outcome } from '../../client/inventory.ts'
-import { MAX_RECORDS } from '../../functions/native/inventory-records.ts'
+import { MAX_RECORDS } from '../../contract/inventory/records.ts'
 import type { Sourced } from './findings.ts'
 
 /** Well below what a request may carry. */

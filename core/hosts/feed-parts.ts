@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import { refusal } from '../errors.ts'
+import { refusal } from '../platform/errors.ts'
 
 // What a host should have can be more than one answer holds, so it is read as a run of small parts. They come in stages,
 // within a stage in order of id, and after a resource come its members. A position is made of ids alone, so whatever

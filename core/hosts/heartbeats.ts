@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts'
-import type { Key, Row } from '../store/item.ts'
-import { readMode } from '../store/mode.ts'
-import { getRows } from '../store/read.ts'
-import { shardKey, walkShards } from '../store/shards.ts'
+import type { Context } from '../platform/context.ts'
+import type { Key, Row } from '../platform/store/item.ts'
+import { readMode } from '../platform/store/mode.ts'
+import { getRows } from '../platform/store/read.ts'
+import { shardKey, walkShards } from '../platform/store/shards.ts'
 import type { Host } from './model.ts'
 import { dhcpSettings } from './settings.ts'
 

@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts'
 import { fabricOf, type Segment, type SegmentType } from '../network/model.ts'
-import { Collection } from '../store/collection.ts'
-import type { Row } from '../store/item.ts'
-import { derivedId, type Resource } from '../store/resource.ts'
+import type { Context } from '../platform/context.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Row } from '../platform/store/item.ts'
+import { derivedId, type Resource } from '../platform/store/resource.ts'
 
 /** What a host last reported. Its heartbeat is kept apart, so that a beat is no change and no event. */
 export interface Host extends Resource {

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
-import { requireHostAccess, requireRole } from '../access.ts'
-import type { Context } from '../context.ts'
-import { isRefusal, notFound } from '../errors.ts'
-import type { Row } from '../store/item.ts'
-import { getRow } from '../store/read.ts'
-import { born, patched } from '../store/resource.ts'
-import type { Walk } from '../store/shards.ts'
-import type { Transaction } from '../store/transaction.ts'
-import { transactAndReschedule } from './dhcp/reschedule.ts'
+import { transactAndReschedule } from '../dhcp/reschedule.ts'
+import { requireHostAccess, requireRole } from '../platform/access.ts'
+import type { Context } from '../platform/context.ts'
+import { isRefusal, notFound } from '../platform/errors.ts'
+import type { Row } from '../platform/store/item.ts'
+import { getRow } from '../platform/store/read.ts'
+import { born, patched } from '../platform/store/resource.ts'
+import type { Walk } from '../platform/store/shards.ts'
+import type { Transaction } from '../platform/store/transaction.ts'
 import {
   aliveSince,
   eachWithHeartbeat,

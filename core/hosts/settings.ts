@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { defineSettings, integerSetting } from '../config/settings.ts'
+import { defineSettings, integerSetting } from '../platform/config/settings.ts'
 
 const NOT_A_URL = 'must be an http or https URL without a user name or password'
 const url = v.pipe(v.string(), v.url(NOT_A_URL), v.regex(/^https?:\/\/[^/@]+(\/|$)/i, NOT_A_URL))

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto'
-import { type Context, perInstance } from '../context.ts'
-import { isRefusal } from '../errors.ts'
 import { parseAddress } from '../ip/address.ts'
 import { formatPrefix, prefixAround } from '../ip/prefix.ts'
-import { type Key, keyPart, type Row } from '../store/item.ts'
-import { getRows } from '../store/read.ts'
-import { type Transaction, transact } from '../store/transaction.ts'
+import { type Context, perInstance } from '../platform/context.ts'
+import { isRefusal } from '../platform/errors.ts'
+import { type Key, keyPart, type Row } from '../platform/store/item.ts'
+import { getRows } from '../platform/store/read.ts'
+import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { RateLimited } from './errors.ts'
 
 // Failures are counted twice: for the account from one address, and for the account from everywhere. The second limit

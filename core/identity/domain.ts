@@ -1,4 +1,4 @@
-import type { Domain } from '../domain.ts'
+import type { Domain } from '../platform/domain.ts'
 import { credentials, projects, users } from './model.ts'
 import { identitySettings } from './settings.ts'
 import { tidyTask } from './tidy.ts'

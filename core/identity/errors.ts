@@ -1,4 +1,4 @@
-import { BerthError, defineErrors } from '../errors.ts'
+import { BerthError, defineErrors } from '../platform/errors.ts'
 
 export const identityError = defineErrors({
   token_missing: 'unauthenticated',

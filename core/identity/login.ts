@@ -1,7 +1,7 @@
-import { isAdmin } from '../access.ts'
-import type { Context } from '../context.ts'
-import { BerthError, refusal } from '../errors.ts'
-import { transact } from '../store/transaction.ts'
+import { isAdmin } from '../platform/access.ts'
+import type { Context } from '../platform/context.ts'
+import { BerthError, refusal } from '../platform/errors.ts'
+import { transact } from '../platform/store/transaction.ts'
 import { limited } from './attempts.ts'
 import { identityError } from './errors.ts'
 import {

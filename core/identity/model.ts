@@ -1,7 +1,7 @@
-import type { Context, Role } from '../context.ts'
-import { Collection } from '../store/collection.ts'
-import type { Row } from '../store/item.ts'
-import { born, type Resource } from '../store/resource.ts'
+import type { Context, Role } from '../platform/context.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Row } from '../platform/store/item.ts'
+import { born, type Resource } from '../platform/store/resource.ts'
 import { identityError } from './errors.ts'
 
 /** The roles that a user can be given, each of which implies those after it. */

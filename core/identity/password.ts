@@ -1,6 +1,6 @@
 import { createHmac, randomBytes, scrypt, timingSafeEqual } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
-import { type Context, perInstance } from '../context.ts'
+import { type Context, perInstance } from '../platform/context.ts'
 import { identityError } from './errors.ts'
 
 /** 32 MiB a hash. Each hash records its own cost, so this can be raised. */

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache'
-import { type Caller, type Context, perInstance, type Role } from '../context.ts'
-import { Paused } from '../store/gate.ts'
-import type { Key } from '../store/item.ts'
-import { readMode } from '../store/mode.ts'
-import { getRows } from '../store/read.ts'
+import { type Caller, type Context, perInstance, type Role } from '../platform/context.ts'
+import type { Key } from '../platform/store/item.ts'
+import { readMode } from '../platform/store/mode.ts'
+import { getRows } from '../platform/store/read.ts'
+import { Paused } from '../platform/store/write-gate.ts'
 import { identityError } from './errors.ts'
 import {
   type Credential,

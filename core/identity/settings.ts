@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { defineSettings, integerSetting } from '../config/settings.ts'
+import { defineSettings, integerSetting } from '../platform/config/settings.ts'
 
 export const identitySettings = defineSettings(
   'identity',

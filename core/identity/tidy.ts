@@ -1,7 +1,7 @@
-import { type Context, nearDeadline } from '../context.ts'
-import { type Transaction, transact } from '../store/transaction.ts'
-import { runLeased } from '../tasks/run.ts'
-import { enqueue, type TaskType } from '../tasks/task.ts'
+import { type Context, nearDeadline } from '../platform/context.ts'
+import { type Transaction, transact } from '../platform/store/transaction.ts'
+import { runLeased } from '../platform/tasks/run.ts'
+import { enqueue, type TaskType } from '../platform/tasks/task.ts'
 import { credentials, type User, users } from './model.ts'
 import { forgetSessions } from './sessions.ts'
 

@@ -1,4 +1,4 @@
-import type { Random } from '../context.ts'
+import type { Random } from '../platform/context.ts'
 import type { Address } from './address.ts'
 import type { Prefix } from './prefix.ts'
 

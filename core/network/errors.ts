@@ -1,6 +1,6 @@
-import { defineErrors } from '../errors.ts'
+import { defineErrors } from '../platform/errors.ts'
 
-/** Every refusal of the network domain, besides those in core/errors.ts. */
+/** Every refusal of the network domain, besides those in core/platform/errors.ts. */
 export const networkError = defineErrors({
   // Networks and segments
   network_in_use: 'conflict',

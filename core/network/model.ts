@@ -1,6 +1,6 @@
 import type { Family } from '../ip/address.ts'
-import { Collection } from '../store/collection.ts'
-import type { Resource } from '../store/resource.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Resource } from '../platform/store/resource.ts'
 
 // Addresses, CIDRs and MACs are held as text in their one canonical spelling (core/ip), so they compare with ===.
 
@@ -141,7 +141,7 @@ export const subnets = new Collection<Subnet, 'network' | 'project' | 'name' | '
   },
 })
 
-/** Ports are found by address and by MAC through their claims (core/allocation/claims.ts). */
+/** Ports are found by address and by MAC through their claims (core/network/allocation/claims.ts). */
 export const ports = new Collection<
   Port,
   'network' | 'subnet' | 'project' | 'name' | 'own_name' | 'host' | 'device' | 'dhcp'

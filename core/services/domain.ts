@@ -1,9 +1,9 @@
-import type { Domain } from '../domain.ts'
+import type { Domain } from '../platform/domain.ts'
 import { cleanup } from './cleanup.ts'
 import { floatingPorts, vnicPorts } from './held-ports.ts'
 import * as model from './model.ts'
-import { abandonNetwork } from './network-building.ts'
-import { enabledNames, findService } from './registry.ts'
+import { abandonNetwork } from './networks/create.ts'
+import { enabledNames, findService } from './plugins/registry.ts'
 import { DEFAULT_SERVICE, serviceSettings } from './settings.ts'
 
 export const servicesDomain: Domain = {

@@ -1,6 +1,6 @@
-import { defineErrors } from '../errors.ts'
+import { defineErrors } from '../platform/errors.ts'
 
-/** Every refusal of the network services, besides those in core/errors.ts and those of networks and ports. */
+/** Every refusal of the network services, besides those in core/platform/errors.ts and those of networks and ports. */
 export const serviceError = defineErrors({
   unknown_service: 'invalid',
   service_disabled: 'conflict',

@@ -1,8 +1,8 @@
-import type { PortHolderType } from '../network/held-ports.ts'
-import { FLOATING_OWNER } from './floating.ts'
+import type { PortHolderType } from '../network/ports/held.ts'
+import { FLOATING_OWNER } from './floating/floating.ts'
 import { linked } from './linked.ts'
 import { floatingIps, vnics } from './model.ts'
-import { VNIC_OWNER } from './plugging.ts'
+import { VNIC_OWNER } from './vnics/plugging.ts'
 
 export const vnicPorts: PortHolderType = {
   deviceOwner: VNIC_OWNER,

@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts'
-import type { Collection } from '../store/collection.ts'
-import type { Row } from '../store/item.ts'
-import type { Resource } from '../store/resource.ts'
-import { settledRow } from '../store/settled.ts'
+import type { Context } from '../platform/context.ts'
+import type { Collection } from '../platform/store/collection.ts'
+import type { Row } from '../platform/store/item.ts'
+import type { Resource } from '../platform/store/resource.ts'
+import { settledRow } from '../platform/store/transactional-read.ts'
 
 /**
  * Reads a resource that another one names, for a plan that would leave it alone if it were gone. The two were written

@@ -1,8 +1,8 @@
-import { isAdmin, type Owned, owns, requireRole } from '../access.ts'
-import type { Context } from '../context.ts'
-import type { Collection } from '../store/collection.ts'
-import type { Resource } from '../store/resource.ts'
-import type { Walk } from '../store/shards.ts'
+import { isAdmin, type Owned, owns, requireRole } from '../platform/access.ts'
+import type { Context } from '../platform/context.ts'
+import type { Collection } from '../platform/store/collection.ts'
+import type { Resource } from '../platform/store/resource.ts'
+import type { Walk } from '../platform/store/shards.ts'
 
 /** One project's resources in order of id. Without a project: the caller's own, or for an admin everyone's. */
 export async function* listOwned<T extends Resource & Owned>(

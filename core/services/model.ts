@@ -1,5 +1,5 @@
-import { Collection } from '../store/collection.ts'
-import type { Resource } from '../store/resource.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Resource } from '../platform/store/resource.ts'
 import { serviceError } from './errors.ts'
 
 // Networks can be deleted through Neutron's API, which knows nothing of these rows, and stored data may name a port that

@@ -1,5 +1,5 @@
-import type { Context } from '../context.ts'
 import type { SegmentType } from '../network/model.ts'
+import type { Context } from '../platform/context.ts'
 import type { VpnEndpoint } from './model.ts'
 
 /** A kind of compute networking. This is the default export of a plug-in module; see docs/plugins.md. */

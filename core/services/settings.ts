@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import { defineSettings, integerSetting, listSetting } from '../config/settings.ts'
 import { formatAddress, parseAddress } from '../ip/address.ts'
 import { parsePrefix, prefix } from '../ip/prefix.ts'
+import { defineSettings, integerSetting, listSetting } from '../platform/config/settings.ts'
 
 export const DEFAULT_SERVICE = 'vlan'
 

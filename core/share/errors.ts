@@ -1,6 +1,6 @@
-import { defineErrors } from '../errors.ts'
+import { defineErrors } from '../platform/errors.ts'
 
-/** Every refusal of the share domain, besides those in core/errors.ts. */
+/** Every refusal of the share domain, besides those in core/platform/errors.ts. */
 export const shareError = defineErrors({
   // Share networks and their subnets
   security_service_attached: 'conflict',

@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts'
-import { Collection } from '../store/collection.ts'
-import type { Row } from '../store/item.ts'
-import type { Resource } from '../store/resource.ts'
-import { settledRows } from '../store/settled.ts'
+import type { Context } from '../platform/context.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Row } from '../platform/store/item.ts'
+import type { Resource } from '../platform/store/resource.ts'
+import { settledRows } from '../platform/store/transactional-read.ts'
 
 /** Resources that jobs go by, and that no bulk request stages. Within a task they are always read settled. */
 export class JobCollection<T extends Resource, I extends string> extends Collection<T, I> {

@@ -1,13 +1,13 @@
-import { owns, requireOwner } from '../access.ts'
-import type { Context } from '../context.ts'
-import type { Sweep } from '../domain.ts'
-import { notFound } from '../errors.ts'
-import { Collection } from '../store/collection.ts'
-import type { Key, Row } from '../store/item.ts'
-import { getRow } from '../store/read.ts'
-import { born, type Resource } from '../store/resource.ts'
-import type { Walk } from '../store/shards.ts'
-import { type Transaction, transact } from '../store/transaction.ts'
+import { owns, requireOwner } from '../platform/access.ts'
+import type { Context } from '../platform/context.ts'
+import type { Sweep } from '../platform/domain.ts'
+import { notFound } from '../platform/errors.ts'
+import { Collection } from '../platform/store/collection.ts'
+import type { Key, Row } from '../platform/store/item.ts'
+import { getRow } from '../platform/store/read.ts'
+import { born, type Resource } from '../platform/store/resource.ts'
+import type { Walk } from '../platform/store/shards.ts'
+import { type Transaction, transact } from '../platform/store/transaction.ts'
 
 const ACTION_LABELS = {
   allocate_host: 'allocate host',

@@ -1,6 +1,6 @@
 import type { Family } from '../ip/address.ts'
 import type { Route, SegmentType } from '../network/model.ts'
-import type { Resource } from '../store/resource.ts'
+import type { Resource } from '../platform/store/resource.ts'
 import { shareError } from './errors.ts'
 import { JobCollection } from './job-collection.ts'
 

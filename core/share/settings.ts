@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { booleanSetting, defineSettings, integerSetting, listSetting } from '../config/settings.ts'
+import { booleanSetting, defineSettings, integerSetting, listSetting } from '../platform/config/settings.ts'
 
 export const hostSetting = v.pipe(v.string(), v.regex(/^[^@#\s]+$/, 'must be a host name'))
 

@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts'
-import { type Key, keyPart, type Row } from '../store/item.ts'
-import { getRow, getRows } from '../store/read.ts'
-import { settledRows } from '../store/settled.ts'
-import type { Transaction } from '../store/transaction.ts'
+import type { Context } from '../platform/context.ts'
+import { type Key, keyPart, type Row } from '../platform/store/item.ts'
+import { getRow, getRows } from '../platform/store/read.ts'
+import type { Transaction } from '../platform/store/transaction.ts'
+import { settledRows } from '../platform/store/transactional-read.ts'
 
 /**
  * What depends on a share network, server, share or back end. Each child's transaction counts here and

@@ -1,9 +1,9 @@
 import { type EventBridgeClient, PutEventsCommand, type PutEventsRequestEntry } from '@aws-sdk/client-eventbridge'
-import type { Context } from '../../core/context.ts'
-import type { Change } from '../../core/domain.ts'
-import type { Consumer, Failure } from '../../core/events/consumer.ts'
-import { runsOf } from '../../core/events/packing.ts'
-import { chunks } from '../../core/store/read.ts'
+import type { Context } from '../../core/platform/context.ts'
+import type { Change } from '../../core/platform/domain.ts'
+import type { Consumer, Failure } from '../../core/platform/events/consumer.ts'
+import { runsOf } from '../../core/platform/events/packing.ts'
+import { chunks } from '../../core/platform/store/read.ts'
 import { renderEvent, serialize } from './render.ts'
 
 /** The `source` of Berth's events on the bus. */

@@ -1,6 +1,6 @@
-import type { Change } from '../../core/domain.ts'
-import type { Consumer } from '../../core/events/consumer.ts'
-import { appendToFeed, type Posting } from '../../core/events/feed.ts'
+import type { Change } from '../../core/platform/domain.ts'
+import type { Consumer } from '../../core/platform/events/consumer.ts'
+import { appendToFeed, type Posting } from '../../core/platform/events/feed.ts'
 import { renderEvent, serialize } from './render.ts'
 import { MEMBER_VIEWS } from './visibility.ts'
 

@@ -1,4 +1,4 @@
-import type { Runtime } from '../../core/context.ts'
+import type { Runtime } from '../../core/platform/context.ts'
 
 const UNITS = {
   Events: 'Count',

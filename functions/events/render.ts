@@ -1,9 +1,9 @@
-import type { Change } from '../../core/domain.ts'
-import { subjectOf } from '../../core/events/changes.ts'
-import { CROSSING } from '../../core/events/crossing.ts'
-import type { Resource } from '../../core/store/resource.ts'
+import { type BerthEvent, renderActor, timestamp } from '../../contract/events/event.ts'
+import type { Change } from '../../core/platform/domain.ts'
+import { subjectOf } from '../../core/platform/events/changes.ts'
+import { CROSSING } from '../../core/platform/events/crossing.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 import { renderResource } from './resources.ts'
-import { type BerthEvent, renderActor, timestamp } from './schema.ts'
 import type { MemberView } from './visibility.ts'
 
 /** Leaves room within EventBridge's 256 KB, and within an entry of the feed. */

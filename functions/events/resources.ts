@@ -1,6 +1,6 @@
+import { timestamp } from '../../contract/events/event.ts'
 import type { Network, Port, Segment, Subnet } from '../../core/network/model.ts'
-import type { Resource } from '../../core/store/resource.ts'
-import { timestamp } from './schema.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 
 type Fields = Record<string, unknown>
 

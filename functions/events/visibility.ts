@@ -1,10 +1,10 @@
 import type { Network, Port, Subnet } from '../../core/network/model.ts'
+import type { SubnetPool } from '../../core/network/pools/model.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 import type { FloatingIp, Instance, Vnic } from '../../core/services/model.ts'
 import type { UserMessage } from '../../core/share/messages.ts'
 import type { AccessRule, ExportLocation, Share, ShareNetwork, Snapshot } from '../../core/share/model.ts'
-import type { SecurityService } from '../../core/share/security-services.ts'
-import type { Resource } from '../../core/store/resource.ts'
-import type { SubnetPool } from '../../core/subnet-pools/model.ts'
+import type { SecurityService } from '../../core/share/networks/security-services.ts'
 
 /** What the members of a resource's project may know of it. */
 export type MemberView = (resource: Resource) => Resource

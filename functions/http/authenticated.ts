@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto'
 import type { MiddlewareHandler } from 'hono'
-import type { Caller, Context } from '../../core/context.ts'
-import { refusal } from '../../core/errors.ts'
 import { identityError } from '../../core/identity/errors.ts'
 import { authenticate } from '../../core/identity/sessions.ts'
+import type { Caller, Context } from '../../core/platform/context.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import { readText } from './body.ts'
 import type { AppEnv, Exchange } from './env.ts'
 

@@ -1,4 +1,4 @@
-import { type BerthError, refusal } from '../../core/errors.ts'
+import { type BerthError, refusal } from '../../core/platform/errors.ts'
 import type { Exchange } from './env.ts'
 
 /** Lambda takes 6 MB, after base64 has added a third. */

@@ -1,6 +1,6 @@
 import type { Context as HonoContext } from 'hono'
-import type { Context } from '../../core/context.ts'
 import type { Session } from '../../core/identity/sessions.ts'
+import type { Context } from '../../core/platform/context.ts'
 
 export interface AppOptions {
   /** Signs tokens. Every instance of a deployment has the same. */

@@ -1,6 +1,6 @@
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { BerthError, type ErrorKind, isRefusal } from '../../core/errors.ts'
 import { RateLimited } from '../../core/identity/errors.ts'
+import { BerthError, type ErrorKind, isRefusal } from '../../core/platform/errors.ts'
 import { AnswerTooLarge } from './answer-size.ts'
 import { type Exchange, publicUrl } from './env.ts'
 

@@ -1,5 +1,5 @@
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
-import { toJson } from '../../client/json.ts'
+import { toJson } from '../../contract/json.ts'
 import { sendable } from './answer-size.ts'
 import type { Exchange } from './env.ts'
 

@@ -1,4 +1,4 @@
-import { toJson } from '../../client/json.ts'
+import { toJson } from '../../contract/json.ts'
 
 /** Lambda answers with at most 6 MiB. This leaves room for the same items as XML, which takes up to three times more. */
 const PAGE_BYTES = 2_000_000

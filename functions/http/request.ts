@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono'
-import { type Caller, createContext, REQUEST_BUDGET_MS, type Runtime } from '../../core/context.ts'
+import { type Caller, createContext, REQUEST_BUDGET_MS, type Runtime } from '../../core/platform/context.ts'
 import type { AppEnv, AppOptions } from './env.ts'
 
 const NOBODY: Caller = { userId: '', projectId: '', roles: [] }

@@ -1,5 +1,5 @@
 import { Hono } from 'hono'
-import { notFound, refusal } from '../../core/errors.ts'
+import { notFound, refusal } from '../../core/platform/errors.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
 import { catalog } from './catalog.ts'

@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
-import { notFound } from '../../core/errors.ts'
+import { instant, parse, text } from '../../contract/values.ts'
 import {
   type CredentialView,
   createCredential,
@@ -9,10 +9,10 @@ import {
   listCredentials,
 } from '../../core/identity/credentials.ts'
 import { folded, USER_ROLES, type UserRole } from '../../core/identity/model.ts'
+import { notFound } from '../../core/platform/errors.ts'
 import { readJson } from '../http/body.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { instant, parse, text } from '../http/schema.ts'
 import { description, identityUrl, listing, name, roleById, roleReference, secret, timestamp } from './wire.ts'
 
 const PATH = '/users/:user/application_credentials'

@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
+import { parse, text } from '../../contract/values.ts'
 import type { Project } from '../../core/identity/model.ts'
 import {
   createProject,
@@ -13,7 +14,6 @@ import {
 import { readJson } from '../http/body.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { parse, text } from '../http/schema.ts'
 import { DOMAIN, description, domainId, identityUrl, listing, name, noOptions } from './wire.ts'
 
 const tag = v.pipe(text(), v.regex(/^[^,/]+$/, 'must not be empty, nor hold a comma or a slash'))

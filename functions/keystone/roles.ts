@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
-import { refusal } from '../../core/errors.ts'
+import { parse, queryBoolean } from '../../contract/values.ts'
 import {
   type AssignmentView,
   grantRole,
@@ -10,10 +10,10 @@ import {
 } from '../../core/identity/assignments.ts'
 import { identityError } from '../../core/identity/errors.ts'
 import { type Assignment, folded, USER_ROLES, withImplied } from '../../core/identity/model.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import { readJson } from '../http/body.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { parse, queryBoolean } from '../http/schema.ts'
 import { DOMAIN, identityUrl, listing, name, roleById, roleReference } from './wire.ts'
 
 const GRANTS = '/projects/:project/users/:user/roles'

@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import * as v from 'valibot'
+import { parse, text } from '../../contract/values.ts'
 import {
   changePassword,
   createUser,
@@ -13,7 +14,6 @@ import {
 import { readJson } from '../http/body.ts'
 import { type AppEnv, type Exchange, sourceAddress } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { parse, text } from '../http/schema.ts'
 import { DOMAIN, description, domainId, identityUrl, listing, name, noOptions, secret } from './wire.ts'
 
 const fields = v.object({

@@ -1,11 +1,11 @@
 import * as v from 'valibot'
-import { notFound, refusal } from '../../core/errors.ts'
+import { parse, queryBoolean, text } from '../../contract/values.ts'
 import { folded, USER_ROLES, type UserRole } from '../../core/identity/model.ts'
-import { derivedId } from '../../core/store/resource.ts'
+import { notFound, refusal } from '../../core/platform/errors.ts'
+import { derivedId } from '../../core/platform/store/resource.ts'
 import { type Exchange, publicUrl } from '../http/env.ts'
 import { json } from '../http/json.ts'
 import { fitting } from '../http/page.ts'
-import { parse, queryBoolean, text } from '../http/schema.ts'
 
 /** Berth has one domain and one region. */
 export const DOMAIN = { id: 'default', name: 'Default' } as const

@@ -1,5 +1,5 @@
-import { isAdmin } from '../../core/access.ts'
-import type { Resource } from '../../core/store/resource.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 import { type Microversion, within } from './microversions.ts'
 import type { Call } from './route.ts'
 

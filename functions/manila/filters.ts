@@ -1,6 +1,6 @@
 import type * as v from 'valibot'
-import { isAdmin } from '../../core/access.ts'
-import { refusal } from '../../core/errors.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import type { Named } from '../../core/share/model.ts'
 import { type Field, type Fields, since } from './fields.ts'
 import { parameter, queryFlag } from './input.ts'

@@ -1,4 +1,4 @@
-import { refusal } from '../../core/errors.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import { type Field, type Fields, render } from './fields.ts'
 import type { Filters } from './filters.ts'
 import { queryCount, queryFlag } from './input.ts'

@@ -1,4 +1,4 @@
-import { type BerthError, refusal } from '../../core/errors.ts'
+import { type BerthError, refusal } from '../../core/platform/errors.ts'
 
 // A user's regular expression cannot be given to RegExp whole: it may backtrack for ever, and V8 cannot interrupt some,
 // such as sixty times `(|)`. So RegExp only checks the syntax and tests single characters and anchors. The structure

@@ -1,4 +1,4 @@
-import { refusal } from '../../core/errors.ts'
+import { refusal } from '../../core/platform/errors.ts'
 
 const QUOTED = String.raw`u?'(?:[^'\\]|\\.)*'|u?"(?:[^"\\]|\\.)*"`
 const PAIR = new RegExp(String.raw`\s*(${QUOTED})\s*:\s*(${QUOTED}|[\w.-]+)\s*(?:,|$)`, 'gy')

@@ -1,8 +1,8 @@
 import type { Params } from 'hono/router'
 import { TrieRouter } from 'hono/router/trie-router'
-import { requireRole } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
-import { BerthError, refusal } from '../../core/errors.ts'
+import { requireRole } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
+import { BerthError, refusal } from '../../core/platform/errors.ts'
 import { isObject } from './input.ts'
 import { type Microversion, NEWEST, OLDEST, type Span, within } from './microversions.ts'
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { applyConfigFile, showConfig } from '../../core/config/apply.ts'
-import { text } from '../http/schema.ts'
+import { text } from '../../contract/values.ts'
+import { applyConfigFile, showConfig } from '../../core/platform/config/apply.ts'
 import { type Route, route } from './route.ts'
 
 const ConfigSchema = v.object({ sections: v.record(v.string(), v.record(v.string(), v.string())) })

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { instant, parse, text } from '../../contract/values.ts'
 import {
   type CredentialView,
   createCredential,
@@ -6,7 +7,6 @@ import {
   listCredentials,
   listHostCredentials,
 } from '../../core/identity/credentials.ts'
-import { instant, parse, text } from '../http/schema.ts'
 import { next, PageQuery, takePage } from './hosts-paging.ts'
 import { type Route, route } from './route.ts'
 

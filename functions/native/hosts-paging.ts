@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { toJson } from '../../client/json.ts'
-import { queryInteger, text } from '../http/schema.ts'
+import { toJson } from '../../contract/json.ts'
+import { queryInteger, text } from '../../contract/values.ts'
 
 /** Leaves room below Lambda's 6 MB for the escaping that its envelope adds. */
 const PAGE_BYTES = 3_000_000

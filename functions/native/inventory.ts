@@ -1,12 +1,18 @@
 import * as v from 'valibot'
-import { openToDhcp } from '../../core/inventory/dhcp.ts'
-import { type Listed, listEntries, PARTS } from '../../core/inventory/export.ts'
-import { importEntries } from '../../core/inventory/import.ts'
-import type { Entry } from '../../core/inventory/model.ts'
-import { rehearseEntries } from '../../core/inventory/rehearsal.ts'
-import { parse, text } from '../http/schema.ts'
+import {
+  type InventoryRecord,
+  MAX_RECORDS,
+  OutcomeSchema,
+  RECORDS,
+  RecordSchema,
+} from '../../contract/inventory/records.ts'
+import { parse, text } from '../../contract/values.ts'
+import { openToDhcp } from '../../core/operations/inventory/dhcp.ts'
+import { rehearseEntries } from '../../core/operations/inventory/dry-run.ts'
+import { type Listed, listEntries, PARTS } from '../../core/operations/inventory/export.ts'
+import { importEntries } from '../../core/operations/inventory/import.ts'
+import type { Entry } from '../../core/operations/inventory/model.ts'
 import { next, PageQuery, takePage } from './hosts-paging.ts'
-import { type InventoryRecord, MAX_RECORDS, OutcomeSchema, RECORDS, RecordSchema } from './inventory-records.ts'
 import { type Route, route } from './route.ts'
 
 // A record is an entry in snake case. The types make the compiler object if core renames a field that records promise.

@@ -1,11 +1,11 @@
 import * as v from 'valibot'
-import type { Inventory } from '../../core/allocation/inventory.ts'
-import { recentEvents } from '../../core/events/recent.ts'
+import { type BerthEvent, eventSchema } from '../../contract/events/event.ts'
+import { bigCount, cidr, queryBoolean, queryInteger, text } from '../../contract/values.ts'
 import { formatPrefix, prefix } from '../../core/ip/prefix.ts'
-import { dhcpSeatsOf } from '../../core/maps/dhcp-seats.ts'
-import { type Cell, mapSubnet, networkUsage } from '../../core/maps/subnet-map.ts'
-import { type BerthEvent, eventSchema } from '../events/schema.ts'
-import { bigCount, cidr, queryBoolean, queryInteger, text } from '../http/schema.ts'
+import type { Inventory } from '../../core/network/allocation/inventory.ts'
+import { dhcpSeatsOf } from '../../core/operations/maps/dhcp-servers.ts'
+import { type Cell, mapSubnet, networkUsage } from '../../core/operations/maps/subnet-map.ts'
+import { recentEvents } from '../../core/platform/events/recent.ts'
 import { type Route, route } from './route.ts'
 
 const cellSchema = v.object({

@@ -1,9 +1,9 @@
 import type * as v from 'valibot'
-import type { Context } from '../../core/context.ts'
+import { parse } from '../../contract/values.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { readJson, readText } from '../http/body.ts'
 import type { Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { parse } from '../http/schema.ts'
 
 type Schema = v.GenericSchema | undefined
 

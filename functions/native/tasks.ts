@@ -1,12 +1,12 @@
 import * as v from 'valibot'
+import { actorSchema, renderActor, timestamp } from '../../contract/events/event.ts'
+import { queryInteger, text } from '../../contract/values.ts'
 import { domains } from '../../core/domains.ts'
-import { claimHostTasks, completeHostTask, failHostTask, renewHostTask } from '../../core/tasks/host-tasks.ts'
-import { getTask, listTasks, retryTask } from '../../core/tasks/queue.ts'
-import { LEASE_MS, type Task } from '../../core/tasks/task.ts'
+import { claimHostTasks, completeHostTask, failHostTask, renewHostTask } from '../../core/platform/tasks/host-tasks.ts'
+import { getTask, listTasks, retryTask } from '../../core/platform/tasks/queue.ts'
+import { LEASE_MS, type Task } from '../../core/platform/tasks/task.ts'
 import { pageOf } from '../events/paging.ts'
-import { actorSchema, renderActor, timestamp } from '../events/schema.ts'
 import { fitted } from '../http/page.ts'
-import { queryInteger, text } from '../http/schema.ts'
 import { type Route, route } from './route.ts'
 
 const state = v.picklist(['waiting', 'running', 'failed'], 'must be waiting, running or failed')

@@ -1,15 +1,15 @@
-import { requireRole } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
+import { text } from '../../contract/neutron/values.ts'
+import { assignDhcp, dhcpHostsOf, dhcpNetworksOf, unassignDhcp } from '../../core/dhcp/pinning.ts'
 import { type Agent, dhcpAgentOf, getAgent } from '../../core/hosts/agents.ts'
-import { assignDhcp, dhcpHostsOf, dhcpNetworksOf, unassignDhcp } from '../../core/hosts/dhcp/assignments.ts'
 import { hostError } from '../../core/hosts/errors.ts'
 import { listNetworks } from '../../core/network/networks.ts'
+import { requireRole } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { parseValue, unwrap } from './bodies.ts'
 import { answer, endpoint, noContent, type Router } from './endpoints.ts'
 import { type Listable, walkOver } from './lists.ts'
 import { networkResource } from './networks.ts'
 import { answerList } from './resource.ts'
-import { text } from './values.ts'
 
 /** Neutron's `dhcp_agent_scheduler` extension. */
 export function serveDhcpScheduler(router: Router, agents: Listable<Agent>): void {

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { notFound } from '../../core/errors.ts'
+import { flag, text } from '../../contract/neutron/values.ts'
 import {
   type Agent,
   deleteAgent,
@@ -9,6 +9,7 @@ import {
   updateAgent,
   type Zone,
 } from '../../core/hosts/agents.ts'
+import { notFound } from '../../core/platform/errors.ts'
 import { serveDhcpScheduler } from './agents-dhcp.ts'
 import { endpoint, type Router } from './endpoints.ts'
 import { badRequest } from './errors.ts'
@@ -16,7 +17,6 @@ import { type Fields, searchable } from './fields.ts'
 import { byFlag, exactly, narrowing } from './filters.ts'
 import { type Listable, walkOver } from './lists.ts'
 import { answerList, type ResourceType, serveResource } from './resource.ts'
-import { flag, text } from './values.ts'
 
 /** Tools find agents by Neutron's names for them. Berth's agent plumbs Linux bridges. */
 const JOBS = {

@@ -1,8 +1,8 @@
 import * as v from 'valibot'
-import { describeIssue } from '../http/schema.ts'
+import { CONVERSIONS, isObject } from '../../contract/neutron/values.ts'
+import { describeIssue } from '../../contract/values.ts'
 import { badRequest } from './errors.ts'
 import type { CreateBody, Fields, UpdateBody } from './fields.ts'
-import { CONVERSIONS, isObject } from './values.ts'
 
 /** Checks one attribute. `type` is the error's, if it is not the usual one. */
 export function parseValue<T>(name: string, schema: v.GenericSchema<unknown, T>, value: unknown, type?: string): T {

@@ -1,6 +1,6 @@
 import type { Hono } from 'hono'
-import { toJson } from '../../client/json.ts'
-import type { Context } from '../../core/context.ts'
+import { toJson } from '../../contract/json.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { sendable } from '../http/answer-size.ts'
 import { readJson } from '../http/body.ts'
 import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'

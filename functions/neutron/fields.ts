@@ -1,10 +1,10 @@
 import type * as v from 'valibot'
-import { isAdmin } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
+import { text } from '../../contract/neutron/values.ts'
 import type { Described } from '../../core/network/model.ts'
-import type { Resource } from '../../core/store/resource.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 import { exactly, type Filter } from './filters.ts'
-import { text } from './values.ts'
 
 /** One attribute of a resource, under its name on the wire. */
 export interface Field<T> {

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
+import { readFlag } from '../../contract/neutron/values.ts'
 import { badRequest } from './errors.ts'
 import type { Fields } from './fields.ts'
-import { readFlag } from './values.ts'
 
 /** Turns the values that a query gives for one name into a test of a field as it is shown, or of the whole item. */
 export type Filter<T> = (

@@ -1,13 +1,13 @@
 import pMap from 'p-map'
-import { toJson } from '../../client/json.ts'
-import type { Context } from '../../core/context.ts'
-import { collect, FAN_OUT } from '../../core/store/read.ts'
-import type { Walk } from '../../core/store/shards.ts'
+import { toJson } from '../../contract/json.ts'
+import { readFlag, readInteger } from '../../contract/neutron/values.ts'
+import type { Context } from '../../core/platform/context.ts'
+import { collect, FAN_OUT } from '../../core/platform/store/read.ts'
+import type { Walk } from '../../core/platform/store/shards.ts'
 import { badRequest } from './errors.ts'
 import { type Fields, presenter } from './fields.ts'
 import { matcher } from './filters.ts'
 import { comparer, sortKeys } from './sorting.ts'
-import { readFlag, readInteger } from './values.ts'
 
 /** What it takes to list something. */
 export interface Listable<T> {

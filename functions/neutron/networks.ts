@@ -1,6 +1,5 @@
-import { requireRole } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
-import { zonesOfNetwork } from '../../core/hosts/dhcp/assignments.ts'
+import { flag, integerFrom, LARGEST_INTEGER, listOf, objectOf, setOf, text } from '../../contract/neutron/values.ts'
+import { zonesOfNetwork } from '../../core/dhcp/pinning.ts'
 import {
   createNetwork,
   createNetworks,
@@ -9,7 +8,9 @@ import {
   type NewNetwork,
   updateNetwork,
 } from '../../core/network/networks.ts'
-import { getTopology, isRouted, type Topology } from '../../core/network/topology.ts'
+import { getTopology, isRouted, type Topology } from '../../core/network/topology/topology.ts'
+import { requireRole } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { badRequest } from './errors.ts'
 import {
   type CreateBody,
@@ -23,7 +24,6 @@ import {
 import { byFlag, exactly, ownedNarrowing } from './filters.ts'
 import { type Provider, providerEntries, providerOf, specOf } from './provider.ts'
 import type { ResourceType } from './resource.ts'
-import { flag, integerFrom, LARGEST_INTEGER, listOf, objectOf, setOf, text } from './values.ts'
 
 const MOST_ZONE_HINTS = 32
 

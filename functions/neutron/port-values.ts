@@ -1,9 +1,9 @@
 import * as v from 'valibot'
+import { anyObject, family, hasRepeats, listOf, objectOf, text, textUpTo, uuid } from '../../contract/neutron/values.ts'
+import { canonical, cidr, ipAddress, macAddress } from '../../contract/values.ts'
 import type { DhcpOption, FixedIp } from '../../core/network/model.ts'
-import { canonical, cidr, ipAddress, macAddress } from '../http/schema.ts'
 import { badRequest } from './errors.ts'
 import { type Filter, spelled } from './filters.ts'
-import { anyObject, family, hasRepeats, listOf, objectOf, text, textUpTo, uuid } from './values.ts'
 
 // The attributes of a port that have a structure of their own.
 

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
-import type { Context } from '../../core/context.ts'
-import { listPorts } from '../../core/network/port-lists.ts'
+import { flag, listOf, oneOf, text, uuid } from '../../contract/neutron/values.ts'
+import { macAddress } from '../../contract/values.ts'
+import { listPorts } from '../../core/network/ports/lists.ts'
 import {
   createPort,
   createPorts,
@@ -10,8 +11,8 @@ import {
   type PortChange,
   type PortView,
   updatePort,
-} from '../../core/network/ports.ts'
-import { macAddress } from '../http/schema.ts'
+} from '../../core/network/ports/ports.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { type CreateBody, type Fields, ownedFields, searchable, type UpdateBody, writable } from './fields.ts'
 import { byFlag, bySpelling, exactly, narrowing, ownedNarrowing, spelled } from './filters.ts'
 import {
@@ -26,7 +27,6 @@ import {
 import type { ResourceType } from './resource.ts'
 import { amend } from './revisions.ts'
 import { tagList } from './tags.ts'
-import { flag, listOf, oneOf, text, uuid } from './values.ts'
 
 const VNIC_TYPES = [
   'normal',

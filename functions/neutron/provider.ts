@@ -1,8 +1,8 @@
 import * as v from 'valibot'
+import { integer, oneOf, textUpTo } from '../../contract/neutron/values.ts'
 import { SEGMENT_TYPES, type Segment } from '../../core/network/model.ts'
-import type { SegmentSpec } from '../../core/network/segments.ts'
+import type { SegmentSpec } from '../../core/network/segments/segments.ts'
 import { parseValue } from './bodies.ts'
-import { integer, oneOf, textUpTo } from './values.ts'
 
 // Where a segment lies, as networks and segments both state it.
 

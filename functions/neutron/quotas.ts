@@ -1,6 +1,13 @@
-import { requireRole } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
-import { type Limits, MAX_LIMIT, QUOTA_RESOURCES, type QuotaResource, UNLIMITED } from '../../core/quota/limits.ts'
+import { flag, integerFrom } from '../../contract/neutron/values.ts'
+import { requireRole } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
+import {
+  type Limits,
+  MAX_LIMIT,
+  QUOTA_RESOURCES,
+  type QuotaResource,
+  UNLIMITED,
+} from '../../core/platform/quota/limits.ts'
 import {
   defaultQuotas,
   getQuotas,
@@ -8,7 +15,7 @@ import {
   type ProjectLimits,
   resetQuotas,
   setQuotas,
-} from '../../core/quota/quotas.ts'
+} from '../../core/platform/quota/quotas.ts'
 import { parseUpdate, unwrap } from './bodies.ts'
 import { answer, endpoint, noContent, type Router } from './endpoints.ts'
 import { badRequest } from './errors.ts'
@@ -16,7 +23,6 @@ import type { Field } from './fields.ts'
 import { exactly, narrowing } from './filters.ts'
 import type { Listable } from './lists.ts'
 import { answerList } from './resource.ts'
-import { flag, integerFrom } from './values.ts'
 
 function forEachResource<T>(of: (resource: QuotaResource) => T): Record<QuotaResource, T> {
   return Object.fromEntries(QUOTA_RESOURCES.map((resource) => [resource, of(resource)])) as Record<QuotaResource, T>

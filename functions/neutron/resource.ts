@@ -1,8 +1,9 @@
 import pMap from 'p-map'
-import { isAdmin } from '../../core/access.ts'
-import type { Context } from '../../core/context.ts'
-import { refusal } from '../../core/errors.ts'
-import { FAN_OUT } from '../../core/store/read.ts'
+import { isObject, LONGEST_LIST } from '../../contract/neutron/values.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import type { Context } from '../../core/platform/context.ts'
+import { refusal } from '../../core/platform/errors.ts'
+import { FAN_OUT } from '../../core/platform/store/read.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { parseCreate, parseUpdate, unwrap } from './bodies.ts'
 import { answer, answerText, type Call, endpoint, type Methods, noContent, type Router } from './endpoints.ts'
@@ -10,7 +11,6 @@ import { badRequest } from './errors.ts'
 import { type CreateBody, type Fields, presenter, type UpdateBody } from './fields.ts'
 import { type Listable, listPage, wantedFields } from './lists.ts'
 import { serveTags, type Tagging } from './tags.ts'
-import { isObject, LONGEST_LIST } from './values.ts'
 
 /** A Neutron resource: its fields, and the calls into core behind each verb. A verb that is left out is refused. */
 export interface ResourceType<T, F extends Fields<T> = Fields<T>> extends Listable<T> {

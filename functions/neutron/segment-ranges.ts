@@ -1,5 +1,6 @@
 import * as v from 'valibot'
-import { HIGHEST_ID, NUMBERED_TYPES, type SegmentRange } from '../../core/segment-ranges/model.ts'
+import { flag, integerFrom, oneOf, text, textUpTo } from '../../contract/neutron/values.ts'
+import { HIGHEST_ID, NUMBERED_TYPES, type SegmentRange } from '../../core/network/segments/ranges/model.ts'
 import {
   createSegmentRange,
   deleteSegmentRange,
@@ -9,12 +10,11 @@ import {
   type SegmentRangeChange,
   updateSegmentRange,
   usedIds,
-} from '../../core/segment-ranges/ranges.ts'
+} from '../../core/network/segments/ranges/ranges.ts'
 import { type Fields, searchable, standardFields, type UpdateBody, writable } from './fields.ts'
 import { byFlag, exactly } from './filters.ts'
 import { walkOver } from './lists.ts'
 import type { ResourceType } from './resource.ts'
-import { flag, integerFrom, oneOf, text, textUpTo } from './values.ts'
 
 /** A range of tunnel ids can have millions, which no answer could hold. */
 const MOST_AVAILABLE = 65_536

@@ -1,11 +1,17 @@
 import * as v from 'valibot'
+import { filledText, flag, text, uuid } from '../../contract/neutron/values.ts'
 import type { Segment } from '../../core/network/model.ts'
-import { createSegment, deleteSegment, getSegment, listSegments, updateSegment } from '../../core/network/segments.ts'
+import {
+  createSegment,
+  deleteSegment,
+  getSegment,
+  listSegments,
+  updateSegment,
+} from '../../core/network/segments/segments.ts'
 import { type Fields, searchable, standardFields, writable } from './fields.ts'
 import { exactly, narrowing } from './filters.ts'
 import { physicalNetwork, segmentationId, wiringOf } from './provider.ts'
 import type { ResourceType } from './resource.ts'
-import { filledText, flag, text, uuid } from './values.ts'
 
 const fields = {
   ...standardFields<Segment>((segment) => segment),

@@ -1,5 +1,7 @@
 import * as v from 'valibot'
-import type { SubnetPool } from '../../core/subnet-pools/model.ts'
+import { filledText, flag, integerFrom, LARGEST_INTEGER, listOf } from '../../contract/neutron/values.ts'
+import { cidr } from '../../contract/values.ts'
+import type { SubnetPool } from '../../core/network/pools/model.ts'
 import {
   addPrefixes,
   createSubnetPool,
@@ -9,14 +11,12 @@ import {
   removePrefixes,
   type SubnetPoolChange,
   updateSubnetPool,
-} from '../../core/subnet-pools/pools.ts'
-import { cidr } from '../http/schema.ts'
+} from '../../core/network/pools/pools.ts'
 import { parseValue, unwrap } from './bodies.ts'
 import { answer, endpoint, type Router } from './endpoints.ts'
 import { type Field, type Fields, ownedFields, searchable, type UpdateBody, writable } from './fields.ts'
 import { byFlag, exactly, ownedNarrowing } from './filters.ts'
 import { type ResourceType, serveResource } from './resource.ts'
-import { filledText, flag, integerFrom, LARGEST_INTEGER, listOf } from './values.ts'
 
 const prefixList = listOf(cidr)
 const length = integerFrom(0, LARGEST_INTEGER)

@@ -1,4 +1,6 @@
 import * as v from 'valibot'
+import { family, flag, integerFrom, listOf, objectOf, oneOf, setOf, text, uuid } from '../../contract/neutron/values.ts'
+import { cidr, ipAddress } from '../../contract/values.ts'
 import { IPV6_MODES } from '../../core/network/model.ts'
 import {
   createSubnet,
@@ -10,13 +12,11 @@ import {
   type SubnetChange,
   type SubnetView,
   updateSubnet,
-} from '../../core/network/subnets.ts'
-import { cidr, ipAddress } from '../http/schema.ts'
+} from '../../core/network/subnets/subnets.ts'
 import { badRequest } from './errors.ts'
 import { type CreateBody, type Fields, ownedFields, searchable, type UpdateBody, writable } from './fields.ts'
 import { byFlag, bySpelling, narrowing, ownedNarrowing } from './filters.ts'
 import type { ResourceType } from './resource.ts'
-import { family, flag, integerFrom, listOf, objectOf, oneOf, setOf, text, uuid } from './values.ts'
 
 const MOST_SERVICE_TYPES = 32
 

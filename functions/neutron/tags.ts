@@ -1,11 +1,11 @@
 import * as v from 'valibot'
-import type { Context } from '../../core/context.ts'
-import type { Resource } from '../../core/store/resource.ts'
+import { setOf, text } from '../../contract/neutron/values.ts'
+import type { Context } from '../../core/platform/context.ts'
+import type { Resource } from '../../core/platform/store/resource.ts'
 import { parseValue, unwrap } from './bodies.ts'
 import { answer, type Call, endpoint, noContent, type Router } from './endpoints.ts'
 import { NeutronError } from './errors.ts'
 import { amend } from './revisions.ts'
-import { setOf, text } from './values.ts'
 
 type Tags = readonly string[]
 

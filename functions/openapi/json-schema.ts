@@ -1,7 +1,7 @@
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema'
 import * as v from 'valibot'
-import { bigCount, cidr, ipAddress, macAddress, queryBoolean } from '../http/schema.ts'
-import { anyObject, flag, integer, text, uuid } from '../neutron/values.ts'
+import { anyObject, flag, integer, text, uuid } from '../../contract/neutron/values.ts'
+import { bigCount, cidr, ipAddress, macAddress, queryBoolean } from '../../contract/values.ts'
 
 export type { JsonSchema }
 

@@ -1,4 +1,5 @@
 import type * as v from 'valibot'
+import { ANSWERS } from '../../contract/neutron/answers.ts'
 import { agentResource } from '../neutron/agents.ts'
 import type { Field } from '../neutron/fields.ts'
 import { availabilityResource } from '../neutron/ip-availability.ts'
@@ -10,7 +11,6 @@ import { subnetPoolResource } from '../neutron/subnet-pools.ts'
 import { subnetResource } from '../neutron/subnets.ts'
 import { tagList } from '../neutron/tags.ts'
 import { type JsonSchema, jsonSchemaOf } from './json-schema.ts'
-import { ANSWERS } from './neutron-answers.ts'
 import { IDEMPOTENCY_KEY, type Operation, type Parameter, reference, wrapped } from './operation.ts'
 
 /** What the document needs to know of a resource type. */

@@ -1,6 +1,6 @@
-import { groupBy } from '../../core/events/consumer.ts'
-import { BUILT_IN } from '../../core/services/built-in.ts'
+import { groupBy } from '../../core/platform/events/consumer.ts'
 import type { Fields, FieldTypes } from '../../core/services/plugin.ts'
+import { BUILT_IN } from '../../core/services/plugins/built-in.ts'
 import { keystoneApp } from '../keystone/app.ts'
 import { loginBody } from '../keystone/tokens.ts'
 import { manilaRoutes } from '../manila/app.ts'

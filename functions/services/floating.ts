@@ -1,4 +1,4 @@
-import { notFound } from '../../core/errors.ts'
+import { notFound } from '../../core/platform/errors.ts'
 import {
   createFloatingIp,
   deleteFloatingIp,
@@ -6,8 +6,8 @@ import {
   listFloatingIps,
   pointFloatingIp,
   viewFloatingIps,
-} from '../../core/services/floating.ts'
-import { createFloatingPool, deleteFloatingPool, listFloatingPools } from '../../core/services/floating-pools.ts'
+} from '../../core/services/floating/floating.ts'
+import { createFloatingPool, deleteFloatingPool, listFloatingPools } from '../../core/services/floating/pools.ts'
 import { BLOCK_FIELDS, blockOf } from './networks.ts'
 import { listRoute, serviceRoute } from './route.ts'
 import { floatingIpView, poolView } from './views.ts'

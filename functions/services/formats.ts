@@ -1,13 +1,13 @@
 import { accepts } from 'hono/accepts'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import * as v from 'valibot'
-import { refusal } from '../../core/errors.ts'
+import { cidr, ipAddress, macAddress, parse, text } from '../../contract/values.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import type { Field, Fields, FieldTypes, Values } from '../../core/services/plugin.ts'
 import { sendable } from '../http/answer-size.ts'
 import { readJson, readText } from '../http/body.ts'
 import type { Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { cidr, ipAddress, macAddress, parse, text } from '../http/schema.ts'
 import { readXml, writeXml, type XmlElement } from './xml.ts'
 
 const list = <T>(item: v.GenericSchema<T>): v.GenericSchema<T[]> =>

@@ -1,14 +1,14 @@
-import { isAdmin } from '../../core/access.ts'
-import { refusal } from '../../core/errors.ts'
-import { createBuiltInNetwork } from '../../core/services/built-in.ts'
-import type { NetworkRequest } from '../../core/services/network-request.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import {
   deleteServiceNetwork,
   getServiceNetwork,
   networksOf,
   updateServiceNetwork,
-} from '../../core/services/networks.ts'
+} from '../../core/services/networks/networks.ts'
+import type { NetworkRequest } from '../../core/services/networks/request.ts'
 import type { Values } from '../../core/services/plugin.ts'
+import { createBuiltInNetwork } from '../../core/services/plugins/built-in.ts'
 import { listRoute, serviceRoute } from './route.ts'
 import { networkView } from './views.ts'
 

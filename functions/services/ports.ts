@@ -1,4 +1,9 @@
-import { createServicePort, deleteServicePort, getServicePort, listServicePorts } from '../../core/services/ports.ts'
+import {
+  createServicePort,
+  deleteServicePort,
+  getServicePort,
+  listServicePorts,
+} from '../../core/services/vnics/ports.ts'
 import { listRoute, serviceRoute } from './route.ts'
 import { portView } from './views.ts'
 

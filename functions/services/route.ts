@@ -1,8 +1,8 @@
 import * as v from 'valibot'
+import { parse, queryInteger, text } from '../../contract/values.ts'
+import type { Walk } from '../../core/platform/store/shards.ts'
 import type { Fields, Kit, ServiceRoute } from '../../core/services/plugin.ts'
-import type { Walk } from '../../core/store/shards.ts'
 import { fitted, type Page } from '../http/page.ts'
-import { parse, queryInteger, text } from '../http/schema.ts'
 
 /** Declares a route whose handler's body is typed by its fields. */
 export function serviceRoute<const F extends Fields>(route: ServiceRoute<F>): ServiceRoute {

@@ -1,9 +1,9 @@
 import * as v from 'valibot'
 import type { Port } from '../../core/network/model.ts'
-import type { Topology } from '../../core/network/topology.ts'
-import type { FloatingView } from '../../core/services/floating.ts'
-import type { ServedNetwork } from '../../core/services/networks.ts'
-import type { PluggedVnic } from '../../core/services/vnics.ts'
+import type { Topology } from '../../core/network/topology/topology.ts'
+import type { FloatingView } from '../../core/services/floating/floating.ts'
+import type { ServedNetwork } from '../../core/services/networks/networks.ts'
+import type { PluggedVnic } from '../../core/services/vnics/vnics.ts'
 
 const optionalText = v.nullable(v.string())
 

@@ -6,7 +6,7 @@ import {
   plugVnic,
   unplugVnic,
   withPorts,
-} from '../../core/services/vnics.ts'
+} from '../../core/services/vnics/vnics.ts'
 import { listRoute, serviceRoute } from './route.ts'
 import { vnicView } from './views.ts'
 

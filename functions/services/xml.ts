@@ -1,5 +1,5 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser'
-import { type BerthError, refusal } from '../../core/errors.ts'
+import { type BerthError, refusal } from '../../core/platform/errors.ts'
 
 export interface XmlElement {
   readonly name: string

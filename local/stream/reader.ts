@@ -1,8 +1,8 @@
 import type { DynamoDBRecord } from 'aws-lambda'
 import pMap from 'p-map'
-import { createContext, type Runtime, SYSTEM } from '../../core/context.ts'
-import { moveBookmark, type Positions, READER_LEASE_MS, takeBookmark } from '../../core/events/bookmark.ts'
-import { FAN_OUT } from '../../core/store/read.ts'
+import { createContext, type Runtime, SYSTEM } from '../../core/platform/context.ts'
+import { moveBookmark, type Positions, READER_LEASE_MS, takeBookmark } from '../../core/platform/events/bookmark.ts'
+import { FAN_OUT } from '../../core/platform/store/read.ts'
 import { type Batch, listShards, openShard, readBatch, type Shard, type Stream } from './shards.ts'
 
 /** As often as Lambda polls a shard. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ApiError, BerthClient, Connection, path } from '../../client/client.ts'
-import { parseJson, toJson } from '../../client/json.ts'
-import { createKeystone } from '../identity/keystone.ts'
+import { parseJson, toJson } from '../../contract/json.ts'
+import { createKeystone } from '../functions/keystone/keystone.ts'
 import { API_URL } from '../support/api.ts'
 
 const ADMIN_LOGIN = { user: { name: 'admin' }, password: 'admin-password', project: { name: 'admin' } }

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { parseJson } from '../../client/json.ts'
+import { parseJson } from '../../contract/json.ts'
 import { openApi } from '../support/api.ts'
 import { ADMIN, member, openWorld } from '../support/world.ts'
 

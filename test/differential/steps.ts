@@ -1,4 +1,4 @@
-import type { Random } from '../../core/context.ts'
+import type { Random } from '../../core/platform/context.ts'
 import { HOSTS } from './sides.ts'
 
 /** One request. `<port2>` and the like stand for ids, which each server chooses for itself. */

@@ -1,5 +1,5 @@
 import type { DynamoDBRecord } from 'aws-lambda'
-import { isRefusal } from '../../core/errors.ts'
+import { isRefusal } from '../../core/platform/errors.ts'
 import { createHandlers, type Handlers } from '../../functions/events/handlers.ts'
 import type { Cloud } from './cloud.ts'
 import { DIED, fleetOf, type Instance } from './instance.ts'

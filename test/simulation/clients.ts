@@ -1,5 +1,5 @@
-import { createContext } from '../../core/context.ts'
-import { isRefusal } from '../../core/errors.ts'
+import { createContext } from '../../core/platform/context.ts'
+import { isRefusal } from '../../core/platform/errors.ts'
 import type { Cloud } from './cloud.ts'
 import { isOpen, type Operation } from './history.ts'
 import { DIED, fleetOf } from './instance.ts'

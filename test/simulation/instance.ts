@@ -1,5 +1,5 @@
-import type { Runtime } from '../../core/context.ts'
-import { isRefusal } from '../../core/errors.ts'
+import type { Runtime } from '../../core/platform/context.ts'
+import { isRefusal } from '../../core/platform/errors.ts'
 import { directClient } from '../../local/engine/direct-client.ts'
 import type { Answer } from '../../local/engine/transport.ts'
 import { seededRandom } from '../support/random.ts'

@@ -1,5 +1,5 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb'
-import { decodeItem, type Key, keyId } from '../../core/store/item.ts'
+import { decodeItem, type Key, keyId } from '../../core/platform/store/item.ts'
 
 /** A stretch of the run, in the scheduler's moments. */
 export interface Window {

@@ -1,4 +1,4 @@
-import type { Context } from '../../core/context.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { ADMIN, type World } from './world.ts'
 
 /**

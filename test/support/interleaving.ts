@@ -1,5 +1,5 @@
 import { GetItemCommand } from '@aws-sdk/client-dynamodb'
-import { type Context, createContext } from '../../core/context.ts'
+import { type Context, createContext } from '../../core/platform/context.ts'
 import { ADMIN, type World } from './world.ts'
 
 const idOf = ({ pk, sk }) => `${pk.S} ${sk.S}`

@@ -1,7 +1,7 @@
-import type { Context } from '../../core/context.ts'
 import { ports } from '../../core/network/model.ts'
-import { planDeletePort } from '../../core/network/ports.ts'
-import { transact } from '../../core/store/transaction.ts'
+import { planDeletePort } from '../../core/network/ports/ports.ts'
+import type { Context } from '../../core/platform/context.ts'
+import { transact } from '../../core/platform/store/transaction.ts'
 
 /** Deletes a port behind its holder's back. The API refuses that, but stored data may be in this state. */
 export function losePort(ctx: Context, id: string) {

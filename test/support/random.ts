@@ -1,4 +1,4 @@
-import type { Random } from '../../core/context.ts'
+import type { Random } from '../../core/platform/context.ts'
 
 /** Repeatable randomness (sfc32). */
 export function seededRandom(seed: number): Random {

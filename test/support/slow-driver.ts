@@ -1,4 +1,4 @@
-import { simulated } from '../../core/share/drivers/simulated.ts'
+import { simulated } from '../../core/share/backends/drivers/simulated.ts'
 
 /** The simulated driver, but run by a worker and not by the request. */
 export const slowDriver = {

@@ -1,6 +1,6 @@
-import type { Context } from '../../core/context.ts'
-import { storageParts } from '../../core/share/storage.ts'
-import { collect } from '../../core/store/read.ts'
+import type { Context } from '../../core/platform/context.ts'
+import { collect } from '../../core/platform/store/read.ts'
+import { storageParts } from '../../core/share/servers/storage.ts'
 
 /** All that a host should run for shares, in core's own terms. */
 export async function storageOf(ctx: Context, host: string) {

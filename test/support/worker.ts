@@ -1,6 +1,6 @@
-import { createContext, SYSTEM } from '../../core/context.ts'
-import { ownTasks } from '../../core/tasks/queue.ts'
-import { runDue, runSweeps } from '../../core/tasks/sweeper.ts'
+import { createContext, SYSTEM } from '../../core/platform/context.ts'
+import { ownTasks } from '../../core/platform/tasks/queue.ts'
+import { runDue, runSweeps } from '../../core/platform/tasks/sweeper.ts'
 import { createWorker, type WorkerOptions } from '../../functions/events/worker.ts'
 import type { World } from './world.ts'
 

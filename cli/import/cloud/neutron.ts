@@ -1,6 +1,6 @@
 import { ApiError } from '../../../client/errors.ts'
 import type { InventoryRecord, Kind } from '../../../client/inventory.ts'
-import { derivedId } from '../../../core/store/resource.ts'
+import { derivedId } from '../../../core/platform/store/resource.ts'
 import { Findings, type Sourced } from '../findings.ts'
 import { groupBy } from '../grouping.ts'
 import type { Input } from '../import.ts'

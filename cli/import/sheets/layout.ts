@@ -4,7 +4,7 @@ import { type Address, address, BITS, formatAddress } from '../../../core/ip/add
 import { formatPrefix, holds, hostRange, type Prefix, prefix, prefixAround } from '../../../core/ip/prefix.ts'
 import { clip, contains, type Range, subtract, union } from '../../../core/ip/range.ts'
 import type { Pool } from '../../../core/network/model.ts'
-import { defaultPools } from '../../../core/network/subnet-shape.ts'
+import { defaultPools } from '../../../core/network/subnets/shape.ts'
 import { Blocks } from '../blocks.ts'
 import { BadRow, type Findings } from '../findings.ts'
 import type { AddressRow, PrefixRow, RangeRow, Row } from './rows.ts'

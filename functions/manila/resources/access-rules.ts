@@ -1,14 +1,14 @@
 import * as v from 'valibot'
-import { isRefusal, refusal } from '../../../core/errors.ts'
+import { text } from '../../../contract/values.ts'
+import { isRefusal, refusal } from '../../../core/platform/errors.ts'
+import { ACCESS_LEVELS, ACCESS_TYPES, type AccessRule } from '../../../core/share/model.ts'
 import {
   allowAccess,
   denyAccess,
   getAccessRule,
   listAccessRules,
   type NewAccessRule,
-} from '../../../core/share/access-rules.ts'
-import { ACCESS_LEVELS, ACCESS_TYPES, type AccessRule } from '../../../core/share/model.ts'
-import { text } from '../../http/schema.ts'
+} from '../../../core/share/shares/rules/rules.ts'
 import { createdAt, type Fields, only, render, since, updatedAt, without } from '../fields.ts'
 import { byEach, hasPairs } from '../filters.ts'
 import { omissible, oneOf, readBody } from '../input.ts'

@@ -6,8 +6,8 @@ import {
   listShares,
   resetShareStatus,
   type ShareView,
-} from '../../../core/share/shares.ts'
-import { getSnapshotByInstance, listSnapshots, resetSnapshotStatus } from '../../../core/share/snapshots.ts'
+} from '../../../core/share/shares/shares.ts'
+import { getSnapshotByInstance, listSnapshots, resetSnapshotStatus } from '../../../core/share/shares/snapshots.ts'
 import { createdAt, type Fields, only, render, since, updatedAt } from '../fields.ts'
 import { byEach } from '../filters.ts'
 import { readStatus } from '../input.ts'

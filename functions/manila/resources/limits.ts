@@ -1,7 +1,7 @@
-import { listShareNetworks } from '../../../core/share/networks.ts'
-import { listShares } from '../../../core/share/shares.ts'
-import { listSnapshots } from '../../../core/share/snapshots.ts'
-import { collect } from '../../../core/store/read.ts'
+import { collect } from '../../../core/platform/store/read.ts'
+import { listShareNetworks } from '../../../core/share/networks/networks.ts'
+import { listShares } from '../../../core/share/shares/shares.ts'
+import { listSnapshots } from '../../../core/share/shares/snapshots.ts'
 import { type Call, type Route, route } from '../route.ts'
 
 const UNLIMITED = -1

@@ -1,4 +1,5 @@
-import { isAdmin } from '../../../core/access.ts'
+import { instant } from '../../../contract/values.ts'
+import { isAdmin } from '../../../core/platform/access.ts'
 import {
   deleteMessage,
   getMessage,
@@ -7,7 +8,6 @@ import {
   type MessageCause,
   type UserMessage,
 } from '../../../core/share/messages.ts'
-import { instant } from '../../http/schema.ts'
 import { createdAt, type Fields, linksUnder, render, since, timestamp, without } from '../fields.ts'
 import { byCreation, byEach } from '../filters.ts'
 import { type Listing, list } from '../listing.ts'

@@ -1,9 +1,9 @@
 import * as v from 'valibot'
-import { notFound } from '../../../core/errors.ts'
-import { updateAccessMetadata } from '../../../core/share/access-rules.ts'
+import { parse } from '../../../contract/values.ts'
+import { notFound } from '../../../core/platform/errors.ts'
 import type { Metadata } from '../../../core/share/model.ts'
-import { getShare, updateShare } from '../../../core/share/shares.ts'
-import { parse } from '../../http/schema.ts'
+import { updateAccessMetadata } from '../../../core/share/shares/rules/rules.ts'
+import { getShare, updateShare } from '../../../core/share/shares/shares.ts'
 import { pairs, readWrapped, requireOnlyKey } from '../input.ts'
 import { type Call, type Handler, type Route, route } from '../route.ts'
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
-import { isAdmin } from '../../../core/access.ts'
-import { getShareNetwork } from '../../../core/share/networks.ts'
+import { isAdmin } from '../../../core/platform/access.ts'
+import { getShareNetwork } from '../../../core/share/networks/networks.ts'
 import {
   createSecurityService,
   deleteSecurityService,
@@ -10,7 +10,7 @@ import {
   type SecurityService,
   type SecurityServiceChange,
   updateSecurityService,
-} from '../../../core/share/security-services.ts'
+} from '../../../core/share/networks/security-services.ts'
 import { createdAt, type Fields, forAdmins, only, render, since, updatedAt, without } from '../fields.ts'
 import { byEach, equals, listedProject } from '../filters.ts'
 import { clearable, oneOf, readWrapped } from '../input.ts'

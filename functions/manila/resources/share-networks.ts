@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { instant, text } from '../../../contract/values.ts'
 import { SHARE_NETWORK_STATUSES } from '../../../core/share/model.ts'
 import {
   addSecurityService,
@@ -11,9 +12,8 @@ import {
   type ShareNetworkView,
   swapSecurityService,
   updateShareNetwork,
-} from '../../../core/share/networks.ts'
-import { getSecurityService } from '../../../core/share/security-services.ts'
-import { instant, text } from '../../http/schema.ts'
+} from '../../../core/share/networks/networks.ts'
+import { getSecurityService } from '../../../core/share/networks/security-services.ts'
 import { createdAt, type Field, type Fields, forAdmins, only, render, since, timestamp, until } from '../fields.ts'
 import { byCreation, byEach, byName, equals, listedProject } from '../filters.ts'
 import { clearable, day, flag, integer, omissible, readBody, readStatus, readWrapped, reference } from '../input.ts'

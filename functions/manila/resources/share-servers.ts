@@ -5,7 +5,7 @@ import {
   type ListedServer,
   listShareServers,
   resetShareServerStatus,
-} from '../../../core/share/servers.ts'
+} from '../../../core/share/servers/servers.ts'
 import { createdAt, type Fields, render, since, until, updatedAt } from '../fields.ts'
 import { byEach, equals } from '../filters.ts'
 import { readStatus } from '../input.ts'

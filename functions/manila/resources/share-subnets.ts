@@ -1,7 +1,7 @@
 import * as v from 'valibot'
-import { isAdmin } from '../../../core/access.ts'
+import { isAdmin } from '../../../core/platform/access.ts'
 import type { ShareNetwork, ShareSubnet } from '../../../core/share/model.ts'
-import { getShareNetwork } from '../../../core/share/networks.ts'
+import { getShareNetwork } from '../../../core/share/networks/networks.ts'
 import {
   addShareSubnet,
   checkShareSubnet,
@@ -9,7 +9,7 @@ import {
   getShareSubnet,
   type SubnetInNetwork,
   type SubnetSpec,
-} from '../../../core/share/subnets.ts'
+} from '../../../core/share/networks/subnets.ts'
 import { createdAt, type Fields, render, timestamp } from '../fields.ts'
 import { readBody, readWrapped, reference } from '../input.ts'
 import { within } from '../microversions.ts'

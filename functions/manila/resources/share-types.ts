@@ -1,6 +1,17 @@
 import * as v from 'valibot'
-import { isAdmin } from '../../../core/access.ts'
-import { notFound, refusal } from '../../../core/errors.ts'
+import { text } from '../../../contract/values.ts'
+import { isAdmin } from '../../../core/platform/access.ts'
+import { notFound, refusal } from '../../../core/platform/errors.ts'
+import { collect } from '../../../core/platform/store/read.ts'
+import {
+  getExtraSpecs,
+  getTypeAccess,
+  grantTypeAccess,
+  revokeTypeAccess,
+  setExtraSpecs,
+  unsetExtraSpec,
+} from '../../../core/share/types/edits.ts'
+import { HANDLES_SERVERS, SNAPSHOT_FLAGS, specZones, standardSpecs } from '../../../core/share/types/specs.ts'
 import {
   createShareType,
   defaultShareTypeName,
@@ -10,18 +21,7 @@ import {
   listShareTypes,
   type ShareType,
   updateShareType,
-} from '../../../core/share/types.ts'
-import {
-  getExtraSpecs,
-  getTypeAccess,
-  grantTypeAccess,
-  revokeTypeAccess,
-  setExtraSpecs,
-  unsetExtraSpec,
-} from '../../../core/share/types-edits.ts'
-import { HANDLES_SERVERS, SNAPSHOT_FLAGS, specZones, standardSpecs } from '../../../core/share/types-specs.ts'
-import { collect } from '../../../core/store/read.ts'
-import { text } from '../../http/schema.ts'
+} from '../../../core/share/types/types.ts'
 import { type Fields, render, since, until } from '../fields.ts'
 import type { Filter } from '../filters.ts'
 import { flag, isObject, omissible, pairs, queryFlag, readBody, readWrapped, requireOnlyKey } from '../input.ts'

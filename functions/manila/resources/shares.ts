@@ -1,5 +1,7 @@
 import * as v from 'valibot'
-import type { Context } from '../../../core/context.ts'
+import { text } from '../../../contract/values.ts'
+import type { Context } from '../../../core/platform/context.ts'
+import { collect } from '../../../core/platform/store/read.ts'
 import { SHARE_STATUSES } from '../../../core/share/model.ts'
 import {
   createShare,
@@ -9,10 +11,8 @@ import {
   resetShareStatus,
   type ShareView,
   updateShare,
-} from '../../../core/share/shares.ts'
-import { type ShareType, shareTypes } from '../../../core/share/types.ts'
-import { collect } from '../../../core/store/read.ts'
-import { text } from '../../http/schema.ts'
+} from '../../../core/share/shares/shares.ts'
+import { type ShareType, shareTypes } from '../../../core/share/types/types.ts'
 import { createdAt, type Fields, forAdmins, linksUnder, only, render, since, until } from '../fields.ts'
 import { byEach, byName, equals, type Filter, hasPairs, listedProject, refusedToMembers } from '../filters.ts'
 import { flag, integer, naming, omissible, queryFlag, readStatus, readWrapped, reference, toNaming } from '../input.ts'

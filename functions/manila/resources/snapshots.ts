@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { text } from '../../../contract/values.ts'
 import { SHARE_STATUSES, type Snapshot } from '../../../core/share/model.ts'
 import {
   createSnapshot,
@@ -7,8 +8,7 @@ import {
   listSnapshots,
   resetSnapshotStatus,
   updateSnapshot,
-} from '../../../core/share/snapshots.ts'
-import { text } from '../../http/schema.ts'
+} from '../../../core/share/shares/snapshots.ts'
 import { createdAt, type Fields, forAdmins, linksUnder, only, render, since } from '../fields.ts'
 import { byEach, byName, listedProject } from '../filters.ts'
 import { flag, naming, omissible, readStatus, readWrapped, toNaming } from '../input.ts'

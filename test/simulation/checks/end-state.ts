@@ -1,7 +1,7 @@
-import { check } from '../../../core/check/check.ts'
-import type { Context } from '../../../core/context.ts'
-import type { Key, Row } from '../../../core/store/item.ts'
-import { scanPage } from '../../../core/store/read.ts'
+import { check } from '../../../core/operations/check/check.ts'
+import type { Context } from '../../../core/platform/context.ts'
+import type { Key, Row } from '../../../core/platform/store/item.ts'
+import { scanPage } from '../../../core/platform/store/read.ts'
 import type { Report } from '../history.ts'
 
 const UNDER_WAY = /^(creating|deleting|network_change|queued_to_.*|applying|denying)$/

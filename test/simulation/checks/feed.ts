@@ -1,4 +1,4 @@
-import type { BerthEvent } from '../../../functions/events/schema.ts'
+import type { BerthEvent } from '../../../contract/events/event.ts'
 import type { Report } from '../history.ts'
 import type { Step, Timeline } from '../timeline.ts'
 

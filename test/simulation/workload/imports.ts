@@ -1,10 +1,10 @@
-import { refusal } from '../../../core/errors.ts'
-import { importEntries } from '../../../core/inventory/import.ts'
 import { deleteNetwork } from '../../../core/network/networks.ts'
-import { listPorts } from '../../../core/network/port-lists.ts'
-import { createPorts, deletePort } from '../../../core/network/ports.ts'
-import { collect } from '../../../core/store/read.ts'
-import { derivedId } from '../../../core/store/resource.ts'
+import { listPorts } from '../../../core/network/ports/lists.ts'
+import { createPorts, deletePort } from '../../../core/network/ports/ports.ts'
+import { importEntries } from '../../../core/operations/inventory/import.ts'
+import { refusal } from '../../../core/platform/errors.ts'
+import { collect } from '../../../core/platform/store/read.ts'
+import { derivedId } from '../../../core/platform/store/resource.ts'
 import { type Move, PROJECTS } from './site.ts'
 
 // A sheet is imported, used, deleted, changed and imported again. Its ids follow from its names, so they come back.

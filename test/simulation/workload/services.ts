@@ -1,6 +1,6 @@
-import { createFloatingIp, deleteFloatingIp, pointFloatingIp } from '../../../core/services/floating.ts'
-import { createInstance, deleteInstance } from '../../../core/services/instances.ts'
-import { createVnic, deleteVnic, getVnic, plugVnic, unplugVnic } from '../../../core/services/vnics.ts'
+import { createFloatingIp, deleteFloatingIp, pointFloatingIp } from '../../../core/services/floating/floating.ts'
+import { createInstance, deleteInstance } from '../../../core/services/vnics/instances.ts'
+import { createVnic, deleteVnic, getVnic, plugVnic, unplugVnic } from '../../../core/services/vnics/vnics.ts'
 import { deleting, type Move, on, type Site, seen } from './site.ts'
 
 const byTenant = true

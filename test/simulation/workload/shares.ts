@@ -1,8 +1,8 @@
-import { allowAccess } from '../../../core/share/access-rules.ts'
-import { createShareNetwork, deleteShareNetwork } from '../../../core/share/networks.ts'
-import { createShare, deleteShare, getShare } from '../../../core/share/shares.ts'
-import { createSnapshot, deleteSnapshot } from '../../../core/share/snapshots.ts'
-import { addShareSubnet } from '../../../core/share/subnets.ts'
+import { createShareNetwork, deleteShareNetwork } from '../../../core/share/networks/networks.ts'
+import { addShareSubnet } from '../../../core/share/networks/subnets.ts'
+import { allowAccess } from '../../../core/share/shares/rules/rules.ts'
+import { createShare, deleteShare, getShare } from '../../../core/share/shares/shares.ts'
+import { createSnapshot, deleteSnapshot } from '../../../core/share/shares/snapshots.ts'
 import { deleting, type Move, on, seen } from './site.ts'
 
 const byTenant = true

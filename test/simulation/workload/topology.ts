@@ -1,7 +1,7 @@
 import { createNetworks, deleteNetwork } from '../../../core/network/networks.ts'
-import { createSegment, deleteSegment } from '../../../core/network/segments.ts'
-import { createSubnets, deleteSubnet, getSubnet, updateSubnet } from '../../../core/network/subnets.ts'
-import { getTopology } from '../../../core/network/topology.ts'
+import { createSegment, deleteSegment } from '../../../core/network/segments/segments.ts'
+import { createSubnets, deleteSubnet, getSubnet, updateSubnet } from '../../../core/network/subnets/subnets.ts'
+import { getTopology } from '../../../core/network/topology/topology.ts'
 import type { Dice } from '../dice.ts'
 import { deleting, type Move, on, PROJECTS, RACKS, type Site, seen } from './site.ts'
 

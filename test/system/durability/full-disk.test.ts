@@ -3,7 +3,7 @@ import { readdirSync, rmSync, statfsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { ApiError } from '../../../client/client.ts'
-import { Writers } from '../../durability/writers.ts'
+import { Writers } from '../../local/durability/writers.ts'
 import { seededRandom } from '../../support/random.ts'
 import { createServer, scratchFolder } from '../../support/server.ts'
 

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { fillWithDemo } from '../../../cli/demo/demo.ts'
 import { BerthClient } from '../../../client/client.ts'
-import { parseJson, toJson } from '../../../client/json.ts'
+import { parseJson, toJson } from '../../../contract/json.ts'
 import { createServer, run } from '../../support/server.ts'
 
 test('real requests and answers fit the document, by an independent validator', async () => {

@@ -6,8 +6,8 @@ import { expect, onTestFinished, test } from 'vitest'
 import { renderFirewall } from '../../../agent/render/firewall.ts'
 import { renderInterfaces } from '../../../agent/render/interfaces.ts'
 import { renderLibvirtInterface } from '../../../agent/render/libvirt.ts'
-import { AWKWARD_NAME } from '../../services/info.ts'
-import { openSite } from '../../services/site.ts'
+import { AWKWARD_NAME } from '../../core/services/info.ts'
+import { openSite } from '../../core/services/site.ts'
 
 const DOMAIN_SCHEMA = '/usr/share/libvirt/schemas/domain.rng'
 

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { BerthEvent } from '../../../../client/events.ts'
-import { toJson } from '../../../../client/json.ts'
+import { toJson } from '../../../../contract/json.ts'
 import { labelOf } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Loaded, Page } from '../parts/frame.tsx'

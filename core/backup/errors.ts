@@ -1,8 +1,0 @@
-import { defineErrors } from '../errors.ts'
-
-export const backupError = defineErrors({
-  already_paused: 'conflict',
-  pause_lost: 'conflict',
-  deployment_not_empty: 'conflict',
-  restore_superseded: 'conflict',
-})

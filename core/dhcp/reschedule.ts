@@ -1,0 +1,176 @@
+import { aliveSince, allHeartbeats, type Heartbeat, withHeartbeats } from '../hosts/heartbeats.ts'
+import { fabricsOf, getHost, type Host, offersDhcp } from '../hosts/model.ts'
+import { DEFAULT_AGENTS, dhcpSettings } from '../hosts/settings.ts'
+import { DHCP_OWNER, type Port, ports, subnets } from '../network/model.ts'
+import { whenChanged } from '../platform/config/changes.ts'
+import { CONFIG_CACHE_MS } from '../platform/config/settings.ts'
+import type { Context } from '../platform/context.ts'
+import type { Change, Reaction, Sweep } from '../platform/domain.ts'
+import { isRefusal } from '../platform/errors.ts'
+import { untilReadable } from '../platform/events/reactions.ts'
+import { collect, getRow } from '../platform/store/read.ts'
+import { type Transaction, transact } from '../platform/store/transaction.ts'
+import { Paused } from '../platform/store/write-gate.ts'
+import { runLeased } from '../platform/tasks/run.ts'
+import { enqueue, type TaskType } from '../platform/tasks/task.ts'
+import type { Occasion } from './assignments.ts'
+import { ANY_FABRIC, groups, loadKey, pins } from './model.ts'
+import { scheduleDhcp } from './schedule.ts'
+
+/** Whose networks are scheduled again: one host's, or with null everybody's. */
+interface Rescheduling {
+  readonly host: string | null
+  /** The networks up to this id are done. */
+  readonly after?: string
+  /** Only these, on which an earlier run failed. */
+  readonly only?: readonly string[]
+}
+
+/** A run hands the rest to a new task after this long, so that a report is answered promptly. */
+const SLICE_MS = 5000
+
+export const rescheduleTask: TaskType<Rescheduling> = {
+  type: 'dhcp.reschedule',
+  async run(ctx, { subject, input: { host, after = '', only } }) {
+    const until = ctx.clock.now() + SLICE_MS
+    const arrived = host === null ? undefined : await fitHost(ctx, host)
+    const affected = only ?? (await (host === null ? networksWithDhcp(ctx) : networksAffectedBy(ctx, host, arrived)))
+    const networkIds = [...new Set(affected)].filter((id) => id > after).sort()
+    const failures: Failures = new Map()
+    for (const [n, networkId] of networkIds.entries()) {
+      await scheduleOrNote(ctx, networkId, failures, { arrived })
+      if (ctx.clock.now() < until || n === networkIds.length - 1) continue
+      await transact(ctx, (tx) => {
+        enqueue(tx, rescheduleTask, { subject, input: { host, only, after: networkId } })
+        // To throw here would hand the rest over again with every attempt.
+        if (failures.size > 0) enqueue(tx, rescheduleTask, { subject, input: { host, only: [...failures.keys()] } })
+      })
+      return
+    }
+    if (host !== null) await dropIdleLoad(ctx, host)
+    rethrow(failures)
+  },
+}
+
+/** What was thrown, by network. */
+type Failures = Map<string, unknown>
+
+/** One network's fault must not keep the others waiting. */
+async function scheduleOrNote(ctx: Context, networkId: string, failures: Failures, occasion?: Occasion): Promise<void> {
+  try {
+    await scheduleDhcp(ctx, networkId, occasion)
+  } catch (error) {
+    if (isRefusal(error, 'lease_lost') || error instanceof Paused) throw error
+    ctx.log.warn({ err: error, networkId }, 'DHCP could not be scheduled')
+    failures.set(networkId, error)
+  }
+}
+
+function rethrow(failures: Failures): void {
+  if (failures.size > 0) throw [...failures.values()][0]
+}
+
+/** Commits a change of a host. If the plan asks for it, the host's DHCP servers follow before this returns. */
+export async function transactAndReschedule<T>(
+  ctx: Context,
+  host: string,
+  plan: (tx: Transaction) => Promise<{ result: T; reschedule: boolean }>,
+): Promise<T> {
+  const { result, lease } = await transact(ctx, async (tx) => {
+    const { result, reschedule } = await plan(tx)
+    return {
+      result,
+      lease: reschedule && enqueue(tx, rescheduleTask, { subject: host, input: { host }, leased: true }),
+    }
+  })
+  if (lease) await runLeased(ctx, rescheduleTask, lease)
+  return result
+}
+
+async function fitHost(ctx: Context, name: string): Promise<Host | undefined> {
+  const row = await getHost(ctx, name)
+  const [host] = await withHeartbeats(ctx, row ? [row] : [])
+  return host?.alive && offersDhcp(host) ? host : undefined
+}
+
+/** The networks that the host serves and, if it is fit, those that wait for its like. An unfit host loses its pins. */
+async function networksAffectedBy(ctx: Context, name: string, fit: Host | undefined): Promise<string[]> {
+  const pinned = await collect(pins.by(ctx, 'host', name))
+  for (const { data } of fit ? [] : pinned) {
+    await transact(ctx, async (tx) => {
+      const pin = await pins.get(ctx, data.id)
+      if (pin) pins.remove(tx, pin)
+    })
+  }
+  const waiting = (fit ? [...fabricsOf(fit), ANY_FABRIC] : []).map((fabric) => groups.by(ctx, 'wanting', fabric))
+  const found = await Promise.all([groups.by(ctx, 'host', name), ...waiting].map(collect))
+  return [...pinned, ...found.flat()].map(({ data }) => data.networkId)
+}
+
+async function networksWithDhcp(ctx: Context): Promise<string[]> {
+  return (await collect(subnets.all(ctx))).filter(({ data }) => data.dhcp).map(({ data }) => data.networkId)
+}
+
+function dropIdleLoad(ctx: Context, host: string): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const load = await getRow(ctx, loadKey(host))
+    if (load?.counts.servers === 0) tx.remove(load)
+  })
+}
+
+/** Acts once on each DHCP host that has fallen silent. It reads heartbeats, and no network that the host does not serve. */
+export const silenceSweep: Sweep = {
+  name: 'dhcp.silence',
+  async run(ctx) {
+    const since = await aliveSince(ctx)
+    // A longer setting can also make a silent host count as alive again.
+    const turned = (beat: Heartbeat): boolean => beat.dhcp && beat.missed !== beat.at < since
+    for await (const page of allHeartbeats(ctx)) {
+      for (const seen of page.filter((row) => turned(row.data))) {
+        const { host } = seen.data
+        await transact(ctx, async (tx) => {
+          const beat = await getRow<Heartbeat>(ctx, seen)
+          if (!beat || !turned(beat.data)) return
+          tx.replace(beat, { ...beat.data, missed: !beat.data.missed })
+          enqueue(tx, rescheduleTask, { subject: host, input: { host } })
+        })
+      }
+    }
+  },
+}
+
+/** Gives a server the address that a full subnet could not, once there is one. */
+export const starvedSweep: Sweep = {
+  name: 'dhcp.starved',
+  async run(ctx) {
+    const starved = await collect(groups.by(ctx, 'starved', 'true'))
+    const failures: Failures = new Map()
+    for (const id of new Set(starved.map(({ data }) => data.networkId))) await scheduleOrNote(ctx, id, failures)
+    rethrow(failures)
+  },
+}
+
+/** Applies a new `agents_per_segment` to the networks that exist, once every instance has it. */
+export const agentCountSweep: Sweep = {
+  name: 'dhcp.agent_count',
+  async run(ctx) {
+    const setting = { value: String((await dhcpSettings.read(ctx)).agents_per_segment), initial: DEFAULT_AGENTS }
+    await whenChanged(ctx, 'dhcp', setting, (tx) =>
+      enqueue(tx, rescheduleTask, { subject: 'dhcp', input: { host: null }, delayMs: CONFIG_CACHE_MS }),
+    )
+  },
+}
+
+/** A network's owner may delete a DHCP port, and an admin may change it. The server then gets back what it lost. */
+export const lostPortReaction: Reaction = {
+  name: 'dhcp.lost_port',
+  kinds: ['port'],
+  async react(ctx, change) {
+    const { before, after } = change as Change<Port>
+    if (before?.deviceOwner !== DHCP_OWNER) return
+    const intact = after?.deviceOwner === DHCP_OWNER && after.fixedIps.length >= before.fixedIps.length
+    if (intact) return
+    await untilReadable(ctx, ports, [change as Change<Port>])
+    await scheduleDhcp(ctx, before.networkId)
+  },
+}

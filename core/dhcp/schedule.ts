@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util'
+import { withHeartbeats } from '../hosts/heartbeats.ts'
+import { hostId, hosts } from '../hosts/model.ts'
+import { dhcpSettings } from '../hosts/settings.ts'
+import { type Port, ports } from '../network/model.ts'
+import { findTopology, type Topology } from '../network/topology/topology.ts'
+import { type Context, elevated } from '../platform/context.ts'
+import { isRefusal } from '../platform/errors.ts'
+import type { Row } from '../platform/store/item.ts'
+import { collect } from '../platform/store/read.ts'
+import { backOff } from '../platform/store/retry.ts'
+import { disbanded, type Occasion, type Rules, reseat } from './assignments.ts'
+import { commitOn, Outdated } from './commit.ts'
+import { emptyGroup, type Group, groups, type Pin, pins, removeGroup, saveGroup, seatedHosts } from './model.ts'
+import { type Scope, scopesOf } from './scopes.ts'
+import { deleteServerPort, tendPort } from './server-ports.ts'
+
+// The scheduler surveys a network, mends what it finds, and stops only after a survey that finds nothing. That last
+// survey makes it safe to race. Whoever changes a host or a subnet writes first and looks at the groups afterwards,
+// and the scheduler writes a group first and looks at hosts and subnets afterwards, so one of the two sees the other.
+
+interface Survey {
+  readonly groups: readonly Row<Group>[]
+  readonly pins: readonly Row<Pin>[]
+  /** Missing once the network is gone. */
+  readonly topology: Topology | undefined
+  readonly ports: ReadonlyMap<string, Row<Port>>
+  readonly rules: Rules
+}
+
+/** A refusal means that a race was lost, unless it keeps coming. */
+const MAX_REFUSALS = 8
+
+/**
+ * Brings a network's DHCP servers and their ports in line with its topology and the live hosts. When nothing needs
+ * changing it writes nothing, and reads no host but those that serve the network or could fill a new gap.
+ */
+export async function scheduleDhcp(caller: Context, networkId: string, occasion: Occasion = {}): Promise<void> {
+  const ctx = elevated(caller)
+  for (let setbacks = 0, refusals = 0; ; ) {
+    try {
+      if (!(await mend(ctx, await survey(ctx, networkId, occasion)))) return
+      if (ctx.clock.now() >= ctx.deadline) throw new Outdated()
+    } catch (error) {
+      const refused = isRefusal(error) && error.code !== 'lease_lost' && error.kind !== 'unavailable'
+      if (refused ? ++refusals > MAX_REFUSALS : !(error instanceof Outdated)) throw error
+      await backOff(ctx, ++setbacks, error as Error)
+    }
+  }
+}
+
+async function survey(ctx: Context, networkId: string, occasion: Occasion): Promise<Survey> {
+  // Groups come first: a write that finds its group unchanged then rests on facts no older than the group.
+  const groupRows = await collect(groups.by(ctx, 'network', networkId))
+  const portIds = groupRows.flatMap((row) => row.data.seats.map((seat) => seat.portId))
+  const [pinRows, topology, portRows, settings] = await Promise.all([
+    collect(pins.by(ctx, 'network', networkId)),
+    findTopology(ctx, networkId),
+    ports.getMany(ctx, portIds),
+    dhcpSettings.read(ctx),
+  ])
+  const pinned = new Set(pinRows.map((row) => row.data.host))
+  const names = new Set([...pinned, ...groupRows.flatMap((row) => seatedHosts(row.data))])
+  const known = await withHeartbeats(ctx, await hosts.getMany(ctx, [...names].map(hostId)))
+  return {
+    groups: groupRows,
+    pins: pinRows,
+    topology,
+    ports: new Map(portRows.map((row) => [row.data.id, row])),
+    rules: { ...occasion, wanted: settings.agents_per_segment, pinned, hosts: new Map(known.map((h) => [h.name, h])) },
+  }
+}
+
+/** Answers whether it changed anything. Groups are taken in turn, so that each sees the load that the last one added. */
+async function mend(ctx: Context, found: Survey): Promise<boolean> {
+  const { topology, rules } = found
+  if (!topology) return forget(ctx, found)
+  const scopes = rules.wanted + rules.pinned.size > 0 ? scopesOf(topology) : []
+  const rows = new Map(found.groups.map((row) => [row.data.segmentId, row]))
+  const needed = new Set(scopes.map((scope) => scope.segmentId))
+  const obsolete = found.groups.filter((row) => !needed.has(row.data.segmentId))
+  if (await handOver(ctx, obsolete, scopes, found.groups.length)) return true
+
+  for (const row of obsolete) await disband(ctx, row)
+  let changed = obsolete.length > 0
+  for (const scope of scopes) changed = (await staff(ctx, found, topology, scope, rows.get(scope.segmentId))) || changed
+  return changed
+}
+
+async function staff(
+  ctx: Context,
+  found: Survey,
+  topology: Topology,
+  scope: Scope,
+  row?: Row<Group>,
+): Promise<boolean> {
+  const current = row?.data ?? emptyGroup(ctx, scope.network.id, scope.segmentId)
+  const group = await dismiss(ctx, await store(ctx, row, await reseat(ctx, scope, current, found.rules)))
+  // Ports wait for the next survey, which will have read the hosts that were chosen just now.
+  if (group !== row) return true
+  const outcomes: string[] = []
+  for (const seat of group.data.seats) {
+    const host = seat.host === null ? undefined : found.rules.hosts.get(seat.host)
+    outcomes.push(
+      await tendPort(ctx, { topology, scope, group, portId: seat.portId, host, port: found.ports.get(seat.portId) }),
+    )
+  }
+  if (outcomes.includes('changed')) return true
+  return (await store(ctx, group, { ...group.data, starved: outcomes.includes('starved') })) !== group
+}
+
+/** When a network becomes routed, or ceases to be, its servers stay as they are under the group's new key. */
+async function handOver(ctx: Context, [old]: Row<Group>[], scopes: Scope[], groupCount: number): Promise<boolean> {
+  const [scope] = scopes
+  if (!old || !scope || groupCount > 1 || scopes.length > 1) return false
+  if (old.data.segmentId !== null && scope.segmentId !== null) return false
+  const { seats, leaving } = old.data
+  const heir = { ...emptyGroup(ctx, scope.network.id, scope.segmentId), seats, leaving }
+  await commitOn(ctx, [old, groups.key(heir.id)], (tx) => {
+    removeGroup(tx, old)
+    saveGroup(tx, undefined, heir)
+  })
+  return true
+}
+
+/** Answers `row` itself if there is nothing to write. */
+async function store(ctx: Context, row: Row<Group> | undefined, next: Group): Promise<Row<Group>> {
+  if (row && isDeepStrictEqual(row.data, next)) return row
+  return commitOn(ctx, [row ?? groups.key(next.id)], (tx) => saveGroup(tx, row, next))
+}
+
+/** Deletes the ports of the seats that a group has given up. */
+async function dismiss(ctx: Context, row: Row<Group>): Promise<Row<Group>> {
+  for (const portId of row.data.leaving) await deleteServerPort(ctx, portId)
+  return store(ctx, row, { ...row.data, leaving: [] })
+}
+
+/** The seats are given up first, so that no other scheduler makes a port for one while its port is being deleted. */
+async function disband(ctx: Context, row: Row<Group>): Promise<void> {
+  const emptied = row.data.seats.length > 0 ? await store(ctx, row, disbanded(row.data)) : row
+  for (const portId of emptied.data.leaving) await deleteServerPort(ctx, portId)
+  await commitOn(ctx, [emptied], (tx) => removeGroup(tx, emptied))
+}
+
+/** The ports go with the network. */
+async function forget(ctx: Context, found: Survey): Promise<boolean> {
+  for (const row of found.groups) await commitOn(ctx, [row], (tx) => removeGroup(tx, row))
+  for (const row of found.pins) await commitOn(ctx, [row], (tx) => pins.remove(tx, row))
+  return found.groups.length + found.pins.length > 0
+}

@@ -1,0 +1,52 @@
+import { type Context, perInstance } from '../../platform/context.ts'
+import type { Key } from '../../platform/store/item.ts'
+import type { Transaction } from '../../platform/store/transaction.ts'
+
+/** How many ways each busy item is split: a network's guard, a subnet's free space, a project's count of ports. */
+export const SLOTS = 64
+
+export const EVERY_SLOT: readonly number[] = Array.from({ length: SLOTS }, (_, slot) => slot)
+
+/** One partition for each network and slot holds that slot's guard, and that lane of every subnet. */
+export function slotPartition(networkId: string, slot: number): string {
+  return `slot#${networkId}#${slot}`
+}
+
+export function guardKey(networkId: string, slot: number): Key {
+  return { pk: slotPartition(networkId, slot), sk: 'guard' }
+}
+
+/** A transaction's hold on a slot. */
+export interface Slot {
+  readonly number: number
+  /** Reports a race lost here, so that the instance's next transaction goes elsewhere. */
+  leave(): void
+}
+
+/** The slots that no transaction of this instance holds. The last is the one that worked most recently. */
+const idle = perInstance<{ slots?: number[] }>(() => ({}))
+
+/**
+ * The slot of a transaction. An instance keeps to one slot until it loses a race there, so instances drift apart
+ * without talking. Transactions that run at once in one instance each have their own.
+ */
+export function slotOf(tx: Transaction): Slot {
+  return tx.once('slot', () => {
+    const state = idle(tx.ctx)
+    const slots = state.slots ?? shuffled(tx.ctx, EVERY_SLOT)
+    state.slots = slots
+    const own = slots.pop()
+    if (own === undefined) return { number: tx.ctx.random.below(SLOTS), leave: () => {} }
+    tx.onEnd(() => slots.push(own))
+    // Called from later listeners, when the slot is idle again.
+    const leave = (): void => void slots.unshift(...slots.splice(slots.indexOf(own), 1))
+    return { number: own, leave }
+  })
+}
+
+export function shuffled<T>(ctx: Context, items: readonly T[]): T[] {
+  return items
+    .map((item) => ({ item, rank: ctx.random.below(2 ** 30) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ item }) => item)
+}

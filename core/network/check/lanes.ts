@@ -1,0 +1,136 @@
+import { address, formatAddress } from '../../ip/address.ts'
+import { clip, compareRanges, type RangeSet, subtract, totalSize, union } from '../../ip/range.ts'
+import { differences } from '../../platform/check/derived.ts'
+import { drop, put } from '../../platform/check/finding.ts'
+import type { Survey } from '../../platform/check/snapshot.ts'
+import { groupBy } from '../../platform/events/consumer.ts'
+import type { Row } from '../../platform/store/item.ts'
+import type { Run } from '../allocation/free-tree.ts'
+import { sumOf } from '../allocation/inventory.ts'
+import {
+  geometryOf,
+  type Head,
+  LANE_PREFIX,
+  laneKey,
+  laneOf,
+  type Page,
+  pageKey,
+  positions,
+} from '../allocation/lane.ts'
+import { EVERY_SLOT, SLOTS } from '../allocation/slots.ts'
+import { DHCP_OWNER, isSelfAddressed, networks, ports, type Subnet, subnets } from '../model.ts'
+import { buildTree, readRuns } from './lane-trees.ts'
+
+interface Held {
+  readonly subnetId: string
+  readonly value: bigint
+  readonly dhcp: boolean
+}
+
+/** What a subnet's lanes call free is exactly what no port holds, and they count what is held. */
+export function checkLanes(survey: Survey): void {
+  const everyHeld = survey.all(ports).flatMap(({ data: { fixedIps, deviceOwner } }) =>
+    fixedIps.map((ip) => ({
+      subnetId: ip.subnetId,
+      value: address(ip.address).value,
+      dhcp: deviceOwner === DHCP_OWNER,
+    })),
+  )
+  const heldIn = groupBy(everyHeld, ({ subnetId }) => subnetId)
+  const pagesIn = groupBy(survey.family<Page>('page'), ({ pk }) => pk)
+  for (const row of survey.all(subnets)) {
+    const subnet = row.data
+    const held = heldIn.get(subnet.id) ?? []
+    // An empty subnet that is on its way out loses its lanes piece by piece.
+    if (held.length === 0 && (subnet.retiring || survey.find(networks, subnet.networkId)?.data.retiring)) continue
+    if (isSelfAddressed(subnet)) {
+      checkCounters(survey, row, held)
+      continue
+    }
+    const byLane = groupBy(held, ({ value }) => String(laneOf(value)))
+    for (const lane of EVERY_SLOT) {
+      checkLane(survey, row, lane, byLane.get(String(lane)) ?? [], pagesIn.get(pageKey(subnet.id, lane, 0).pk) ?? [])
+    }
+  }
+  const heads = survey.family('slot').filter(({ sk }) => sk.startsWith(LANE_PREFIX))
+  for (const row of [...heads, ...survey.family('page')]) {
+    const id = (row.sk.startsWith(LANE_PREFIX) ? row.sk : row.pk).split('#')[1] ?? ''
+    if (survey.find(subnets, id)) continue
+    const message = `This is left of subnet ${id}, which does not exist.`
+    survey.report('lane', row, message, [row, subnets.key(id)], heldIn.has(id) ? undefined : [drop(row)])
+  }
+}
+
+function countsOf(held: readonly Held[]): Row['counts'] {
+  return { used: held.length, dhcp: held.filter(({ dhcp }) => dhcp).length }
+}
+
+/** Where machines make their own addresses, the lanes only count, and any of them may count any address. */
+function checkCounters(survey: Survey, subnet: Row<Subnet>, held: readonly Held[]): void {
+  const keys = EVERY_SLOT.map((lane) => laneKey(subnet.data, lane))
+  const rows = keys.map((key) => survey.get(key))
+  const faults = differences({ used: sumOf(rows, 'used'), dhcp: sumOf(rows, 'dhcp') }, countsOf(held))
+  if (!faults) return
+  const repair = keys.map((key, lane) => (lane === 0 ? put(key, undefined, countsOf(held)) : drop(key)))
+  survey.report('count', subnet, `Subnet ${subnet.data.id} is miscounted. ${faults}`, [subnet, ...keys], repair)
+}
+
+function checkLane(survey: Survey, row: Row<Subnet>, lane: number, held: readonly Held[], pages: Row<Page>[]): void {
+  const subnet = row.data
+  const key = laneKey(subnet, lane)
+  const head = survey.get<Head>(key)
+  if (!head && held.length === 0 && pages.length === 0) return
+  const { block, origin } = geometryOf(subnet)
+  const whole = positions([block], origin, lane)
+  const taken = union(held.map(({ value }) => (value - origin) / BigInt(SLOTS)).map((at) => ({ first: at, last: at })))
+  const free = subtract(whole, taken)
+  const some = (set: RangeSet): string => {
+    const value = origin + BigInt(lane) + (set[0]?.first ?? 0n) * BigInt(SLOTS)
+    const others = totalSize(set) - 1n
+    return formatAddress({ family: subnet.family, value }) + (others > 0n ? ` and ${others} more` : '')
+  }
+
+  let runs: Run[] = []
+  let fault: string | undefined
+  try {
+    if (head) runs = readRuns(head.data, pages)
+    const stored = union(runs)
+    if (!head) fault = 'is missing'
+    else if (!sameSet(stored, free)) {
+      const [offered, lost] = [subtract(stored, free), subtract(free, stored)]
+      fault = offered.length > 0 ? `offers ${some(offered)}, which is not free` : `has lost ${some(lost)}`
+    }
+  } catch (error) {
+    fault = `is damaged: ${(error as Error).message}`
+  }
+
+  const name = `Lane ${lane} of subnet ${subnet.id}`
+  const counts = countsOf(held)
+  if (fault) {
+    const tree = buildTree(keepingRest(free, runs), head?.data, pages)
+    const written = [...tree.pages].map(([number, page]) => put(pageKey(subnet.id, lane, number), page))
+    survey.report(
+      'lane',
+      key,
+      `${name} ${fault}.`,
+      [row, key],
+      [...written, ...pages.map(drop), put(key, tree.head, counts)],
+    )
+  } else if (head) {
+    const faults = differences(head.counts, counts)
+    if (faults) survey.report('count', key, `${name} is miscounted. ${faults}`, [key], [put(key, head.data, counts)])
+  }
+}
+
+function sameSet(a: RangeSet, b: RangeSet): boolean {
+  return a.length === b.length && a.every(({ first, last }, n) => first === b[n]?.first && last === b[n]?.last)
+}
+
+/** The free positions as runs. Those that were resting go on resting. */
+function keepingRest(free: RangeSet, old: readonly Run[]): Run[] {
+  const resting = old.flatMap((run) =>
+    run.since > 0 ? clip(free, run).map((part) => ({ ...part, since: run.since })) : [],
+  )
+  const rested = subtract(free, union(resting)).map((part) => ({ ...part, since: 0 }))
+  return [...resting, ...rested].sort(compareRanges)
+}

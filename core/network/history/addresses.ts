@@ -1,0 +1,149 @@
+import { isAdmin, requireRole } from '../../platform/access.ts'
+import type { Actor, Context } from '../../platform/context.ts'
+import type { Change } from '../../platform/domain.ts'
+import { subjectOf } from '../../platform/events/changes.ts'
+import { type Consumer, groupBy } from '../../platform/events/consumer.ts'
+import { DAY_MS, eventSettings } from '../../platform/events/settings.ts'
+import { type Key, keyId, keyPart } from '../../platform/store/item.ts'
+import { chunks, getRows, queryRows } from '../../platform/store/read.ts'
+import { transact } from '../../platform/store/transaction.ts'
+import { type FixedIp, type Port, ports } from '../model.ts'
+
+// There is an item for each address and each port that has held it. It collects marks by the port's revision, so the
+// result is the same whatever order they arrive in: a delete is another item's record, and may overtake the create.
+
+type Holder = Pick<Port, 'name' | 'mac' | 'deviceId' | 'deviceOwner'>
+
+interface Mark {
+  readonly revision: number
+  readonly at: number
+  readonly actor: Actor
+  /** Whether the port held the address from this revision on. */
+  readonly held: boolean
+  readonly holder: Holder
+}
+
+interface Tenure extends FixedIp {
+  readonly portId: string
+  readonly projectId: string
+  readonly networkId: string
+  readonly marks: readonly Mark[]
+}
+
+/** A time during which one port, with one name, MAC and device, held an address. */
+export interface Holding extends Omit<Tenure, 'marks'>, Holder {
+  /** Null if the beginning is not on record. */
+  readonly from: number | null
+  readonly fromActor: Actor | null
+  /** Null while it lasts. */
+  readonly until: number | null
+  readonly untilActor: Actor | null
+}
+
+/** With these two, an item and a transaction stay within DynamoDB's limits however long the names are. */
+const MOST_MARKS = 64
+const PER_TRANSACTION = 10
+const PORTS_PER_LOT = 10
+
+export const history: Consumer = {
+  name: 'history',
+  lots(changes) {
+    const marking = changes.filter((change) => change.kind === ports.kind && marksOf(change as Change<Port>).length > 0)
+    const byPort = [...groupBy(marking, (change) => subjectOf(change).id).values()]
+    return chunks(byPort, PORTS_PER_LOT).map((lot) => lot.flat())
+  },
+  async consume(ctx, lot) {
+    const marked = (lot as Change<Port>[]).flatMap(marksOf)
+    const byItem = [...groupBy(marked, ({ key }) => keyId(key)).values()]
+    const merged = byItem.flatMap((all) =>
+      all.slice(0, 1).map((one) => ({ ...one, marks: all.flatMap((x) => x.marks) })),
+    )
+    for (const some of chunks(merged, PER_TRANSACTION)) await record(ctx, some)
+    return []
+  },
+}
+
+type Keyed = Tenure & { readonly key: Key }
+
+function marksOf(change: Change<Port>): Keyed[] {
+  const { before, after, at, actor } = change
+  const port = subjectOf(change)
+  const revision = after ? port.revision : port.revision + 1
+  const mark = ({ subnetId, address }: FixedIp, held: boolean): Keyed => ({
+    // An id can be used again, and its revisions then start over.
+    key: { pk: partition(address), sk: `${keyPart(port.projectId)}#${port.id}#${port.createdAt}#${subnetId}` },
+    address,
+    subnetId,
+    portId: port.id,
+    projectId: port.projectId,
+    networkId: port.networkId,
+    marks: [{ revision, at, actor, held, holder: holderOf(port) }],
+  })
+  const sameHolder = before && JSON.stringify(holderOf(before)) === JSON.stringify(holderOf(port))
+  return [
+    ...(before?.fixedIps ?? []).filter((ip) => !holds(after, ip)).map((ip) => mark(ip, false)),
+    ...(after?.fixedIps ?? []).filter((ip) => !sameHolder || !holds(before, ip)).map((ip) => mark(ip, true)),
+  ]
+}
+
+async function record(ctx: Context, news: readonly Keyed[]): Promise<void> {
+  const retention = await retentionOf(ctx)
+  const horizon = ctx.clock.now() - retention
+  const keys = news.map(({ key }) => key)
+  await transact(ctx, async (tx) => {
+    const rows = await getRows<Tenure>(ctx, keys)
+    for (const [n, { key, ...tenure }] of news.entries()) {
+      const row = rows[n]
+      const byRevision = new Map([...(row?.data.marks ?? []), ...tenure.marks].map((mark) => [mark.revision, mark]))
+      const marks = [...byRevision.values()].sort((a, b) => a.revision - b.revision).slice(-MOST_MARKS)
+      const last = marks.at(-1)
+      if (!last) continue
+      // A dead letter may be replayed so late that the release which followed it has been forgotten.
+      if (!row && last.at < horizon && !holds((await ports.get(ctx, tenure.portId))?.data, tenure)) continue
+      const kept = marks.filter((_, index) => (marks[index + 1]?.at ?? horizon) >= horizon)
+      tx.save(key, row, { ...tenure, marks: kept }, { expiresAt: last.held ? undefined : last.at + retention })
+    }
+  })
+}
+
+/** Who held an address, latest first. Members are told of their own project's ports. */
+export async function addressHistory(
+  ctx: Context,
+  address: string,
+  { networkId, at }: { networkId?: string; at?: number } = {},
+): Promise<Holding[]> {
+  requireRole(ctx, 'reader', "Reading an address's history")
+  const horizon = ctx.clock.now() - (await retentionOf(ctx))
+  const prefix = isAdmin(ctx) ? undefined : `${keyPart(ctx.caller.projectId)}#`
+  const ended = ({ until }: Holding): number => until ?? Number.MAX_SAFE_INTEGER
+  return (await queryRows<Tenure>(ctx, partition(address), { prefix }))
+    .flatMap((row) => holdingsOf(row.data))
+    .filter((holding) => ended(holding) >= horizon && (networkId === undefined || holding.networkId === networkId))
+    .filter((holding) => at === undefined || ((holding.from ?? 0) <= at && at < ended(holding)))
+    .sort((a, b) => ended(b) - ended(a) || (b.from ?? 0) - (a.from ?? 0))
+}
+
+function holdingsOf({ marks, ...tenure }: Tenure): Holding[] {
+  return marks.flatMap((mark, index) => {
+    if (!mark.held && marks[index - 1]?.held) return []
+    const [first, last] = mark.held ? [mark, marks[index + 1]] : [undefined, mark]
+    const times = { from: first?.at ?? null, until: last?.at ?? null }
+    return { ...tenure, ...mark.holder, ...times, fromActor: first?.actor ?? null, untilActor: last?.actor ?? null }
+  })
+}
+
+function partition(address: string): string {
+  return `history#${keyPart(address)}`
+}
+
+function holderOf({ name, mac, deviceId, deviceOwner }: Port): Holder {
+  return { name, mac, deviceId, deviceOwner }
+}
+
+function holds(port: Port | undefined, { subnetId, address }: FixedIp): boolean {
+  return port?.fixedIps.some((ip) => ip.subnetId === subnetId && ip.address === address) ?? false
+}
+
+async function retentionOf(ctx: Context): Promise<number> {
+  return (await eventSettings.read(ctx)).history_retention_days * DAY_MS
+}

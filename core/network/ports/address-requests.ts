@@ -1,0 +1,118 @@
+import { address } from '../../ip/address.ts'
+import { hostRange } from '../../ip/prefix.ts'
+import { contains } from '../../ip/range.ts'
+import type { Context } from '../../platform/context.ts'
+import { notFound, refusal } from '../../platform/errors.ts'
+import { geometryOf } from '../allocation/lane.ts'
+import { networkError } from '../errors.ts'
+import { type FixedIp, isSelfAddressed, type Subnet, subnets } from '../model.ts'
+import type { Topology } from '../topology/topology.ts'
+import { serves } from './eligibility.ts'
+
+/** One address that a caller asks for: this one, any from this subnet, or both. */
+export interface AddressRequest {
+  readonly subnetId?: string
+  readonly address?: string
+}
+
+/** A request with its subnet. `held` means that the port has the address already. */
+export interface Resolved {
+  readonly subnet: Subnet
+  readonly address?: string
+  readonly held: boolean
+}
+
+export interface Asker {
+  readonly deviceOwner: string
+  readonly held: readonly FixedIp[]
+  readonly host: string
+  /** On a routed network, the segments that the port's host reaches. Missing if the port may use any. */
+  readonly reach?: readonly (string | null)[]
+}
+
+/** Finds each request's subnet. One that names only a subnet keeps an address that the port has there. */
+export async function resolveRequests(
+  ctx: Context,
+  topology: Topology,
+  requests: readonly AddressRequest[],
+  asker: Asker,
+): Promise<Resolved[]> {
+  const { held } = asker
+  const named = requests.flatMap((request) => request.address ?? [])
+  const twice = named.find((text, n) => named.indexOf(text) !== n)
+  if (twice) throw refusal('invalid', `The address ${twice} is listed twice in fixed IPs.`)
+  const spare = held.filter((fixedIp) => !named.includes(fixedIp.address))
+  const resolved: Resolved[] = []
+  for (const request of requests) {
+    const subnet = await subnetFor(ctx, topology, request)
+    const at = request.address === undefined ? spare.findIndex(({ subnetId }) => subnetId === subnet.id) : -1
+    const text = at < 0 ? request.address : spare.splice(at, 1)[0]?.address
+    const entry = {
+      subnet,
+      address: text,
+      held: held.some((each) => each.address === text && each.subnetId === subnet.id),
+    }
+    if (!entry.held) requireUsable(topology, subnet, request, asker)
+    resolved.push(entry)
+  }
+  if (new Set(resolved.map(({ subnet }) => subnet.segmentId)).size > 1) {
+    const message = "All of a port's addresses must come from one segment, and these subnets lie on several"
+    throw networkError(
+      'addresses_on_several_segments',
+      `${message}: ${resolved.map(({ subnet }) => subnet.cidr).join(', ')}.`,
+    )
+  }
+  const chosen = resolved.find((entry) => !entry.held && entry.address !== undefined && isSelfAddressed(entry.subnet))
+  if (!chosen) return resolved
+  const cause = `addresses on subnet ${chosen.subnet.id} follow from the MAC. Name only the subnet`
+  throw networkError('address_on_slaac_subnet', `IP address ${chosen.address} cannot be chosen: ${cause}.`)
+}
+
+/** The refusal for a request whose subnet exists, but is not for this port. */
+function unusable(topology: Topology, request: AddressRequest, cause: string): Error {
+  return request.subnetId === undefined
+    ? networkError('address_not_on_network', `IP address ${request.address} cannot be used: ${cause}.`)
+    : networkError(
+        'invalid_fixed_ip',
+        `Subnet ${request.subnetId} cannot be used on network ${topology.network.id}: ${cause}.`,
+      )
+}
+
+async function subnetFor(ctx: Context, topology: Topology, request: AddressRequest): Promise<Subnet> {
+  const { subnetId, address: text } = request
+  if (subnetId === undefined) {
+    if (text === undefined) throw networkError('invalid_fixed_ip', 'A fixed IP needs a subnet id, an address or both.')
+    if (topology.subnets.length === 0) {
+      throw networkError('invalid_fixed_ip', `Network ${topology.network.id} has no subnet to hold ${text}. Add one.`)
+    }
+    const subnet = topology.subnets.find((candidate) => canHold(candidate, text))
+    if (subnet) return subnet
+    throw unusable(topology, request, `it is no host address of any subnet of network ${topology.network.id}`)
+  }
+  const subnet = topology.subnets.find(({ id }) => id === subnetId)
+  if (!subnet) {
+    const elsewhere = (await subnets.get(ctx, subnetId))?.data
+    const foreign = elsewhere !== undefined && elsewhere.networkId !== topology.network.id
+    if (!foreign && topology.subnets.length > 0) throw notFound('subnet', subnetId)
+    throw unusable(topology, request, 'it is not one of its subnets')
+  }
+  return subnet
+}
+
+function canHold(subnet: Subnet, text: string): boolean {
+  const { family, value } = address(text)
+  return family === subnet.family && contains(hostRange(geometryOf(subnet).block), value)
+}
+
+function requireUsable(topology: Topology, subnet: Subnet, request: AddressRequest, asker: Asker): void {
+  if (asker.reach && !asker.reach.includes(subnet.segmentId)) {
+    throw unusable(topology, request, `it lies on segment ${subnet.segmentId}, which host ${asker.host} does not reach`)
+  }
+  if (!serves(subnet, asker.deviceOwner)) {
+    throw unusable(topology, request, `${subnet.cidr} is only for ${subnet.serviceTypes.join(', ')}`)
+  }
+  if (request.address !== undefined && !canHold(subnet, request.address)) {
+    const message = `IP address ${request.address} is no host address of ${subnet.cidr}, subnet ${subnet.id}.`
+    throw networkError('address_not_on_subnet', message)
+  }
+}

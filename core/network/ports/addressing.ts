@@ -1,0 +1,184 @@
+import { getHost } from '../../hosts/model.ts'
+import { formatAddress } from '../../ip/address.ts'
+import { eui64 } from '../../ip/mac.ts'
+import { refusal } from '../../platform/errors.ts'
+import { Retry } from '../../platform/store/retry.ts'
+import type { Transaction } from '../../platform/store/transaction.ts'
+import { Allocator, type Holder } from '../allocation/allocator.ts'
+import { geometryOf } from '../allocation/lane.ts'
+import { networkError } from '../errors.ts'
+import { DHCP_OWNER, type FixedIp, isSelfAddressed, type Port, type Segment, type Subnet } from '../model.ts'
+import { isRouted, type Topology } from '../topology/topology.ts'
+import { type AddressRequest, resolveRequests } from './address-requests.ts'
+import { defaultGroups, eligibleSubnets, segmentOfAddresses, segmentsReached } from './eligibility.ts'
+
+/** Each new address takes up to three of a transaction's 100 writes, and more in a fragmented lane. There, fewer may fit. */
+export const MAX_NEW_ADDRESSES = 24
+export const MAX_ADDRESSES = 1024
+
+export type Addressee = Pick<Port, 'id' | 'mac' | 'deviceOwner' | 'host' | 'boundSegmentId' | 'fixedIps'>
+
+/** Works out one port's addresses and binding, within a transaction that holds the network's guard. */
+export class Addressing {
+  fixedIps: readonly FixedIp[]
+  private readonly tx: Transaction
+  private readonly topology: Topology
+  private readonly port: Addressee
+  private readonly allocator: Allocator
+  private readonly holder: Holder
+  private reachedOnce: Promise<Segment[]> | undefined
+
+  /** `port` is the port as it will be, but with the addresses that it has now. */
+  constructor(tx: Transaction, topology: Topology, port: Addressee) {
+    this.tx = tx
+    this.topology = topology
+    this.port = port
+    this.fixedIps = port.fixedIps
+    this.allocator = Allocator.of(tx)
+    this.holder = { portId: port.id, dhcp: port.deviceOwner === DHCP_OWNER }
+  }
+
+  /** One address of each family. On a routed network they come from the first segment in reach that has them all. */
+  async drawDefaults(): Promise<void> {
+    const { topology, port } = this
+    if (topology.subnets.length === 0) return
+    const segmentIds = isRouted(topology) ? (await this.requireConnected()).map(({ id }) => id) : [null]
+    const eligible = segmentIds.filter((id) => eligibleSubnets(topology, id, port.deviceOwner).length > 0)
+    if (eligible.length === 0) {
+      const message = `No subnet of network ${topology.network.id} serves the device owner "${port.deviceOwner}".`
+      throw networkError('no_matching_subnet', message)
+    }
+    const full: Subnet[] = []
+    for (const segmentId of eligible) {
+      const groups = defaultGroups(topology, segmentId, port.deviceOwner)
+      const chosen = await Promise.all(groups.map((group) => this.allocator.choose(group, this.holder)))
+      if (chosen.every((fixedIp) => fixedIp !== undefined)) {
+        for (const fixedIp of chosen) await this.take(fixedIp)
+        return this.selfAddress(segmentId)
+      }
+      full.push(...groups.filter((_, n) => !chosen[n]).flat())
+    }
+    throw await this.exhausted(full)
+  }
+
+  /** Exactly these addresses, and those that the port gives itself on their segment. */
+  async set(requests: readonly AddressRequest[]): Promise<void> {
+    const { topology, port } = this
+    const reach = port.host && isRouted(topology) ? (await this.requireConnected()).map(({ id }) => id) : undefined
+    const wanted = await resolveRequests(this.tx.ctx, topology, requests, { ...port, held: this.fixedIps, reach })
+    requireFew(wanted.length, wanted.filter(({ held }) => !held).length)
+    const pinned = wanted[0]?.subnet.segmentId ?? null
+    if (pinned && reach && !reach.includes(pinned)) throw this.outOfReach(pinned)
+    const segmentId = pinned ?? (reach ? await this.hostSegment() : null)
+    const stays = ({ subnetId, address }: FixedIp): boolean => {
+      const subnet = this.subnet(subnetId)
+      return isSelfAddressed(subnet) ? subnet.segmentId === segmentId : wanted.some((each) => each.address === address)
+    }
+    const leaving = this.fixedIps.filter((fixedIp) => !stays(fixedIp))
+    const added = wanted.filter(({ subnet, held }) => !held && !isSelfAddressed(subnet))
+    // Named addresses first, so that none is drawn by chance; and releases last, so that none is drawn again at once.
+    for (const { subnet, address } of added) if (address) await this.take({ subnetId: subnet.id, address })
+    for (const { subnet } of added.filter(({ address }) => !address)) {
+      const fixedIp = await this.allocator.choose([subnet], this.holder)
+      if (!fixedIp) throw await this.exhausted([subnet])
+      await this.take(fixedIp)
+    }
+    for (const fixedIp of leaving) await this.release(fixedIp)
+    await this.selfAddress(segmentId)
+  }
+
+  /** Gives the port the address that follows from its MAC on each SLAAC subnet of the segment where it has none. */
+  async selfAddress(segmentId: string | null): Promise<void> {
+    for (const subnet of eligibleSubnets(this.topology, segmentId, this.port.deviceOwner).filter(isSelfAddressed)) {
+      if (!this.fixedIps.some(({ subnetId }) => subnetId === subnet.id)) await this.take(this.ownAddress(subnet))
+    }
+  }
+
+  /** After a change of MAC. */
+  async followMac(): Promise<void> {
+    for (const fixedIp of this.fixedIps) {
+      const subnet = this.subnet(fixedIp.subnetId)
+      if (!isSelfAddressed(subnet) || this.ownAddress(subnet).address === fixedIp.address) continue
+      await this.release(fixedIp)
+      await this.take(this.ownAddress(subnet))
+    }
+  }
+
+  /** The segment through which the host reaches the port. Refuses a host that cannot reach the port's addresses. */
+  async bind(): Promise<string | null> {
+    if (!this.port.host) return null
+    const pinned = segmentOfAddresses(this.topology, this.fixedIps)
+    if (pinned === null) return this.hostSegment()
+    if ((await this.requireConnected()).some(({ id }) => id === pinned)) return pinned
+    throw this.outOfReach(pinned)
+  }
+
+  /** The segments with subnets that the host reaches. On a routed network there must be one. */
+  async requireConnected(): Promise<Segment[]> {
+    const { topology, port } = this
+    const usable = (await this.reached()).filter(({ id }) => topology.subnets.some(({ segmentId }) => segmentId === id))
+    if (usable.length > 0) return usable
+    const cause = `Host ${port.host} reaches no segment of routed network ${topology.network.id} that has a subnet.`
+    throw networkError('host_not_connected', `${cause} Check the bridge mappings that it reports.`)
+  }
+
+  /** For a port that no address ties down: where it is bound already, or else the best segment in reach. */
+  private async hostSegment(): Promise<string | null> {
+    const ids = (await this.reached()).map(({ id }) => id)
+    const withSubnet = ids.find((id) => this.topology.subnets.some(({ segmentId }) => segmentId === id))
+    return ids.find((id) => id === this.port.boundSegmentId) ?? withSubnet ?? ids[0] ?? null
+  }
+
+  /** Read in this very attempt, never cached: a binding rests on the host's latest report. */
+  private reached(): Promise<Segment[]> {
+    const { tx, topology, port } = this
+    this.reachedOnce ??= port.host
+      ? getHost(tx.ctx, port.host).then((row) => segmentsReached(topology, row?.data))
+      : Promise.resolve([])
+    return this.reachedOnce
+  }
+
+  private async take(fixedIp: FixedIp): Promise<void> {
+    await this.allocator.take(this.subnet(fixedIp.subnetId), fixedIp.address, this.holder)
+    this.fixedIps = [...this.fixedIps, fixedIp]
+  }
+
+  private async release(fixedIp: FixedIp): Promise<void> {
+    await this.allocator.release(this.subnet(fixedIp.subnetId), fixedIp.address, this.holder)
+    this.fixedIps = this.fixedIps.filter((other) => other !== fixedIp)
+  }
+
+  private ownAddress(subnet: Subnet): FixedIp {
+    return { subnetId: subnet.id, address: formatAddress(eui64(geometryOf(subnet).block, this.port.mac)) }
+  }
+
+  private subnet(id: string): Subnet {
+    return subnetIn(this.topology.subnets, id)
+  }
+
+  private async exhausted(full: readonly Subnet[]): Promise<Error> {
+    await this.allocator.confirmFull()
+    const which =
+      full.length === 1 ? `subnet ${full[0]?.cidr} is full` : `all ${full.length} subnets for this port are full`
+    const message = `No more IP addresses available on network ${this.topology.network.id}: ${which}.`
+    return networkError('addresses_exhausted', `${message} Release an address, widen a pool or add a subnet.`)
+  }
+
+  private outOfReach(segmentId: string): Error {
+    const cause = `Host ${this.port.host} does not reach segment ${segmentId}, where the addresses of port ${this.port.id} lie.`
+    return networkError('host_cannot_reach_addresses', `${cause} Choose a host that does, or give it new fixed IPs.`)
+  }
+}
+
+/** The subnet of an address that a port holds. If the topology lacks it, that or the port has changed since it was read. */
+export function subnetIn(subnets: readonly Subnet[], id: string): Subnet {
+  const subnet = subnets.find((candidate) => candidate.id === id)
+  if (!subnet) throw new Retry(`subnet ${id} is missing from its network`)
+  return subnet
+}
+
+function requireFew(all: number, added: number): void {
+  if (all <= MAX_ADDRESSES && added <= MAX_NEW_ADDRESSES) return
+  const limit = `A port may have up to ${MAX_ADDRESSES} addresses, and gain up to ${MAX_NEW_ADDRESSES} in one request`
+  throw refusal('invalid', `${limit}; this one asks for ${all}, of which ${added} are new.`)
+}

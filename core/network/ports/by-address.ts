@@ -1,0 +1,99 @@
+import { formatAddress, parseAddress } from '../../ip/address.ts'
+import { parseMac } from '../../ip/mac.ts'
+import { holds } from '../../ip/prefix.ts'
+import { isAdmin } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Key } from '../../platform/store/item.ts'
+import { indexable, type Wanted } from '../../platform/store/lookup.ts'
+import { collect, getRows, queryPages } from '../../platform/store/read.ts'
+import { addressKey, macKey } from '../allocation/claims.ts'
+import { geometryOf } from '../allocation/lane.ts'
+import { networks, type Port, ports } from '../model.ts'
+import { findTopologies } from '../topology/topology.ts'
+
+// Every project may hold 10.0.0.2, and a claim's key names no project, so a member who reads an address's claims pays for
+// ports that they cannot see. They could look through their own project instead, but that may be the larger. So the two
+// are tried in turn, each with a budget that grows, and the cost follows the smaller.
+
+const FIRST_BUDGET = 16
+const GROWTH = 8
+/** A holder costs its network's topology too, where a port of the project's own is one item. */
+const OWN_PER_HOLDER = 8
+
+/** Addresses or MACs that are looked for. */
+export interface Sought {
+  /** The partitions of their claims. */
+  readonly partitions: readonly string[]
+  /** Where their claims on these networks would be. */
+  keysOn(ctx: Context, networkIds: readonly string[]): Promise<Key[]>
+  heldBy(port: Port): boolean
+}
+
+export function soughtAddresses(texts: readonly string[]): Sought {
+  const wanted = new Map(texts.flatMap((text) => parseAddress(text) ?? []).map((each) => [formatAddress(each), each]))
+  return {
+    partitions: [...wanted.keys()].map((text) => addressKey('', text).pk),
+    async keysOn(ctx, networkIds) {
+      const subnets = [...(await findTopologies(ctx, networkIds)).values()].flatMap((topology) => topology.subnets)
+      return [...wanted].flatMap(([text, address]) =>
+        subnets.filter((subnet) => holds(geometryOf(subnet).block, address)).map(({ id }) => addressKey(id, text)),
+      )
+    },
+    heldBy: (port) => port.fixedIps.some(({ address }) => wanted.has(address)),
+  }
+}
+
+export function soughtMacs(texts: readonly string[]): Sought {
+  const wanted = [...new Set(texts.flatMap((text) => parseMac(text) ?? []))]
+  return {
+    partitions: wanted.map((mac) => macKey('', mac).pk),
+    async keysOn(ctx, networkIds) {
+      const found = await networks.getMany(ctx, networkIds)
+      return found.flatMap(({ data }) => wanted.map((mac) => macKey(data.id, mac)))
+    },
+    heldBy: (port) => wanted.includes(port.mac),
+  }
+}
+
+/** The ids of the holders that the caller can see, on the given networks or on any. It may name others too. */
+export async function findHolders(ctx: Context, sought: Sought, networkIds: Wanted): Promise<string[]> {
+  if (indexable(networkIds)) return holdersOn(ctx, sought, networkIds)
+  for (let budget = isAdmin(ctx) ? Number.POSITIVE_INFINITY : FIRST_BUDGET; ; budget *= GROWTH) {
+    const found = (await everyHolder(ctx, sought, budget)) ?? (await ownHolders(ctx, sought, budget * OWN_PER_HOLDER))
+    if (found) return found
+  }
+}
+
+async function holdersOn(ctx: Context, sought: Sought, networkIds: readonly string[]): Promise<string[]> {
+  return (await getRows<string>(ctx, await sought.keysOn(ctx, networkIds))).flatMap((claim) => claim?.data ?? [])
+}
+
+/** Nothing if an address or MAC has more holders than the budget. */
+async function everyHolder(ctx: Context, { partitions }: Sought, budget: number): Promise<string[] | undefined> {
+  async function* claims(pk: string, pageSize?: number): AsyncGenerator<string> {
+    for await (const page of queryPages<string>(ctx, pk, { pageSize })) yield* page.map((claim) => claim.data)
+  }
+  const lists = await Promise.all(partitions.map((pk) => within(budget, (pageSize) => claims(pk, pageSize))))
+  return lists.every((ids) => ids !== undefined) ? lists.flat() : undefined
+}
+
+/** A member sees their project's ports, and any port on its networks. Nothing if it has more of either than the budget. */
+async function ownHolders(ctx: Context, sought: Sought, budget: number): Promise<string[] | undefined> {
+  const { projectId } = ctx.caller
+  const [ownNetworks, ownPorts] = await Promise.all([
+    within(budget, (pageSize) => networks.by(ctx, 'project', projectId, { pageSize })),
+    within(budget, (pageSize) => ports.by(ctx, 'project', projectId, { pageSize })),
+  ])
+  if (!ownNetworks || !ownPorts) return undefined
+  const networkIds = ownNetworks.map(({ data }) => data.id)
+  const own = ownPorts.flatMap(({ data }) => (sought.heldBy(data) ? data.id : []))
+  return [...own, ...(await holdersOn(ctx, sought, networkIds))]
+}
+
+/** All of a list, or nothing if it is longer than the budget. */
+async function within<T>(budget: number, list: (pageSize?: number) => AsyncIterable<T>): Promise<T[] | undefined> {
+  if (budget === Number.POSITIVE_INFINITY) return collect(list())
+  const items: T[] = []
+  for await (const item of list(budget + 1)) if (items.push(item) > budget) return undefined
+  return items
+}

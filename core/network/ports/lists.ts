@@ -1,0 +1,67 @@
+import { isAdmin, owns, requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { byAny, indexable, narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import type { Walk } from '../../platform/store/shards.ts'
+import { type Network, networks, type Port, ports } from '../model.ts'
+import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
+import { findHolders, soughtAddresses, soughtMacs } from './by-address.ts'
+import { canSeePort } from './policy.ts'
+import { type PortView, portView } from './view.ts'
+
+/** These choose what is read. Only the most telling one is applied, so the caller filters the result again. */
+export interface PortFilter {
+  readonly id?: Wanted
+  readonly address?: Wanted
+  readonly mac?: Wanted
+  readonly deviceId?: Wanted
+  readonly name?: Wanted
+  readonly host?: Wanted
+  readonly networkId?: Wanted
+  readonly subnetId?: Wanted
+  readonly projectId?: Wanted
+}
+
+export async function* listPorts(ctx: Context, filter: PortFilter = {}, walk: Walk = {}): AsyncGenerator<PortView> {
+  requireRole(ctx, 'reader', 'Listing ports')
+  const filters = [
+    ['id', filter.id ?? (await claimants(ctx, filter))],
+    ['device', filter.deviceId],
+    ['name', filter.name],
+    ['host', filter.host],
+    ['subnet', filter.subnetId],
+    ['network', filter.networkId],
+    ['project', filter.projectId],
+  ] as const
+  const rows = isAdmin(ctx)
+    ? (narrowest(ctx, ports, filters, walk) ?? ports.all(ctx, walk))
+    : (narrowest(ctx, ports, filters.slice(0, 2), walk) ?? (await forMember(ctx, filter, walk)))
+  for await (const [port, topology] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) {
+    if (canSeePort(ctx, topology.network, port)) yield portView(topology, port)
+  }
+}
+
+async function claimants(ctx: Context, { address, mac, networkId }: PortFilter): Promise<Wanted> {
+  const sought = address ? soughtAddresses(address) : mac && soughtMacs(mac)
+  return sought && findHolders(ctx, sought, networkId)
+}
+
+/**
+ * The project's own ports, and other projects' on the networks that it shares. A network's own list is read only for its
+ * owner, since anyone else would pay for ports that they cannot see.
+ */
+async function forMember(
+  ctx: Context,
+  { name, networkId }: PortFilter,
+  walk: Walk,
+): Promise<AsyncGenerator<Row<Port>>> {
+  const own = (network: Network): boolean => owns(ctx, network)
+  if (!indexable(name) && indexable(networkId)) {
+    const asked = await networks.getMany(ctx, networkId)
+    const entries = asked.map(({ data }) => ['network', data.id] as const)
+    if (asked.every(({ data }) => own(data))) return byAny(ctx, ports, entries, walk)
+  }
+  const hosted = await sharedEntries(ctx, own)
+  const byName = hosted.length > 0 ? narrowest(ctx, ports, [['name', name]], walk) : undefined
+  return byName ?? byAny(ctx, ports, [...ownEntries(ctx, name), ...hosted], walk)
+}

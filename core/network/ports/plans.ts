@@ -1,0 +1,222 @@
+import { projectFor, requireOwner, requireRole } from '../../platform/access.ts'
+import { notFound } from '../../platform/errors.ts'
+import { charge } from '../../platform/quota/usage.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { born, patched, requireRevision } from '../../platform/store/resource.ts'
+import type { Transaction } from '../../platform/store/transaction.ts'
+import { Allocator } from '../allocation/allocator.ts'
+import { claimMac, releaseMac } from '../allocation/claims.ts'
+import { networkError } from '../errors.ts'
+import { DHCP_OWNER, type FixedIp, type Port, ports } from '../model.ts'
+import { idTaken } from '../segments/wiring.ts'
+import { type Guard, guarded } from '../topology/guard.ts'
+import { isRouted, requireVisible, viewOf } from '../topology/topology.ts'
+import type { AddressRequest } from './address-requests.ts'
+import { Addressing, subnetIn } from './addressing.ts'
+import { homeSegment } from './eligibility.ts'
+import { canSeePort, requireMaySet, requireModest } from './policy.ts'
+import { type PortView, portView } from './view.ts'
+
+// Each plan lists a port's writes in the caller's transaction, so that other domains can commit a port together with
+// their own rows. Several may share one transaction; await them in turn.
+
+type Plain = 'name' | 'description' | 'tags' | 'adminStateUp' | 'deviceId' | 'deviceOwner' | 'host' | 'vnicType'
+
+export interface PortChange extends Partial<Pick<Port, Plain | 'profile' | 'dhcpOptions'>> {
+  /** Null asks for a new random one. */
+  readonly mac?: string | null
+  /** Replaces the port's addresses. On a new port, leaving it out asks for the defaults and an empty list for none. */
+  readonly fixedIps?: readonly AddressRequest[]
+  /** A pair without a MAC takes the port's. */
+  readonly addressPairs?: readonly { readonly address: string; readonly mac?: string }[]
+}
+
+export interface NewPort extends PortChange, Partial<Pick<Port, 'id' | 'projectId'>> {
+  readonly networkId: string
+  readonly mac?: string
+}
+
+export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: string }): Promise<PortView> {
+  const { ctx } = tx
+  const { id, networkId, fixedIps: requests } = input
+  return guarded(tx, networkId, async (guard) => {
+    const projectId = projectFor(ctx, input.projectId, 'Creating a port')
+    const topology = requireVisible(ctx, networkId, await viewOf(ctx, guard.members))
+    if (!topology.network.shared) requireOwner(ctx, topology.network, 'Adding a port to a network')
+    requireMaySet(ctx, topology.network, input)
+    requireModest(input)
+    const mac = claimMac(tx, networkId, input.mac, id)
+    const { host = '', deviceOwner = '' } = input
+    const addressing = new Addressing(tx, topology, { id, mac, deviceOwner, host, boundSegmentId: null, fixedIps: [] })
+    const deferred = !requests && !host && isRouted(topology)
+    if (host && isRouted(topology)) await addressing.requireConnected()
+    if (!deferred) await (requests ? addressing.set(requests) : addressing.drawDefaults())
+    const port: Port = {
+      ...born(ctx, id),
+      projectId,
+      networkId,
+      name: input.name ?? '',
+      description: input.description ?? '',
+      tags: input.tags ?? [],
+      mac,
+      fixedIps: addressing.fixedIps,
+      allocation: deferred ? 'deferred' : requests?.length === 0 ? 'none' : 'immediate',
+      adminStateUp: input.adminStateUp ?? true,
+      deviceId: input.deviceId ?? '',
+      deviceOwner,
+      host,
+      boundSegmentId: await addressing.bind(),
+      vnicType: input.vnicType ?? 'normal',
+      profile: input.profile ?? {},
+      dhcpOptions: input.dhcpOptions ?? [],
+      addressPairs: pairsFor(mac, input.addressPairs) ?? [],
+    }
+    ports.insert(tx, port, idTaken('port', id))
+    tally(tx, guard, port, 1)
+    return portView(topology, port)
+  })
+}
+
+export interface UpdateOptions {
+  readonly revision?: number
+  /** Brings the port in line with subnets that have come or are going, even if nothing else changes. */
+  readonly refresh?: boolean
+}
+
+export function planUpdatePort(
+  tx: Transaction,
+  row: Row<Port>,
+  change: PortChange,
+  { revision, refresh = false }: UpdateOptions = {},
+): Promise<PortView> {
+  const { ctx } = tx
+  const before = row.data
+  return guarded(tx, before.networkId, async (guard) => {
+    const topology = await viewOf(ctx, guard.members)
+    if (!topology || !canSeePort(ctx, topology.network, before)) throw notFound('port', before.id)
+    requireOwner(ctx, before, 'Changing a port')
+    requireMaySet(ctx, topology.network, change, before)
+    requireModest(change)
+    requireRevision(before, revision)
+    const current = portView(topology, before)
+    const asked = Object.values(change).some((value) => value !== undefined)
+    if (!asked && !refresh) return current
+
+    const { fixedIps: requests, mac: _, addressPairs, ...plain } = change
+    const mac = changeMac(tx, current, change.mac)
+    const next = patched(before, {
+      ...plain,
+      mac,
+      fixedIps: current.fixedIps,
+      addressPairs: pairsFor(mac, addressPairs),
+    })
+    await releaseAll(
+      tx,
+      guard,
+      before,
+      before.fixedIps.filter((fixedIp) => !current.fixedIps.includes(fixedIp)),
+    )
+    await recount(tx, guard, before, next)
+
+    const addressing = new Addressing(tx, topology, next)
+    const landing = !before.host && next.host && before.allocation === 'deferred' && next.fixedIps.length === 0
+    if (requests) await addressing.set(requests)
+    else if (landing) await addressing.drawDefaults()
+    else if (refresh) await addressing.selfAddress(homeSegment(topology, current))
+    if (mac !== before.mac) await addressing.followMac()
+    const { fixedIps } = addressing
+    if (!asked && JSON.stringify(fixedIps) === JSON.stringify(before.fixedIps)) return current
+    const rebind = requests !== undefined || next.host !== before.host || (change.host && !current.boundSegmentId)
+    const boundSegmentId = rebind ? await addressing.bind() : before.boundSegmentId
+    return portView(topology, ports.update(tx, row, { ...next, fixedIps, boundSegmentId }).data)
+  })
+}
+
+export interface DeleteOptions {
+  readonly revision?: number
+  /** For a staged port that was never committed: it leaves no trace, and its addresses need not rest. */
+  readonly erase?: boolean
+}
+
+export function planDeletePort(
+  tx: Transaction,
+  row: Row<Port>,
+  { revision, erase }: DeleteOptions = {},
+): Promise<void> {
+  const { ctx } = tx
+  const port = row.data
+  return guarded(tx, port.networkId, async (guard) => {
+    if (!canSeePort(ctx, guard.members.network.data, port)) throw notFound('port', port.id)
+    requireRole(ctx, 'member', 'Deleting a port')
+    requireRevision(port, revision)
+    await releaseAll(tx, guard, port, port.fixedIps, !erase)
+    releaseMac(tx, port.networkId, port.mac)
+    ports[erase ? 'erase' : 'remove'](tx, row)
+    tally(tx, guard, port, -1)
+  })
+}
+
+/** Takes some addresses off a port that has too many to be deleted in one transaction. */
+export function planShedAddresses(tx: Transaction, row: Row<Port>, count: number): Promise<void> {
+  const port = row.data
+  return guarded(tx, port.networkId, async (guard) => {
+    await releaseAll(tx, guard, port, port.fixedIps.slice(-count))
+    ports.update(tx, row, { ...port, fixedIps: port.fixedIps.slice(0, -count) })
+  })
+}
+
+function changeMac(tx: Transaction, port: Port, requested: string | null | undefined): string {
+  if (requested === undefined || requested === port.mac) return port.mac
+  if (port.boundSegmentId !== null) {
+    throw networkError(
+      'port_bound',
+      `Port ${port.id} is bound to host ${port.host}. Unbind it to change its MAC address.`,
+    )
+  }
+  releaseMac(tx, port.networkId, port.mac)
+  return claimMac(tx, port.networkId, requested ?? undefined, port.id)
+}
+
+function pairsFor(mac: string, pairs: PortChange['addressPairs']): Port['addressPairs'] | undefined {
+  return pairs?.map((pair) => ({ address: pair.address, mac: pair.mac ?? mac }))
+}
+
+async function releaseAll(
+  tx: Transaction,
+  guard: Guard,
+  port: Port,
+  fixedIps: readonly FixedIp[],
+  rest = true,
+): Promise<void> {
+  const subnets = guard.members.subnets.map((row) => row.data)
+  for (const { subnetId, address } of fixedIps) {
+    await Allocator.of(tx).release(
+      subnetIn(subnets, subnetId),
+      address,
+      { portId: port.id, dhcp: isDhcp(port) },
+      { rest },
+    )
+  }
+}
+
+/** Moves a port between the two kinds that are counted apart. */
+async function recount(tx: Transaction, guard: Guard, before: Port, next: Port): Promise<void> {
+  if (isDhcp(before) === isDhcp(next)) return
+  tally(tx, guard, before, -1)
+  tally(tx, guard, next, 1)
+  const subnets = guard.members.subnets.map((row) => row.data)
+  for (const { subnetId, address } of next.fixedIps) {
+    await Allocator.of(tx).recount(subnetIn(subnets, subnetId), address, isDhcp(next))
+  }
+}
+
+/** Counts a port in its network and its project. DHCP ports are Berth's doing, so they use up no quota. */
+export function tally(tx: Transaction, guard: Guard, port: Port, amount: 1 | -1): void {
+  const guest = port.projectId !== guard.members.network.data.projectId
+  guard.count({ ports: amount, dhcp: isDhcp(port) ? amount : 0, guests: guest ? amount : 0 })
+  if (!isDhcp(port)) charge(tx, port.projectId, 'port', amount)
+}
+
+function isDhcp(port: Port): boolean {
+  return port.deviceOwner === DHCP_OWNER
+}

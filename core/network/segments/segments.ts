@@ -1,0 +1,140 @@
+import { isAdmin, requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { notFound } from '../../platform/errors.ts'
+import { keepReceipt, replaying } from '../../platform/store/idempotency.ts'
+import { narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import { patched, requireRevision } from '../../platform/store/resource.ts'
+import type { Walk } from '../../platform/store/shards.ts'
+import { releaseSegmentation } from '../allocation/segmentation.ts'
+import { networkError } from '../errors.ts'
+import { DHCP_OWNER, type Port, ports, type Segment, segments } from '../model.ts'
+import { settleNetworkTask } from '../ports/follow-up.ts'
+import { changeTopology } from '../topology/change.ts'
+import type { TopologyEdit } from '../topology/edit.ts'
+import { withTopologies } from '../topology/listing.ts'
+import { findTopology, requireVisible, type Topology } from '../topology/topology.ts'
+import { idTaken, type SegmentSpec, wireSegment } from './wiring.ts'
+
+export type { SegmentSpec }
+
+export type SegmentChange = Partial<Pick<Segment, 'name' | 'description' | 'dhcp'>>
+
+export interface SegmentFilter {
+  readonly id?: Wanted
+  readonly networkId?: Wanted
+  readonly name?: Wanted
+}
+
+export async function createSegment(
+  ctx: Context,
+  spec: SegmentSpec & { readonly networkId: string },
+): Promise<Segment> {
+  requireRole(ctx, 'admin', 'Creating a segment')
+  const id = spec.id ?? ctx.random.uuid()
+  return replaying(ctx, segments, () =>
+    changeTopology(ctx, spec.networkId, async (edit, visible) => {
+      const topology = requireVisible(ctx, spec.networkId, visible)
+      const segment = await wireSegment(edit.tx, topology.network, topology.segments, { ...spec, id })
+      edit.segments.add(segment, idTaken('segment', id))
+      announce(edit)
+      keepReceipt(edit.tx, segment)
+      return segment
+    }),
+  )
+}
+
+export async function getSegment(ctx: Context, id: string): Promise<Segment> {
+  const row = isAdmin(ctx) ? await segments.get(ctx, id) : undefined
+  if (!row || !(await findTopology(ctx, row.data.networkId))) throw notFound('segment', id)
+  return row.data
+}
+
+export async function updateSegment(
+  ctx: Context,
+  id: string,
+  change: SegmentChange,
+  revision?: number,
+): Promise<Segment> {
+  const { networkId } = await getSegment(ctx, id)
+  return changeTopology(ctx, networkId, (edit) => {
+    const segment = current(edit, id, revision)
+    if (Object.values(change).every((value) => value === undefined)) return segment
+    const next = edit.segments.update(patched(segment, change))
+    if (next.dhcp !== segment.dhcp) edit.followUp(settleNetworkTask, networkId)
+    return next
+  })
+}
+
+export async function deleteSegment(ctx: Context, id: string, revision?: number): Promise<void> {
+  const { networkId } = await getSegment(ctx, id)
+  const inUse = (cause: string): Error => networkError('segment_in_use', `Segment ${id} is in use: ${cause} first.`)
+  await changeTopology(ctx, networkId, async (edit) => {
+    const segment = current(edit, id, revision)
+    const subnet = edit.stored.subnets.find(({ segmentId }) => segmentId === id)
+    if (subnet) throw inUse(`delete its subnet ${subnet.id}`)
+    // A port that this misses holds no address of the segment, and reads as not bound to any.
+    const bound = await boundPort(edit, segment)
+    if (bound) throw inUse(`unbind port ${bound.id}`)
+    edit.segments.delete(id)
+    releaseSegmentation(edit.tx, segment)
+    announce(edit)
+  })
+}
+
+/** Gives a network's one segment another segmentation id. A bound port would be left behind on the old one. */
+export async function renumber(edit: TopologyEdit, topology: Topology, segmentationId: number): Promise<Segment[]> {
+  const { ctx } = edit.tx
+  const {
+    network,
+    segments: [segment, another],
+  } = topology
+  requireRole(ctx, 'admin', "Changing a network's segmentation id")
+  const refused = (cause: string): Error =>
+    networkError('invalid_segment', `The segmentation id of network ${network.id} cannot be changed while ${cause}.`)
+  if (!segment || another) throw refused('it does not have exactly one segment')
+  if (segment.segmentationId === segmentationId) return [segment]
+  const bound = await boundPort(edit, segment)
+  if (bound) throw refused(`port ${bound.id} is bound`)
+  await wireSegment(edit.tx, network, [], { ...segment, segmentationId })
+  releaseSegmentation(edit.tx, segment)
+  return [edit.segments.update({ ...segment, segmentationId })]
+}
+
+/** DHCP ports do not count: their servers follow the topology. */
+async function boundPort(edit: TopologyEdit, { id, networkId }: Segment): Promise<Port | undefined> {
+  if (!(await edit.mayListPorts())) return undefined
+  for await (const { data: port } of ports.by(edit.tx.ctx, 'network', networkId)) {
+    if (port.boundSegmentId === id && port.deviceOwner !== DHCP_OWNER) return port
+  }
+  return undefined
+}
+
+/** Segments are for admins; anyone else gets none. */
+export async function* listSegments(
+  ctx: Context,
+  filter: SegmentFilter = {},
+  walk: Walk = {},
+): AsyncGenerator<Segment> {
+  requireRole(ctx, 'reader', 'Listing segments')
+  if (!isAdmin(ctx)) return
+  const filters = [
+    ['id', filter.id],
+    ['name', filter.name],
+    ['network', filter.networkId],
+  ] as const
+  const rows = narrowest(ctx, segments, filters, walk) ?? segments.all(ctx, walk)
+  for await (const [segment] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) yield segment
+}
+
+function current(edit: TopologyEdit, id: string, revision: number | undefined): Segment {
+  const segment = edit.segments.rows.get(id)?.data
+  if (!segment || edit.network.data.retiring) throw notFound('segment', id)
+  requireRevision(segment, revision)
+  return segment
+}
+
+/** The network shows its segments, so it changes with them; and so may where its DHCP servers belong. */
+function announce(edit: TopologyEdit): void {
+  edit.updateNetwork()
+  if (edit.subnets.rows.size > 0) edit.followUp(settleNetworkTask, edit.network.data.id)
+}

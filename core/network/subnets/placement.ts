@@ -1,0 +1,72 @@
+import { prefix } from '../../ip/prefix.ts'
+import { overlaps } from '../../ip/range.ts'
+import type { Context } from '../../platform/context.ts'
+import { geometryOf } from '../allocation/lane.ts'
+import { networkError } from '../errors.ts'
+import { type Route, type Subnet, segments } from '../model.ts'
+import { LEAST_MTU } from '../topology/mtu.ts'
+import type { Topology } from '../topology/topology.ts'
+
+/** Refuses a new subnet that does not fit among what the network has stored. */
+export async function requireFits(ctx: Context, stored: Topology, subnet: Subnet): Promise<void> {
+  const { network } = stored
+  await requireOwnSegment(ctx, stored, subnet.segmentId)
+  if (stored.subnets.some((other) => (other.segmentId === null) !== (subnet.segmentId === null))) throw mixed(stored)
+  const block = prefix(subnet.cidr)
+  const family = stored.subnets.filter((other) => other.family === subnet.family)
+  const clash = family.find((other) => overlaps(geometryOf(other).block, block))
+  if (clash) {
+    const message = `${subnet.cidr} overlaps with another subnet of network ${network.id}: ${clash.id}, ${clash.cidr}.`
+    throw networkError('invalid_subnet', message)
+  }
+  if (family.some((other) => other.subnetPoolId !== subnet.subnetPoolId)) {
+    const message = `The IPv${subnet.family} subnets of network ${network.id} must all come from one subnet pool, or none.`
+    throw networkError('pool_affinity', message)
+  }
+  if (network.mtu < LEAST_MTU[subnet.family]) {
+    const message = `IPv${subnet.family} needs an MTU of ${LEAST_MTU[subnet.family]}; the network's is ${network.mtu}.`
+    throw networkError('invalid_mtu', message)
+  }
+}
+
+/** A subnet's segment can be set once, while the network has only that subnet and that segment. */
+export async function requireMayMove(ctx: Context, stored: Topology, subnet: Subnet, to: string | null): Promise<void> {
+  await requireOwnSegment(ctx, stored, to)
+  if (stored.subnets.length > 1) throw mixed(stored)
+  if (subnet.segmentId !== null) {
+    throw networkError('segment_change_refused', `Subnet ${subnet.id} belongs to segment ${subnet.segmentId} for good.`)
+  }
+  if (stored.segments.length > 1) {
+    const message = `Network ${subnet.networkId} has several segments, so the ports of subnet ${subnet.id} may be on any.`
+    throw networkError('segment_ambiguous', `${message} Make a new subnet on the segment instead.`)
+  }
+}
+
+/** The routes by which a machine on a routed subnet reaches the network's other segments. */
+export function routesBetweenSegments({ subnets }: Pick<Topology, 'subnets'>, subnet: Subnet): Route[] {
+  const { segmentId, family, gateway: nexthop } = subnet
+  if (segmentId === null || nexthop === null) return []
+  return subnets
+    .filter((other) => other.id !== subnet.id && other.segmentId !== segmentId && other.family === family)
+    .map((other) => ({ destination: other.cidr, nexthop }))
+}
+
+/** A user's routes and then the derived ones. A user's route to a destination takes the derived one's place. */
+export function allRoutes(topology: Pick<Topology, 'subnets'>, subnet: Subnet): Route[] {
+  const own = new Set(subnet.hostRoutes.map((route) => route.destination))
+  return [
+    ...subnet.hostRoutes,
+    ...routesBetweenSegments(topology, subnet).filter((route) => !own.has(route.destination)),
+  ]
+}
+
+async function requireOwnSegment(ctx: Context, stored: Topology, segmentId: string | null): Promise<void> {
+  if (segmentId === null || stored.segments.some(({ id }) => id === segmentId)) return
+  const { networkId } = (await segments.require(ctx, segmentId)).data
+  const message = `Segment ${segmentId} belongs to network ${networkId}, not to ${stored.network.id}.`
+  throw networkError('segment_of_other_network', message)
+}
+
+function mixed({ network }: Topology): Error {
+  return networkError('subnets_mixed', `Either every subnet of network ${network.id} names a segment, or none does.`)
+}

@@ -1,0 +1,166 @@
+import { canSee, isAdmin, owns, requireOwner, requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { isRefusal, notFound } from '../../platform/errors.ts'
+import { byAny, indexable, narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import { patched, requireRevision } from '../../platform/store/resource.ts'
+import type { Walk } from '../../platform/store/shards.ts'
+import { sumOf } from '../allocation/inventory.ts'
+import { laneKey } from '../allocation/lane.ts'
+import { EVERY_SLOT } from '../allocation/slots.ts'
+import { networkError } from '../errors.ts'
+import { DHCP_OWNER, isSelfAddressed, type Port, ports, type Subnet, subnets } from '../model.ts'
+import { settleNetworkTask } from '../ports/follow-up.ts'
+import { findPortHolder } from '../ports/held.ts'
+import { changeTopology } from '../topology/change.ts'
+import type { TopologyEdit } from '../topology/edit.ts'
+import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
+import { findTopology, type Topology } from '../topology/topology.ts'
+import { announce, subnetCreator } from './create.ts'
+import { requireMayMove, routesBetweenSegments } from './placement.ts'
+import { retireSubnetTask } from './retirement.ts'
+import { requireWellFormed } from './shape.ts'
+import { type SubnetView, subnetView } from './view.ts'
+
+export type { NewSubnet } from './create.ts'
+export type { SubnetView }
+
+export type SubnetChange = Partial<
+  Pick<
+    Subnet,
+    | 'name'
+    | 'description'
+    | 'tags'
+    | 'segmentId'
+    | 'gateway'
+    | 'pools'
+    | 'dhcp'
+    | 'dnsServers'
+    | 'hostRoutes'
+    | 'serviceTypes'
+  >
+>
+
+export interface SubnetFilter {
+  readonly id?: Wanted
+  readonly networkId?: Wanted
+  readonly projectId?: Wanted
+  readonly name?: Wanted
+}
+
+export const createSubnet = subnetCreator.one
+export const createSubnets = subnetCreator.many
+
+export async function getSubnet(ctx: Context, id: string): Promise<SubnetView> {
+  const { networkId } = (await subnets.require(ctx, id)).data
+  const { topology, subnet } = locate(ctx, id, await findTopology(ctx, networkId))
+  return subnetView(topology, subnet)
+}
+
+export function updateSubnet(ctx: Context, id: string, change: SubnetChange, revision?: number): Promise<SubnetView> {
+  return changeSubnet(ctx, id, 'Changing a subnet', revision, async (edit, topology, subnet) => {
+    if (Object.values(change).every((value) => value === undefined)) return subnetView(topology, subnet)
+    // A client that adds one route sends back all that it read, the derived ones too.
+    const derived = new Set(
+      routesBetweenSegments(topology, subnet).map((route) => `${route.destination} ${route.nexthop}`),
+    )
+    const hostRoutes = change.hostRoutes?.filter((route) => !derived.has(`${route.destination} ${route.nexthop}`))
+    const next = patched(subnet, { ...change, hostRoutes })
+    if (next.segmentId !== subnet.segmentId) {
+      requireRole(ctx, 'admin', "Choosing a subnet's segment")
+      await requireMayMove(ctx, edit.stored, subnet, next.segmentId)
+      edit.updateNetwork()
+    }
+    requireWellFormed(next)
+    // An update takes the mark off a staged subnet, so its bulk's task will pass it by.
+    if (edit.subnets.row(id).bulkId) announce(edit, next)
+    const mattersToDhcp = next.dhcp !== subnet.dhcp || next.segmentId !== subnet.segmentId || change.pools !== undefined
+    if (mattersToDhcp) edit.followUp(settleNetworkTask, subnet.networkId)
+    return subnetView(topology, edit.subnets.update(next))
+  })
+}
+
+/** The subnet is gone for every reader once this is accepted. DHCP and SLAAC addresses are taken off their ports. */
+export function deleteSubnet(ctx: Context, id: string, revision?: number): Promise<void> {
+  return changeSubnet(ctx, id, 'Deleting a subnet', revision, async (edit, _, subnet) => {
+    if (await isNeeded(edit, subnet)) {
+      const cause = 'One or more ports have an IP allocation from this subnet. Delete them, or their addresses, first.'
+      throw networkError('subnet_in_use', `Subnet ${id} cannot be deleted. ${cause}`)
+    }
+    edit.subnets.update({ ...subnet, retiring: true })
+    edit.updateNetwork()
+    edit.followUp(retireSubnetTask, id)
+  })
+}
+
+async function isNeeded(edit: TopologyEdit, subnet: Subnet): Promise<boolean> {
+  const lanes = edit.guardKeys.length === 0 ? [] : await edit.readCounts(EVERY_SLOT.map((n) => laneKey(subnet, n)))
+  if (sumOf(lanes, 'used') <= sumOf(lanes, 'dhcp')) return false
+  if (!isSelfAddressed(subnet)) return true
+  if (!(await edit.mayListPorts())) return false
+  for await (const { data: port } of ports.by(edit.tx.ctx, 'subnet', subnet.id)) {
+    await requireNoHolderNeeds(edit.tx.ctx, subnet, port)
+    // A port's addresses are what keep it in its rack, so it must not lose its last one.
+    const onlyHere = port.fixedIps.every(({ subnetId }) => subnetId === subnet.id)
+    if (subnet.segmentId !== null && onlyHere && port.deviceOwner !== DHCP_OWNER) return true
+  }
+  return false
+}
+
+async function requireNoHolderNeeds(ctx: Context, { id }: Subnet, port: Port): Promise<void> {
+  const holder = await findPortHolder(ctx, port)
+  const needed = port.fixedIps.find((fixedIp) => fixedIp.subnetId === id && holder?.needs(fixedIp))
+  if (!holder || !needed) return
+  const cause = `Port ${port.id} is held by ${holder.name}, which needs ${needed.address}.`
+  throw networkError('subnet_in_use', `Subnet ${id} cannot be deleted. ${cause} ${holder.remedy}`)
+}
+
+export async function* listSubnets(
+  ctx: Context,
+  filter: SubnetFilter = {},
+  walk: Walk = {},
+): AsyncGenerator<SubnetView> {
+  requireRole(ctx, 'reader', 'Listing subnets')
+  const filters = [
+    ['id', filter.id],
+    ['network', filter.networkId],
+    ['name', filter.name],
+    ['project', filter.projectId],
+  ] as const
+  const rows =
+    isAdmin(ctx) || filter.id || indexable(filter.networkId)
+      ? (narrowest(ctx, subnets, filters, walk) ?? subnets.all(ctx, walk))
+      : byAny(ctx, subnets, [...ownEntries(ctx, filter.name), ...(await sharedEntries(ctx))], walk)
+  for await (const [subnet, topology] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) {
+    if (!subnet.retiring && canSeeSubnet(ctx, topology, subnet)) yield subnetView(topology, subnet)
+  }
+}
+
+function canSeeSubnet(ctx: Context, { network }: Topology, subnet: Subnet): boolean {
+  return owns(ctx, subnet) || canSee(ctx, network)
+}
+
+function locate(ctx: Context, id: string, topology: Topology | undefined): { topology: Topology; subnet: Subnet } {
+  const subnet = topology?.subnets.find((candidate) => candidate.id === id)
+  if (!topology || !subnet || !canSeeSubnet(ctx, topology, subnet)) throw notFound('subnet', id)
+  return { topology, subnet }
+}
+
+async function changeSubnet<T>(
+  ctx: Context,
+  id: string,
+  action: string,
+  revision: number | undefined,
+  plan: (edit: TopologyEdit, topology: Topology, subnet: Subnet) => Promise<T>,
+): Promise<T> {
+  const { networkId } = (await subnets.require(ctx, id)).data
+  try {
+    return await changeTopology(ctx, networkId, (edit, visible) => {
+      const { topology, subnet } = locate(ctx, id, visible)
+      requireOwner(ctx, topology.network, action)
+      requireRevision(subnet, revision)
+      return plan(edit, topology, subnet)
+    })
+  } catch (error) {
+    throw isRefusal(error, 'network_not_found') ? notFound('subnet', id) : error
+  }
+}

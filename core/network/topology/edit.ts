@@ -1,0 +1,156 @@
+import type { Collection } from '../../platform/store/collection.ts'
+import type { Key, Row } from '../../platform/store/item.ts'
+import { getRows, snapshotRows } from '../../platform/store/read.ts'
+import type { Resource } from '../../platform/store/resource.ts'
+import type { Transaction } from '../../platform/store/transaction.ts'
+import { enqueue, type Task, type TaskType } from '../../platform/tasks/task.ts'
+import { sumOf } from '../allocation/inventory.ts'
+import { guardKey } from '../allocation/slots.ts'
+import { type Network, networks, type Segment, type Subnet, segments, subnets } from '../model.ts'
+import {
+  digestOf,
+  firstEpoch,
+  type Members,
+  type Root,
+  rootKey,
+  type Topology,
+  topologyCache,
+  topologyOf,
+} from './topology.ts'
+
+const PORTS_LISTED_UNDER_SEAL = 1000
+
+/** The segments or the subnets of a network, as a plan changes them. */
+class MemberSet<T extends Resource, I extends string> {
+  readonly rows: Map<string, Row<T>>
+  private readonly tx: Transaction
+  private readonly collection: Collection<T, I>
+
+  constructor(tx: Transaction, collection: Collection<T, I>, rows: readonly Row<T>[]) {
+    this.tx = tx
+    this.collection = collection
+    this.rows = new Map(rows.map((row) => [row.data.id, row]))
+  }
+
+  add(resource: T, taken: Parameters<Collection<T, I>['insert']>[2]): T {
+    return this.keep(this.collection.insert(this.tx, resource, taken))
+  }
+
+  update(next: T): T {
+    return this.keep(this.collection.update(this.tx, this.row(next.id), next))
+  }
+
+  reveal(id: string): void {
+    this.keep(this.collection.reveal(this.tx, this.row(id)))
+  }
+
+  /** `erase` is for a member that was staged and never committed. */
+  delete(id: string, how: 'remove' | 'erase' = 'remove'): void {
+    this.collection[how](this.tx, this.row(id))
+    this.rows.delete(id)
+  }
+
+  row(id: string): Row<T> {
+    const row = this.rows.get(id)
+    if (!row) throw new Error(`${this.collection.kind} ${id} is no member of this topology`)
+    return row
+  }
+
+  private keep(row: Row<T>): T {
+    this.rows.set(row.data.id, row)
+    return row.data
+  }
+}
+
+/** One transaction's change of a topology. Every write of a network, segment or subnet goes through one. */
+export class TopologyEdit {
+  readonly tx: Transaction
+  readonly segments: MemberSet<Segment, 'network' | 'name' | 'fabric'>
+  readonly subnets: MemberSet<Subnet, 'network' | 'project' | 'name' | 'own_name' | 'pool'>
+  /** Tasks stored with the change, for the request to run once it has committed. */
+  readonly followUps: { type: TaskType; lease: Row<Task> }[] = []
+  private readonly root: Row<Root> | undefined
+  private readonly sealed: boolean
+  private networkRow: Row<Network>
+  private deleted = false
+
+  /** `root` is missing for a new network. `sealed` says that no port of the network can be written meanwhile. */
+  constructor(tx: Transaction, members: Members, root?: Row<Root>, sealed = false) {
+    this.tx = tx
+    this.root = root
+    this.sealed = sealed
+    this.networkRow = members.network
+    this.segments = new MemberSet(tx, segments, members.segments)
+    this.subnets = new MemberSet(tx, subnets, members.subnets)
+  }
+
+  get network(): Row<Network> {
+    return this.networkRow
+  }
+
+  get members(): Members {
+    const { segments, subnets } = this
+    return { network: this.networkRow, segments: [...segments.rows.values()], subnets: [...subnets.rows.values()] }
+  }
+
+  /** All that is stored, as changed so far: also what is staged or retiring, which still takes up its addresses. */
+  get stored(): Topology {
+    return topologyOf(this.members)
+  }
+
+  updateNetwork(change: Partial<Network> = {}): void {
+    // An update takes the mark off a staged network, so its bulk's task will pass it by.
+    if (this.networkRow.bulkId) this.revealNetwork()
+    this.networkRow = networks.update(this.tx, this.networkRow, { ...this.networkRow.data, ...change })
+  }
+
+  /** The network of a bulk request that has committed, with its segments. */
+  revealNetwork(): void {
+    for (const row of this.members.segments) if (row.bulkId) this.segments.reveal(row.data.id)
+    this.networkRow = networks.reveal(this.tx, this.networkRow)
+  }
+
+  /** The last step, when no member and no port is left. */
+  deleteNetwork(how: 'remove' | 'erase'): void {
+    networks[how](this.tx, this.networkRow)
+    this.deleted = true
+  }
+
+  followUp(type: TaskType, subject: string): void {
+    this.followUps.push({ type, lease: enqueue(this.tx, type, { subject, input: null, leased: true }) })
+  }
+
+  /** Reads counts that port writes keep. They are final when it matters: in the run of the plan that commits. */
+  readCounts(keys: readonly Key[]): Promise<(Row | undefined)[]> {
+    return (this.sealed ? snapshotRows : getRows)(this.tx.ctx, keys)
+  }
+
+  /**
+   * Whether this run of the plan should list the network's ports. Every port write waits while it is sealed, so a large
+   * network is listed only before that, and the plan must tolerate a port that was written in between.
+   */
+  async mayListPorts(): Promise<boolean> {
+    return !this.sealed || sumOf(await this.readCounts(this.guardKeys), 'ports') <= PORTS_LISTED_UNDER_SEAL
+  }
+
+  get guardKeys(): Key[] {
+    return (this.root?.data.slots ?? []).map((slot) => guardKey(this.networkRow.data.id, slot))
+  }
+
+  /** Lists the write of the root, on which the whole change is conditional. */
+  finish(): void {
+    const { tx, root, members } = this
+    const { id } = members.network.data
+    if (this.deleted && root) {
+      tx.remove(root)
+      for (const key of this.guardKeys) tx.discard(key)
+      tx.onEnd(() => topologyCache(tx.ctx).delete(id))
+      return
+    }
+    const epoch = root ? (root.data.seal?.epoch ?? root.data.epoch + 1) : firstEpoch(tx.ctx)
+    const next: Root = { epoch, digest: digestOf(members), slots: root?.data.slots ?? [] }
+    // A new network's own item says that its id is free, and says so with the right refusal.
+    const saved = root ? tx.replace(root, next) : tx.overwrite(rootKey(id), next)
+    tx.onEnd(({ committed }) => committed && topologyCache(tx.ctx).set(id, { root: saved, members }))
+  }
+}

@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto'
+import { requireRole } from '../../platform/access.ts'
+import type { Mend, Witness } from '../../platform/check/finding.ts'
+import type { Context } from '../../platform/context.ts'
+import { refusal } from '../../platform/errors.ts'
+import { type Dumped, type DumpedPage, dumpPage, isReadable } from '../../platform/store/dump.ts'
+import { FORMAT, familyOf, type Key, keyId } from '../../platform/store/item.ts'
+import { chunks, snapshotRows } from '../../platform/store/read.ts'
+import { transact } from '../../platform/store/transaction.ts'
+import { MAX_WRITES } from '../../platform/store/write.ts'
+import { everyCollection } from './check.ts'
+
+// The deployment's side of a check. No request has the time or the memory for a whole table, so the rules run in the
+// command, and these calls give it rows and act on its findings.
+
+/** No rule reads these, and they are large or confidential. */
+const UNCHECKED = new Set(
+  'config crossing feed feed.project history letter login mode receipt revoked stream tombstone'.split(' '),
+)
+
+/** All that a repair may write, besides index rows. */
+const DERIVED = [
+  ...['address', 'mac', 'segmentation', 'prefixes', 'topology', 'slot', 'page', 'usage'],
+  ...['dhcp_load', 'vnic_tally', 'share_usage', 'share_type.usage', 'share_roster'],
+]
+
+/** Differs between releases that store other things. One must not judge the other's table. */
+export function layout(): string {
+  const families = everyCollection().flatMap(({ kind, indexFamilies }) => [kind, ...indexFamilies])
+  return `${FORMAT}-${createHash('sha256').update(families.sort().join()).digest('hex').slice(0, 12)}`
+}
+
+/** A page of what the rules read, without secrets. */
+export async function checkedPage(ctx: Context, after?: Key): Promise<DumpedPage> {
+  requireRole(ctx, 'admin', 'Checking the stored data')
+  const { rows, next } = await dumpPage(ctx, after)
+  return { rows: rows.filter(isChecked).map(disclosed), next }
+}
+
+export function isChecked(key: Key): boolean {
+  return !UNCHECKED.has(familyOf(key))
+}
+
+function disclosed(row: Dumped): Dumped {
+  if (!row.data?.includes('"secrets":')) return row
+  return { ...row, data: isReadable(row) ? JSON.stringify({ ...JSON.parse(row.data), secrets: undefined }) : '?' }
+}
+
+/** Whether every witness is still as it was seen. */
+export async function stands(ctx: Context, witnesses: readonly Witness[]): Promise<boolean> {
+  requireRole(ctx, 'admin', 'Checking the stored data')
+  const distinct = [...new Map(witnesses.map((witness) => [keyId(witness), witness])).values()]
+  const rows = await snapshotRows(ctx, distinct, { data: false })
+  return distinct.every(({ stamp }, n) => rows[n]?.stamp === stamp)
+}
+
+/** Makes a finding's repair, unless one of its witnesses has changed. Answers whether it did. */
+export async function mend(ctx: Context, witnesses: readonly Witness[], mends: readonly Mend[]): Promise<boolean> {
+  requireRole(ctx, 'admin', 'Repairing the stored data')
+  const derived = new Set([...DERIVED, ...everyCollection().flatMap((collection) => collection.indexFamilies)])
+  const foreign = mends.find((write) => !derived.has(familyOf(write)))
+  if (foreign) throw refusal('invalid', `A repair writes only what is derived, and ${foreign.pk} is not.`)
+
+  const watched = new Set(witnesses.map(keyId))
+  const [last = [], ...earlier] = chunks(
+    mends.filter((write) => !watched.has(keyId(write))).reverse(),
+    MAX_WRITES - watched.size,
+  )
+  for (const group of [...earlier.reverse(), [...last, ...mends.filter((write) => watched.has(keyId(write)))]]) {
+    const done = await transact(ctx, async (tx) => {
+      if (!(await stands(ctx, witnesses))) return false
+      for (const { pk, sk, stamp } of witnesses) {
+        tx.assert({ pk, sk }, stamp === undefined ? undefined : { pk, sk, stamp, data: undefined, counts: {} })
+      }
+      for (const { put, ...key } of group) {
+        if (put) tx.overwrite(key, put.data, { counts: put.counts })
+        else tx.discard(key)
+      }
+      return true
+    })
+    if (!done) return false
+  }
+  ctx.log.warn({ requestId: ctx.requestId, items: mends.map(({ pk, sk }) => `${pk} ${sk}`) }, 'repaired')
+  return true
+}

@@ -1,0 +1,49 @@
+import { prefix } from '../../ip/prefix.ts'
+import { networkError } from '../../network/errors.ts'
+import type { Segment } from '../../network/model.ts'
+import { requireConfigured } from '../../network/segments/ranges/usable.ts'
+import { wireSegment } from '../../network/segments/wiring.ts'
+import { defaultPools, requireWellFormed } from '../../network/subnets/shape.ts'
+import { chooseMtu } from '../../network/topology/mtu.ts'
+import { requireRole } from '../../platform/access.ts'
+import { type Context, nearDeadline } from '../../platform/context.ts'
+import { born } from '../../platform/store/resource.ts'
+import { Transaction } from '../../platform/store/transaction.ts'
+import type { Entry, Outcome } from './model.ts'
+import { outcomeOfError } from './outcome.ts'
+
+/** Judges each entry by itself and by the configuration, and writes nothing. How entries fit together is not judged. */
+export async function rehearseEntries(ctx: Context, entries: readonly Entry[]): Promise<Outcome[]> {
+  requireRole(ctx, 'admin', 'Importing')
+  const outcomes: Outcome[] = []
+  for (const entry of entries) {
+    if (nearDeadline(ctx)) outcomes.push({ outcome: 'unfinished' })
+    else outcomes.push(await rehearse(ctx, entry).then((): Outcome => ({ outcome: 'acceptable' }), outcomeOfError))
+  }
+  return outcomes
+}
+
+async function rehearse(ctx: Context, entry: Entry): Promise<void> {
+  if (entry.kind === 'segment_range') await requireConfigured(ctx, entry.type, entry.physicalNetwork)
+  if (entry.kind === 'segment' || entry.kind === 'network') {
+    const spec = entry.kind === 'segment' ? entry : entry.firstSegment
+    const network = { id: spec?.networkId ?? entry.id, projectId: ctx.caller.projectId }
+    // The transaction is never committed.
+    const segment = await wireSegment(new Transaction(ctx, 1), network, [], spec ?? { id: entry.id })
+    if (entry.kind === 'network') await requireMtu(ctx, segment, entry.mtu)
+  }
+  if (entry.kind === 'subnet') {
+    const block = prefix(entry.cidr)
+    const pools = entry.pools ?? defaultPools(block, entry.gateway)
+    requireWellFormed({ ...born(ctx, entry.id), ...entry, projectId: '', family: block.family, pools })
+  }
+}
+
+/** An import cannot choose another MTU, as a user would: the way out is the setting. */
+async function requireMtu(ctx: Context, segment: Segment, mtu: number | undefined): Promise<void> {
+  const wiring = { segments: [segment], subnets: [] }
+  const most = await chooseMtu(ctx, wiring, undefined)
+  if (mtu === undefined || mtu <= most) return void (await chooseMtu(ctx, wiring, mtu))
+  const advice = `Raise physical_mtu under [network] in the configuration by ${mtu - most}.`
+  throw networkError('invalid_mtu', `An MTU of ${mtu} is more than the ${most} that its segment can carry. ${advice}`)
+}

@@ -1,0 +1,184 @@
+import pMap from 'p-map'
+import { address } from '../../ip/address.ts'
+import { holds, hostRange } from '../../ip/prefix.ts'
+import { contains } from '../../ip/range.ts'
+import { Allocator } from '../../network/allocation/allocator.ts'
+import { claimMac } from '../../network/allocation/claims.ts'
+import { geometryOf, laneOf } from '../../network/allocation/lane.ts'
+import { networkError } from '../../network/errors.ts'
+import { DHCP_OWNER, type FixedIp, type Port, ports, type Subnet } from '../../network/model.ts'
+import { MAX_NEW_ADDRESSES, subnetIn } from '../../network/ports/addressing.ts'
+import { tally } from '../../network/ports/plans.ts'
+import { idTaken } from '../../network/segments/wiring.ts'
+import { guarded } from '../../network/topology/guard.ts'
+import { requireVisible, type Topology, viewOf } from '../../network/topology/topology.ts'
+import { type Context, nearDeadline } from '../../platform/context.ts'
+import { isRefusal, refusal } from '../../platform/errors.ts'
+import { born } from '../../platform/store/resource.ts'
+import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { MAX_WRITES } from '../../platform/store/write.ts'
+import type { Outcome, PortEntry } from './model.ts'
+import { outcomeOfError } from './outcome.ts'
+
+// An imported port is stored as it was elsewhere. Nothing is drawn or worked out for it: it may be bound to a host that
+// has since left its rack, or hold a router's address on a SLAAC subnet. Only uniqueness is enforced, by the same claims
+// and lanes as for any port.
+
+/** Transactions in flight. Each stream keeps to lanes of its own, so they do not conflict. */
+const STREAMS = 8
+
+/** A port with more addresses gets them in several transactions. */
+const ADDRESSES_PER_STEP = MAX_NEW_ADDRESSES / 2
+
+/** Creates the ports whose ids are new, as many to a transaction as fit. A port without an outcome ran out of time. */
+export async function importPorts(ctx: Context, entries: readonly PortEntry[]): Promise<Map<PortEntry, Outcome>> {
+  const outcomes = new Map<PortEntry, Outcome>()
+
+  /** A group that is refused is halved, until the refusal is one port's. */
+  async function commit(group: readonly PortEntry[]): Promise<void> {
+    const [only, second] = group
+    if (!only || nearDeadline(ctx)) return
+    if (!second) return void outcomes.set(only, await importPort(ctx, only).catch(outcomeOfError))
+    try {
+      await transact(ctx, async (tx) => {
+        for (const entry of group) await planImport(tx, entry)
+      })
+      for (const entry of group) outcomes.set(entry, { outcome: 'created' })
+    } catch (error) {
+      if (outcomeOfError(error).outcome === 'unfinished') return
+      await commit(group.slice(0, group.length >> 1))
+      await commit(group.slice(group.length >> 1))
+    }
+  }
+
+  await pMap(streamsOf(entries), async (stream) => {
+    for (const group of groupsOf(stream)) await commit(group)
+  })
+  return outcomes
+}
+
+/** Names the lane of a port's first address, taking a block of 256 for its subnet. A wrong guess costs only a write. */
+function laneHint({ networkId, addresses: [first] }: PortEntry): { lane: number; key: string } {
+  const value = first === undefined ? 0n : address(first).value
+  return { lane: laneOf(value), key: `${networkId} ${value >> 8n} ${laneOf(value)}` }
+}
+
+/** Ports that share a lane lie side by side, so that one write of the lane serves them all. */
+function streamsOf(entries: readonly PortEntry[]): PortEntry[][] {
+  const hinted = entries.map((entry) => ({ entry, ...laneHint(entry) }))
+  hinted.sort((a, b) => a.lane - b.lane || (a.key < b.key ? -1 : Number(a.key > b.key)))
+  return Array.from({ length: STREAMS }, (_, stream) =>
+    hinted.filter(({ lane }) => lane % STREAMS === stream).map(({ entry }) => entry),
+  )
+}
+
+/** Fills transactions by an estimate of their writes. */
+function* groupsOf(entries: readonly PortEntry[]): Generator<PortEntry[]> {
+  let group: PortEntry[] = []
+  let shared = new Set<string>()
+  let own = 0
+  for (const entry of entries) {
+    // A guard, a usage counter and a lane may be shared.
+    const common = [entry.networkId, `usage ${entry.projectId}`, laneHint(entry).key]
+    const writes = entry.addresses.length > ADDRESSES_PER_STEP ? MAX_WRITES : ownWrites(entry)
+    if (group.length > 0 && own + writes + new Set([...shared, ...common]).size > MAX_WRITES) {
+      yield group
+      ;[group, shared, own] = [[], new Set(), 0]
+    }
+    group.push(entry)
+    for (const item of common) shared.add(item)
+    own += writes
+  }
+  yield group
+}
+
+/** The port, the claim of its MAC, its index rows, a claim for each address and a lane for each but the first. */
+function ownWrites({ addresses, ...entry }: PortEntry): number {
+  const fixedIps = addresses.map((text) => ({ subnetId: text, address: text }))
+  const likeness: Port = { revision: 1, createdAt: 0, updatedAt: 0, ...entry, projectId: 'any', mac: '', fixedIps }
+  return 2 + ports.indexKeys(likeness).length + Math.max(2 * addresses.length - 1, 0)
+}
+
+async function importPort(ctx: Context, entry: PortEntry): Promise<Outcome> {
+  let outcome: 'created' | 'present' = 'created'
+  try {
+    await transact(ctx, (tx) => planImport(tx, entry))
+  } catch (error) {
+    if (!isRefusal(error) || (await ports.get(ctx, entry.id))?.data.networkId !== entry.networkId) throw error
+    outcome = 'present'
+  }
+  while (entry.addresses.length > ADDRESSES_PER_STEP && (await transact(ctx, (tx) => planNextStep(tx, entry)))) {
+    if (nearDeadline(ctx)) return { outcome: 'unfinished' }
+    outcome = 'created'
+  }
+  return { outcome }
+}
+
+function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): Promise<void> {
+  const { ctx } = tx
+  const { id, networkId, boundSegmentId } = entry
+  return guarded(tx, networkId, async (guard) => {
+    const topology = requireVisible(ctx, networkId, await viewOf(ctx, guard.members))
+    if (boundSegmentId !== null && !(entry.host && topology.segments.some((each) => each.id === boundSegmentId))) {
+      throw refusal('invalid', `A bound segment needs a host, and must be one of network ${networkId}.`)
+    }
+    const port: Port = {
+      ...born(ctx, id),
+      ...entry,
+      projectId: entry.projectId ?? ctx.caller.projectId,
+      mac: claimMac(tx, networkId, entry.mac, id),
+      fixedIps: placed(topology, addresses).slice(0, ADDRESSES_PER_STEP),
+    }
+    await take(tx, topology, port, port.fixedIps)
+    ports.insert(tx, port, idTaken(kind, id))
+    tally(tx, guard, port, 1)
+  })
+}
+
+/** Adds to a port that has the first of its addresses and no others. Answers whether there was anything to add. */
+async function planNextStep(tx: Transaction, entry: PortEntry): Promise<boolean> {
+  const row = await ports.require(tx.ctx, entry.id)
+  const port = row.data
+  if (
+    port.networkId !== entry.networkId ||
+    !isPartWay(
+      port.fixedIps.map((ip) => ip.address),
+      entry.addresses,
+    )
+  )
+    return false
+  return guarded(tx, port.networkId, async (guard) => {
+    const topology = requireVisible(tx.ctx, port.networkId, await viewOf(tx.ctx, guard.members))
+    const more = placed(topology, entry.addresses).slice(port.fixedIps.length).slice(0, ADDRESSES_PER_STEP)
+    await take(tx, topology, port, more)
+    ports.update(tx, row, { ...port, fixedIps: [...port.fixedIps, ...more] })
+    return true
+  })
+}
+
+/** Whether a port's addresses are what an import of `wanted` leaves between two of its transactions. */
+export function isPartWay(held: readonly string[], wanted: readonly string[]): boolean {
+  const atStep = held.length > 0 && held.length % ADDRESSES_PER_STEP === 0
+  return atStep && held.length < wanted.length && held.every((text, n) => text === wanted[n])
+}
+
+async function take(tx: Transaction, { subnets }: Topology, port: Port, fixedIps: readonly FixedIp[]): Promise<void> {
+  const holder = { portId: port.id, dhcp: port.deviceOwner === DHCP_OWNER }
+  for (const ip of fixedIps) await Allocator.of(tx).take(subnetIn(subnets, ip.subnetId), ip.address, holder)
+}
+
+function placed({ network, subnets }: Topology, addresses: readonly string[]): FixedIp[] {
+  const segmentIds = new Set<string | null>()
+  const fixedIps = addresses.map((text) => {
+    const parsed = address(text)
+    const subnet = subnets.find((each: Subnet) => holds(geometryOf(each).block, parsed))
+    // Neutron puts an IPv6 router on the subnet's first address, which is no host address.
+    if (!subnet || !(contains(hostRange(geometryOf(subnet).block), parsed.value) || text === subnet.gateway)) {
+      throw networkError('address_not_on_network', `${text} is no host address of a subnet of network ${network.id}.`)
+    }
+    segmentIds.add(subnet.segmentId)
+    return { subnetId: subnet.id, address: text }
+  })
+  if (segmentIds.size <= 1) return fixedIps
+  throw networkError('addresses_on_several_segments', "All of a port's addresses must come from one segment.")
+}

@@ -1,0 +1,74 @@
+import { subnetsBySegment } from '../dhcp/scopes.ts'
+import { hostsByFabric } from '../hosts/mapping.ts'
+import type { Host } from '../hosts/model.ts'
+import type { Family } from '../ip/address.ts'
+import { type Inventory, inventories } from '../network/allocation/inventory.ts'
+import { fabricOf, type Segment, type Subnet } from '../network/model.ts'
+import { getSegment } from '../network/segments/segments.ts'
+import { getTopology, type Topology } from '../network/topology/topology.ts'
+import { requireRole } from '../platform/access.ts'
+import type { Context } from '../platform/context.ts'
+
+/** `reserved` is what DHCP servers hold, and `used` what other ports do. `free` includes `resting`. */
+export type Counts = Readonly<Record<'total' | 'used' | 'reserved' | 'free' | 'resting', bigint>>
+
+/** A segment's addresses. On a network that is not routed, every segment has them all. */
+export interface Stock {
+  readonly segment: Segment
+  readonly subnets: readonly Subnet[]
+  readonly inventory: Readonly<Record<Family, Counts>>
+  hasRoom(subnet: Subnet): boolean
+}
+
+/** A segment as a scheduler sees it. Segments on one fabric share one list of hosts. */
+export interface Aggregate extends Stock {
+  readonly hosts: readonly Host[]
+}
+
+/** In order of id. */
+export async function networkAggregates(ctx: Context, networkId: string, after = ''): Promise<Aggregate[]> {
+  requireRole(ctx, 'admin', "Listing a network's aggregates")
+  const topology = await getTopology(ctx, networkId)
+  const segments = topology.segments.filter(({ id }) => id > after).sort((a, b) => (a.id < b.id ? -1 : 1))
+  return withHosts(ctx, await stocksOf(ctx, topology, segments))
+}
+
+export async function segmentAggregate(ctx: Context, segmentId: string): Promise<Aggregate> {
+  requireRole(ctx, 'admin', "Showing a segment's aggregate")
+  const segment = await getSegment(ctx, segmentId)
+  const [aggregate] = await withHosts(ctx, await stocksOf(ctx, await getTopology(ctx, segment.networkId), [segment]))
+  return aggregate as Aggregate
+}
+
+/** Counts each subnet once, and reads no port. */
+export async function stocksOf(ctx: Context, topology: Topology, segments: readonly Segment[]): Promise<Stock[]> {
+  const bySegment = subnetsBySegment(topology.subnets)
+  const subnetsOf = (segment: Segment): readonly Subnet[] => bySegment.get(null) ?? bySegment.get(segment.id) ?? []
+  const counted = await inventories(ctx, topology, [...new Set(segments.map(subnetsOf))].flat())
+  const hasRoom = ({ id }: Subnet): boolean => (counted.get(id)?.free ?? 0n) > 0n
+  return segments.map((segment) => {
+    const subnets = subnetsOf(segment)
+    const counts = (family: Family): Counts =>
+      sum(subnets.flatMap((subnet) => (subnet.family === family && counted.get(subnet.id)) || []))
+    return { segment, subnets, inventory: { 4: counts(4), 6: counts(6) }, hasRoom }
+  })
+}
+
+export async function withHosts(
+  ctx: Context,
+  stocks: readonly Stock[],
+  keep: (host: Host) => boolean = () => true,
+): Promise<Aggregate[]> {
+  const found = await hostsByFabric(
+    ctx,
+    stocks.map(({ segment }) => fabricOf(segment)),
+  )
+  const kept = new Map([...found].map(([fabric, hosts]) => [fabric, hosts.filter(keep)]))
+  return stocks.map((stock) => ({ ...stock, hosts: kept.get(fabricOf(stock.segment)) ?? [] }))
+}
+
+function sum(parts: readonly Inventory[]): Counts {
+  const all = (name: keyof Inventory): bigint => parts.reduce((total, part) => total + part[name], 0n)
+  const reserved = all('dhcp')
+  return { total: all('total'), used: all('used') - reserved, reserved, free: all('free'), resting: all('resting') }
+}

@@ -1,0 +1,51 @@
+import type { PortHolderType } from '../network/ports/held.ts'
+import type { Sections, Settings } from './config/settings.ts'
+import type { Actor, Context } from './context.ts'
+import type { Collection } from './store/collection.ts'
+import type { Resource } from './store/resource.ts'
+import type { Migration } from './tasks/migrations.ts'
+import type { TaskType } from './tasks/task.ts'
+
+/** One change of one resource. `before` is missing for a create and `after` for a delete. */
+export interface Change<T extends Resource = Resource> {
+  /** The same however often the change is delivered. */
+  readonly id: string
+  readonly kind: string
+  readonly before?: T
+  readonly after?: T
+  readonly actor: Actor
+  readonly at: number
+}
+
+/** Work that follows a change. Changes come at least once, and those of different resources in any order. */
+export interface Reaction {
+  /** Stored with dead letters, so never renamed. */
+  readonly name: string
+  readonly kinds: readonly string[]
+  react(ctx: Context, change: Change): Promise<void>
+}
+
+/** Work that time alone makes necessary. The sweeper runs it about once a minute, perhaps twice at once. */
+export interface Sweep {
+  readonly name: string
+  run(ctx: Context): Promise<void>
+}
+
+/** What can be known of a collection without knowing its resource. */
+export type AnyCollection = Pick<
+  Collection<Resource, string>,
+  'kind' | 'internal' | 'key' | 'get' | 'all' | 'indexKeys' | 'indexFamilies'
+>
+
+/** What one part of Berth adds to the machinery that all parts share. */
+export interface Domain {
+  readonly collections?: readonly AnyCollection[]
+  readonly tasks?: readonly TaskType[]
+  readonly migrations?: readonly Migration[]
+  readonly settings?: readonly Settings<unknown>[]
+  readonly reactions?: readonly Reaction[]
+  readonly sweeps?: readonly Sweep[]
+  readonly portHolders?: readonly PortHolderType[]
+  /** Faults of a configuration that its sections' schemas cannot see, each naming section, key and cause. */
+  checkConfig?(ctx: Context, next: Sections, current: Sections): Promise<string[]>
+}

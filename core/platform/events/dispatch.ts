@@ -1,0 +1,103 @@
+import { type Context, createContext, SYSTEM } from '../context.ts'
+import type { Change } from '../domain.ts'
+import { isRefusal } from '../errors.ts'
+import { transact } from '../store/transaction.ts'
+import type { TaskType } from '../tasks/task.ts'
+import { changesIn, type Written } from './changes.ts'
+import { type Consumer, offer, type Remainder } from './consumer.ts'
+import { DELIVER, type Letter, post, readContents, UNREAD, writeContents } from './deliveries.ts'
+
+/** Everything that takes changes. */
+export interface Consumers {
+  /** Goes first, and is always waited for. */
+  readonly feed: Consumer
+  readonly others: readonly Consumer[]
+}
+
+export interface Dispatched {
+  readonly changes: number
+  /** Deliveries that were put in letters. */
+  readonly deferred: number
+}
+
+const FIRST_RETRY_MS = 1000
+const NOTHING: Remainder = { changes: [], failures: [] }
+
+/**
+ * Hands a batch of the stream to every consumer. When this returns, each change has been taken or is in a letter. It
+ * throws only if the table cannot be written, and the batch must then come again.
+ *
+ * `patience` makes the signal after which slow consumers are left to finish from a letter.
+ */
+export async function dispatch(
+  ctx: Context,
+  { feed, others }: Consumers,
+  writes: readonly Written[],
+  patience?: () => AbortSignal,
+): Promise<Dispatched> {
+  const changes: Change[] = []
+  const unread: Written[] = []
+  for (const write of writes) {
+    try {
+      changes.push(...changesIn(write))
+    } catch (error) {
+      ctx.log.warn({ err: error, requestId: ctx.requestId, key: write.after?.pk?.S }, 'a stream record is unreadable')
+      unread.push(write)
+    }
+  }
+  const unfed = await offer(ctx, feed, changes)
+  const outage = unfed.failures.find(({ error }) => isRefusal(error, 'overloaded'))
+  if (outage) throw outage.error
+  const signal = patience?.()
+  const deferred = await Promise.all([
+    defer(ctx, feed, unfed),
+    ...others.map(async (consumer) => defer(ctx, consumer, await offer(ctx, consumer, changes, signal))),
+  ])
+  await post(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
+  return { changes: changes.length, deferred: deferred.reduce((sum, count) => sum + count, unread.length) }
+}
+
+async function defer(ctx: Context, { name }: Consumer, { changes, failures }: Remainder): Promise<number> {
+  for (const { change, error } of failures) {
+    const about = { requestId: change.actor.requestId, event: change.id, consumer: name }
+    ctx.log.warn({ ...about, err: error }, 'an event was not taken, and will be offered again')
+  }
+  await post(renewed(ctx), name, { changes, writes: [] }, failures.length > 0 ? FIRST_RETRY_MS : 0)
+  return changes.length
+}
+
+/** The consumers may have used up the batch's time. */
+function renewed({ runtime, requestId }: Context): Context {
+  return createContext(runtime, SYSTEM, { requestId })
+}
+
+/** The task that delivers a letter. What is taken leaves the letter, so a dead one holds only what kept failing. */
+export function delivering(consumers: Consumers): TaskType<Letter['input']> {
+  return {
+    type: DELIVER,
+    async run(fenced, letter) {
+      // Consumers bear repeats, so they need no fence; with one, all their transactions would conflict.
+      const ctx = { ...fenced, fence: undefined }
+      const { changes, writes } = await readContents(ctx, letter)
+      if (writes.length > 0) {
+        // Throws if they still cannot be read, where dispatch would only post them again.
+        for (const write of writes) changesIn(write)
+        await dispatch(ctx, consumers, writes)
+      }
+      const signal = AbortSignal.timeout(Math.max(0, ctx.deadline - ctx.clock.now()))
+      const left = changes.length > 0 ? await offer(ctx, named(consumers, letter), changes, signal) : NOTHING
+      const kept = left.changes.length > 0 ? { changes: left.changes, writes: [] } : undefined
+      await transact({ ...renewed(ctx), fence: fenced.fence }, (tx) => writeContents(tx, letter.subject, kept))
+      if (!kept) return undefined
+      if (left.failures[0]) throw left.failures[0].error
+      if (left.changes.length < changes.length) return 'more'
+      throw new Error(`${letter.input.consumer} did not finish in time.`)
+    },
+  }
+}
+
+function named({ feed, others }: Consumers, { input: { consumer: name } }: Letter): Consumer {
+  const consumer = [feed, ...others].find((candidate) => candidate.name === name)
+  if (!consumer) throw new Error(`Nothing named ${name} takes events here. Configure it again, or discard the letter.`)
+  return consumer
+}

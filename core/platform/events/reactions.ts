@@ -1,0 +1,68 @@
+import { type Context, elevated } from '../context.ts'
+import type { Change, Reaction } from '../domain.ts'
+import type { Collection } from '../store/collection.ts'
+import { type Key, keyId } from '../store/item.ts'
+import type { Resource } from '../store/resource.ts'
+import { settledRows } from '../store/transactional-read.ts'
+import { subjectOf } from './changes.ts'
+import { type Consumer, type Failure, groupBy } from './consumer.ts'
+
+interface BatchReaction extends Reaction {
+  reactAll(ctx: Context, changes: readonly Change[]): Promise<void>
+}
+
+/** A reaction that takes all of a batch's changes at once, in Berth's own name. For what would cost a call a change. */
+export function batched(reaction: Omit<BatchReaction, 'react'>): BatchReaction {
+  return { ...reaction, react: (ctx, change) => reaction.reactAll(ctx, [change]) }
+}
+
+/**
+ * A change is streamed as soon as one item of its transaction is written. This waits until a deleted resource is gone
+ * for readers too, and until the named indexes list any other. Call it before a reaction goes by what it reads.
+ */
+export async function untilReadable<T extends Resource, I extends string>(
+  ctx: Context,
+  collection: Pick<Collection<T, I>, 'key' | 'indexKeys'>,
+  changes: readonly Change<T>[],
+  indexes: I[] = [],
+): Promise<void> {
+  const distinct = (keys: Key[]): Key[] => [...new Map(keys.map((key) => [keyId(key), key])).values()]
+  const deleted = changes.flatMap((change) => (change.after ? [] : collection.key(subjectOf(change).id)))
+  const pointers = changes.flatMap(({ after }) => (after ? collection.indexKeys(after, indexes) : []))
+  await Promise.all([
+    settledRows(ctx, distinct(deleted)),
+    settledRows(ctx, distinct(pointers.map(({ key }) => key)), 'small'),
+  ])
+}
+
+/** A plain reaction takes each resource's changes in turn, with an admin's rights, in the name of whoever made them. */
+export function reacting(reaction: Reaction | BatchReaction): Consumer {
+  const { name } = reaction
+  const wanted = (changes: readonly Change[]): Change[] => changes.filter(({ kind }) => reaction.kinds.includes(kind))
+  if ('reactAll' in reaction) {
+    return {
+      name,
+      lots: (changes) => [wanted(changes)],
+      async consume(ctx, lot) {
+        await reaction.reactAll(ctx, lot)
+        return []
+      },
+    }
+  }
+  return {
+    name,
+    lots: (changes) => [...groupBy(wanted(changes), (change) => subjectOf(change).id).values()],
+    async consume(ctx, lot) {
+      const failures: Failure[] = []
+      for (const change of lot) {
+        const { userId, projectId, requestId } = change.actor
+        try {
+          await reaction.react(elevated({ ...ctx, caller: { userId, projectId, roles: [] }, requestId }), change)
+        } catch (error) {
+          failures.push({ change, error })
+        }
+      }
+      return failures
+    },
+  }
+}

@@ -1,0 +1,98 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import type { Context } from '../context.ts'
+import { isRefusal, refusal } from '../errors.ts'
+import { type Key, keyPart } from './item.ts'
+import { type Plan, type Transaction, transact } from './transaction.ts'
+import { settledRow, settledRows } from './transactional-read.ts'
+import type { Upgrade } from './upgrades.ts'
+
+/** The first answer to a request with an idempotency key. A long one is compressed and continues in more rows. */
+interface Receipt {
+  readonly fingerprint: string
+  readonly result?: unknown
+  readonly parts?: number
+}
+
+/** A key holds for at least this long. */
+const RECEIPT_MS = 24 * 3600_000
+const INLINE_CHARACTERS = 8000
+const PART_CHARACTERS = 380_000
+
+function receiptKey(key: string, part?: number): Key {
+  return { pk: `receipt#${keyPart(key)}`, sk: part === undefined ? 'receipt' : `part#${part}` }
+}
+
+/** Stores the answer to the request with the transaction that makes it true. `result` must survive JSON. */
+export function keepReceipt(tx: Transaction, result: unknown): void {
+  if (!tx.ctx.idempotency) return
+  const { key, fingerprint } = tx.ctx.idempotency
+  const expiresAt = tx.ctx.clock.now() + RECEIPT_MS
+  const text = JSON.stringify(result)
+  let receipt: Receipt = { fingerprint, result }
+  if (text.length > INLINE_CHARACTERS) {
+    const packed = brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } }).toString('base64')
+    const parts = Math.ceil(packed.length / PART_CHARACTERS)
+    for (let n = 0; n < parts; n++) {
+      tx.overwrite(receiptKey(key, n), packed.slice(n * PART_CHARACTERS, (n + 1) * PART_CHARACTERS), { expiresAt })
+    }
+    receipt = { fingerprint, parts }
+  }
+  // Never shown: any refusal sends `replaying` to the receipt.
+  tx.create(receiptKey(key), receipt, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
+}
+
+/** The answer already given under the request's idempotency key, if any. */
+export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | undefined> {
+  if (!ctx.idempotency) return undefined
+  const { key, fingerprint } = ctx.idempotency
+  const row = await settledRow<Receipt>(ctx, receiptKey(key))
+  if (!row) return undefined
+  if (row.data.fingerprint !== fingerprint) {
+    throw refusal('idempotency_key_reused', 'This Idempotency-Key was used with another body. Choose a new key.')
+  }
+  if (!row.data.parts) return { result: row.data.result as T }
+  const keys = Array.from({ length: row.data.parts }, (_, n) => receiptKey(key, n))
+  const parts = await settledRows<string>(ctx, keys)
+  if (parts.includes(undefined)) {
+    throw refusal('idempotency_key_reused', 'This Idempotency-Key was used, and its answer has expired.')
+  }
+  const packed = Buffer.from(parts.map((part) => part?.data).join(''), 'base64')
+  return { result: JSON.parse(brotliDecompressSync(packed).toString()) }
+}
+
+/** Brings a first answer that an earlier release stored up to date. For a resource, this is its collection. */
+export interface Upgrading<T> {
+  readonly upgrade: Upgrade<T>
+}
+
+/**
+ * Runs a create that calls {@link keepReceipt}. A repeat is refused, by its receipt or by what it made the first time,
+ * and only then is the receipt read: a first request pays for no read.
+ */
+export async function replaying<T>(
+  ctx: Context,
+  { upgrade }: Upgrading<NoInfer<T>>,
+  create: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await create()
+  } catch (error) {
+    const first = isRefusal(error) && error.kind !== 'unavailable' ? await firstAnswer<T>(ctx) : undefined
+    if (first) return upgrade(first.result)
+    throw error
+  }
+}
+
+/** For an answer that holds no stored resource. */
+export const AS_STORED = { upgrade: <T>(answer: T): T => answer }
+
+/** {@link transact} for the create that a request asked for: it honours the request's idempotency key. */
+export function createOnce<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>, plan: Plan<T>): Promise<T> {
+  return replaying(ctx, upgrading, () =>
+    transact(ctx, async (tx) => {
+      const result = await plan(tx)
+      keepReceipt(tx, result)
+      return result
+    }),
+  )
+}

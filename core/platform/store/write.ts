@@ -1,0 +1,173 @@
+import { type CancellationReason, type TransactWriteItem, TransactWriteItemsCommand } from '@aws-sdk/client-dynamodb'
+import type { Context } from '../context.ts'
+import { refusal } from '../errors.ts'
+import { COUNT_PREFIX, encodeItem, encodeKey, FORMAT, type Item, type Key, type Labels } from './item.ts'
+import { backOff, persist } from './retry.ts'
+import { throughGate } from './write-gate.ts'
+
+/** DynamoDB's limits. Those in bytes leave room for keys, labels and expressions. */
+export const MAX_WRITES = 100
+const MAX_ITEM_BYTES = 390_000
+const MAX_TRANSACTION_BYTES = 3_800_000
+
+export type CountTest = readonly [name: string, test: '=' | '<' | '>=', value: number] | readonly [string, 'absent']
+
+/** What must hold of an item for its transaction to commit. `anyOf` is an OR of ANDs. */
+export type Expectation =
+  'anything' | 'absent' | { readonly stamp: string } | { readonly anyOf: readonly (readonly CountTest[])[] }
+
+export type Counts = Readonly<Record<string, number>>
+
+export type Action =
+  | { readonly type: 'put'; readonly data: unknown; readonly labels: Labels; readonly counts: Counts }
+  | { readonly type: 'count'; readonly add: Counts; readonly set: Counts }
+  | { readonly type: 'delete' }
+  | { readonly type: 'check' }
+
+export interface Write {
+  readonly key: Key
+  readonly action: Action
+  readonly expect: Expectation
+}
+
+/** Why a transaction was cancelled. */
+export interface Cancellation<W> {
+  /** Writes whose expectation did not hold. */
+  readonly failed: readonly W[]
+  /** Writes whose item was in another running transaction. With neither, it was throttled. */
+  readonly contended: readonly W[]
+  /** A copy of the request went unanswered. It may yet arrive and commit. */
+  readonly doubtful: boolean
+}
+
+/**
+ * Commits all of the writes or none, and answers `undefined` if it did. A request whose answer is lost is sent again
+ * under the same token, so DynamoDB applies it once.
+ *
+ * The unanswered copy may still be on its way, and could commit after a later one was cancelled: behind a refusal, or
+ * beside the next attempt. So its token is then spent on a transaction that does nothing, and DynamoDB turns it away.
+ */
+export async function commitWrites<W extends Write>(
+  ctx: Context,
+  stamp: string,
+  writes: readonly W[],
+): Promise<Cancellation<W> | undefined> {
+  const cancelled = await sendWrites(ctx, stamp, writes)
+  if (!cancelled?.doubtful) return cancelled
+  if (await spendToken(ctx, stamp)) return { ...cancelled, doubtful: false }
+  // If the late copy took the token, this succeeds as its repeat. AWS does not say whether a cancelled one can take it.
+  const again = await sendWrites(ctx, stamp, writes, { first: false })
+  return again && { ...again, doubtful: true }
+}
+
+/** Answers false if another request has used the token. */
+async function spendToken(ctx: Context, stamp: string): Promise<boolean> {
+  const nothing: Write = { key: { pk: `token#${stamp}`, sk: 'none' }, action: { type: 'check' }, expect: 'absent' }
+  try {
+    for (let attempt = 1; await sendWrites(ctx, stamp, [nothing]); attempt++) await backOff(ctx, attempt, 'throttled')
+    return true
+  } catch (error) {
+    if ((error as Error).name === 'IdempotentParameterMismatchException') return false
+    throw error
+  }
+}
+
+async function sendWrites<W extends Write>(
+  ctx: Context,
+  stamp: string,
+  writes: readonly W[],
+  { first = true } = {},
+): Promise<Cancellation<W> | undefined> {
+  const items = writes.map((write) => encodeWrite(ctx.table.name, stamp, write))
+  requireWithinLimits(items)
+  const keys = writes.map((write) => write.key)
+  let doubtful = false
+  try {
+    await persist(ctx, (attempt) => {
+      doubtful = attempt > 1
+      const command = new TransactWriteItemsCommand({ TransactItems: items, ClientRequestToken: stamp })
+      return throughGate(ctx, keys, first && !doubtful, () => ctx.table.client.send(command))
+    })
+    return undefined
+  } catch (error) {
+    const reasons = (error as { CancellationReasons?: CancellationReason[] }).CancellationReasons
+    if (!reasons || reasons.some((reason) => reason.Code === 'ValidationError')) throw error
+    const withCode = (code: string): W[] => writes.filter((_, index) => reasons[index]?.Code === code)
+    return { failed: withCode('ConditionalCheckFailed'), contended: withCode('TransactionConflict'), doubtful }
+  }
+}
+
+function requireWithinLimits(items: readonly TransactWriteItem[]): void {
+  const sizes = items.map((item) => Buffer.byteLength(item.Put?.Item?.d?.S ?? ''))
+  // A tombstone wraps its resource, and whatever was stored must be deletable.
+  const room = (n: number): number => MAX_ITEM_BYTES + (items[n]?.Put?.Item?.kind?.S === 'tombstone' ? 1000 : 0)
+  if (sizes.some((size, n) => size > room(n))) {
+    throw refusal('too_large', `A resource may take up to ${MAX_ITEM_BYTES} bytes to store. Make it smaller.`)
+  }
+  if (items.length > MAX_WRITES || sizes.reduce((sum, size) => sum + size, 0) > MAX_TRANSACTION_BYTES) {
+    throw refusal('too_large', 'This request changes more than can be stored in one step. Split it in two.')
+  }
+}
+
+/** The placeholders of one write's expressions. */
+class Placeholders {
+  names: Record<string, string> | undefined
+  values: Item | undefined
+  private used = 0
+
+  count(name: string): string {
+    const placeholder = `#${this.used++}`
+    this.names = Object.assign(this.names ?? {}, { [placeholder]: COUNT_PREFIX + name })
+    return placeholder
+  }
+
+  value(value: string | number): string {
+    const placeholder = `:${this.used++}`
+    const encoded = typeof value === 'string' ? { S: value } : { N: String(value) }
+    this.values = Object.assign(this.values ?? {}, { [placeholder]: encoded })
+    return placeholder
+  }
+}
+
+function encodeWrite(TableName: string, stamp: string, { key, action, expect }: Write): TransactWriteItem {
+  const placeholders = new Placeholders()
+  const ConditionExpression = encodeExpectation(expect, placeholders)
+  const UpdateExpression = action.type === 'count' ? encodeCounting(stamp, action, placeholders) : undefined
+  const shared = {
+    TableName,
+    ConditionExpression,
+    ExpressionAttributeNames: placeholders.names,
+    ExpressionAttributeValues: placeholders.values,
+  }
+  switch (action.type) {
+    case 'put': {
+      const row = { pk: key.pk, sk: key.sk, ...action.labels, stamp, data: action.data, counts: action.counts }
+      return { Put: { ...shared, Item: encodeItem(row) } }
+    }
+    case 'count':
+      return { Update: { ...shared, Key: encodeKey(key), UpdateExpression } }
+    case 'delete':
+      return { Delete: { ...shared, Key: encodeKey(key) } }
+    case 'check':
+      return { ConditionCheck: { ...shared, Key: encodeKey(key) } }
+  }
+}
+
+function encodeExpectation(expect: Expectation, placeholders: Placeholders): string | undefined {
+  if (expect === 'anything') return undefined
+  if (expect === 'absent') return 'attribute_not_exists(pk)'
+  if ('stamp' in expect) return `v = ${placeholders.value(expect.stamp)}`
+  const encodeTest = (test: CountTest): string =>
+    test[1] === 'absent'
+      ? `attribute_not_exists(${placeholders.count(test[0])})`
+      : `${placeholders.count(test[0])} ${test[1]} ${placeholders.value(test[2])}`
+  return expect.anyOf.map((tests) => tests.map(encodeTest).join(' AND ')).join(' OR ')
+}
+
+function encodeCounting(stamp: string, { add, set }: { add: Counts; set: Counts }, placeholders: Placeholders): string {
+  const pairs = (counts: Counts, between: string): string[] =>
+    Object.entries(counts).map(([name, value]) => placeholders.count(name) + between + placeholders.value(value))
+  const sets = [`f = ${placeholders.value(FORMAT)}`, `v = ${placeholders.value(stamp)}`, ...pairs(set, ' = ')]
+  const adds = pairs(add, ' ')
+  return `SET ${sets.join(', ')}${adds.length > 0 ? ` ADD ${adds.join(', ')}` : ''}`
+}

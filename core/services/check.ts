@@ -1,0 +1,51 @@
+import { requireTarget } from '../platform/check/derived.ts'
+import { drop, put } from '../platform/check/finding.ts'
+import type { Survey } from '../platform/check/snapshot.ts'
+import { groupBy } from '../platform/events/consumer.ts'
+import { derivedId } from '../platform/store/resource.ts'
+import { floatingIps, instances, type Tally, tallies, vnics } from './model.ts'
+
+/**
+ * Instances, VNICs and floating addresses name each other truly, and VNICs are tallied. That one names a port or a
+ * network which is gone is no fault: see core/services/model.ts.
+ */
+export function checkServices(survey: Survey): void {
+  for (const vnic of survey.all(vnics)) {
+    requireTarget(survey, vnic, instances, vnic.data.instanceId)
+    requireTarget(survey, vnic, floatingIps, vnic.data.floatingIpId)
+  }
+  for (const instance of survey.all(instances)) {
+    for (const { id } of instance.data.vnics) requireTarget(survey, instance, vnics, id)
+  }
+  for (const floating of survey.all(floatingIps)) requireTarget(survey, floating, vnics, floating.data.target?.vnicId)
+  checkTallies(survey)
+}
+
+function checkTallies(survey: Survey): void {
+  const vnicsOf = groupBy(survey.all(vnics), ({ data }) => data.projectId)
+  const tallyOf = new Map(survey.all(tallies).map(({ data }) => [data.projectId, data]))
+  for (const projectId of new Set([...vnicsOf.keys(), ...tallyOf.keys()])) {
+    const [owned, tally] = [vnicsOf.get(projectId) ?? [], tallyOf.get(projectId)]
+    if (owned.length === tally?.vnics) continue
+    const id = tally?.id ?? derivedId('project_service', projectId)
+    const key = tallies.key(id)
+    const message = `Project ${projectId} has ${owned.length} VNIC(s), but ${tally?.vnics ?? 0} are tallied.`
+    const [first] = owned
+    if (!first) {
+      survey.report('count', key, message, [key], [drop(key)])
+      continue
+    }
+    const { service, createdAt } = first.data
+    const right: Tally = {
+      id,
+      revision: 1,
+      createdAt,
+      updatedAt: createdAt,
+      projectId,
+      service,
+      ...tally,
+      vnics: owned.length,
+    }
+    survey.report('count', key, message, [key, first], [put(key, right)])
+  }
+}

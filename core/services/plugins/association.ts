@@ -1,0 +1,129 @@
+import { projects } from '../../identity/model.ts'
+import { findProject } from '../../identity/projects.ts'
+import { owns, requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { notFound } from '../../platform/errors.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { snapshotRows } from '../../platform/store/read.ts'
+import { born, derivedId } from '../../platform/store/resource.ts'
+import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { serviceError } from '../errors.ts'
+import { type Association, associations, type Tally, tallies } from '../model.ts'
+import type { NetworkService } from '../plugin.ts'
+import { defaultServiceName, enabledService, guardUsage } from './registry.ts'
+
+// A project's first VNIC creates its tally, on condition that the association is as it was read. A change of association
+// is conditional on the tally. So whichever of the two commits second sees the other.
+
+export interface ProjectService {
+  readonly projectId: string
+  /** Null when the project has no service of its own. */
+  readonly association: string | null
+  /** The association; else the default, which for a project with VNICs is the one under which they were made. */
+  readonly effective: string
+}
+
+interface Standing {
+  readonly id: string
+  readonly association?: Row<Association>
+  readonly tally?: Row<Tally>
+  readonly effective: string
+}
+
+function rowId(projectId: string): string {
+  return derivedId('project_service', projectId)
+}
+
+async function standingOf(ctx: Context, projectId: string): Promise<Standing> {
+  const id = rowId(projectId)
+  const rows = await snapshotRows(ctx, [associations.key(id), tallies.key(id)])
+  const [association, tally] = rows as [Row<Association> | undefined, Row<Tally> | undefined]
+  const effective = association?.data.service ?? tally?.data.service ?? (await defaultServiceName(ctx))
+  return { id, association, tally, effective }
+}
+
+/** The id of a project that the caller may see. */
+async function resolve(ctx: Context, idOrName: string): Promise<string> {
+  const project = await findProject(ctx, idOrName)
+  if (!project || !owns(ctx, { projectId: project.id })) throw notFound('project', idOrName)
+  return project.id
+}
+
+export async function getProjectService(ctx: Context, idOrName: string): Promise<ProjectService> {
+  const projectId = await resolve(ctx, idOrName)
+  const { association, effective } = await standingOf(ctx, projectId)
+  return { projectId, association: association?.data.service ?? null, effective }
+}
+
+/** Gives a project a service of its own, or with null returns it to the default. */
+export async function setProjectService(ctx: Context, idOrName: string, name: string | null): Promise<ProjectService> {
+  requireRole(ctx, 'admin', "Setting a project's network service")
+  const projectId = await resolve(ctx, idOrName)
+  return transact(ctx, async (tx) => {
+    await guardUsage(tx)
+    const project = await projects.require(ctx, projectId)
+    tx.assert(project, project)
+    const { name: service } = await enabledService(ctx, name ?? (await defaultServiceName(ctx)))
+    const { id, association, tally } = await standingOf(ctx, projectId)
+    if (tally && tally.data.service !== service) {
+      const cause = `Project ${projectId} has ${tally.data.vnics} VNIC(s) under ${tally.data.service}`
+      throw serviceError('project_has_vnics', `${cause}. Delete them before moving it to ${service}.`)
+    }
+    tx.assert(tallies.key(id), tally)
+    if (name === null && association) associations.remove(tx, association)
+    else if (association?.data.service === service) tx.assert(association, association)
+    else if (association) associations.update(tx, association, { ...association.data, service })
+    else if (name !== null) associations.insert(tx, { ...born(ctx, id), projectId, service })
+    return { projectId, association: name === null ? null : service, effective: service }
+  })
+}
+
+/** The service in effect for a project. It checks no permission. */
+export async function serviceOf(ctx: Context, projectId: string): Promise<NetworkService> {
+  return enabledService(ctx, (await standingOf(ctx, projectId)).effective)
+}
+
+/** Refuses a project that uses another service. */
+export async function requireService(ctx: Context, projectId: string, service: NetworkService): Promise<void> {
+  requireSame(projectId, (await standingOf(ctx, projectId)).effective, service.name)
+}
+
+function requireSame(projectId: string, effective: string, asked: string): void {
+  if (effective === asked) return
+  const cause = `Project ${projectId} uses the network service ${effective}, not ${asked}.`
+  throw serviceError('wrong_service', `${cause} Call /services/v1/${effective} instead.`)
+}
+
+/** Counts new VNICs, and answers the service that they belong to, which must be `expected` if that is given. */
+export async function planVnicsAdded(
+  tx: Transaction,
+  projectId: string,
+  count: number,
+  expected?: string,
+): Promise<string> {
+  const { id, association, tally, effective: service } = await standingOf(tx.ctx, projectId)
+  requireSame(projectId, service, expected ?? service)
+  if (tally) {
+    tallies.update(tx, tally, { ...tally.data, vnics: tally.data.vnics + count })
+  } else {
+    await guardUsage(tx)
+    await Promise.all([enabledService(tx.ctx, service), projects.require(tx.ctx, projectId)])
+    tx.assert(associations.key(id), association)
+    tallies.insert(tx, { ...born(tx.ctx, id), projectId, service, vnics: count })
+  }
+  return service
+}
+
+export async function planVnicRemoved(tx: Transaction, projectId: string): Promise<void> {
+  const { tally } = await standingOf(tx.ctx, projectId)
+  if (!tally) return
+  if (tally.data.vnics > 1) tallies.update(tx, tally, { ...tally.data, vnics: tally.data.vnics - 1 })
+  else tallies.remove(tx, tally)
+}
+
+export async function forgetProject(ctx: Context, projectId: string): Promise<void> {
+  await transact(ctx, async (tx) => {
+    const row = await associations.get(ctx, rowId(projectId))
+    if (row) associations.remove(tx, row)
+  })
+}

@@ -1,0 +1,56 @@
+import { configRow, type Sections } from '../../platform/config/settings.ts'
+import { type Context, perInstance } from '../../platform/context.ts'
+import { shareError } from '../errors.ts'
+import { type Backend, type Helper, type Reading, readBackends } from './config.ts'
+
+const opened = perInstance(() => new WeakMap<Sections, Reading>())
+
+/**
+ * The back ends of a stored configuration, opened once by each instance. Whoever acts on a back end's absence must heed
+ * `unopened`: those are still configured, and may have shares.
+ */
+export function readingOf(ctx: Context, sections: Sections | undefined): Reading {
+  if (!sections) return { backends: [], unopened: [], faults: [] }
+  const known = opened(ctx).get(sections)
+  if (known) return known
+  const reading = readBackends(ctx, sections)
+  // It was sound when it was applied, so a plug-in must have been changed or taken away since.
+  if (reading.faults.length > 0) ctx.log.error({ faults: reading.faults }, 'some share back ends cannot be opened')
+  opened(ctx).set(sections, reading)
+  return reading
+}
+
+/** Those that could be opened. */
+export function backendsIn(ctx: Context, sections: Sections | undefined): readonly Backend[] {
+  return readingOf(ctx, sections).backends
+}
+
+/** Read afresh: work on shares is rare, and should follow a new configuration at once on every instance. */
+export async function currentReading(ctx: Context): Promise<Reading> {
+  return readingOf(ctx, (await configRow(ctx, { fresh: true }))?.data)
+}
+
+export async function listBackends(ctx: Context): Promise<readonly Backend[]> {
+  return (await currentReading(ctx)).backends
+}
+
+/** Each helper once, however many back ends name it. */
+export function helpersOf(backends: readonly Backend[]): Helper[] {
+  return [...new Set(backends.flatMap(({ helper, adminHelper }) => [helper ?? [], adminHelper ?? []].flat()))]
+}
+
+export async function requireBackend(ctx: Context, name: string): Promise<Backend> {
+  const backend = (await listBackends(ctx)).find((each) => each.name === name)
+  if (backend) return backend
+  throw shareError('driver_failed', `Back end ${name} cannot be opened. An admin must restore its driver or helper.`)
+}
+
+/** `host@backend`. */
+export function serviceName({ host, name }: Pick<Backend, 'host' | 'name'>): string {
+  return `${host}@${name}`
+}
+
+/** What its shares, servers and gigabytes are counted under. */
+export function usageId({ name }: Pick<Backend, 'name'>): string {
+  return `backend:${name}`
+}

@@ -1,0 +1,156 @@
+import { withHeartbeats } from '../../hosts/heartbeats.ts'
+import { hostId, hosts } from '../../hosts/model.ts'
+import { requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { notFound } from '../../platform/errors.ts'
+import { Collection } from '../../platform/store/collection.ts'
+import { born, derivedId, type Resource } from '../../platform/store/resource.ts'
+import { transact } from '../../platform/store/transaction.ts'
+import { shareSettings } from '../settings.ts'
+import { type Capabilities, unmetSpec } from '../types/match.ts'
+import type { ExtraSpecs } from '../types/specs.ts'
+import { type Usage, withUsage } from '../usage.ts'
+import { listBackends, serviceName, usageId } from './backends.ts'
+import type { Backend } from './config.ts'
+
+export { listZones } from './zones.ts'
+
+/** What an admin has said of a back end. One that nobody has disabled has no such record. */
+export interface BackendState extends Resource {
+  readonly name: string
+  readonly enabled: boolean
+}
+
+export const backendStates = new Collection<BackendState>({ kind: 'share_backend' })
+
+/** A back end as it stands. Each has one pool, named after it. */
+export interface Standing {
+  readonly backend: Backend
+  readonly usage: Usage
+  readonly enabled: boolean
+  /** False while the agent that a hosted driver needs is silent. */
+  readonly up: boolean
+  readonly capabilities: Capabilities
+}
+
+export async function standingsOf(ctx: Context, backends: readonly Backend[]): Promise<Standing[]> {
+  const hostIds = backends.filter(({ driver }) => driver.abilities.hosted).map(({ host }) => hostId(host))
+  const stateIds = backends.map(({ name }) => stateId(name))
+  const counted = backends.map((backend) => ({ id: usageId(backend), backend }))
+  const [usages, states, agents] = await Promise.all([
+    withUsage(ctx, counted),
+    backendStates.getMany(ctx, stateIds),
+    hosts.getMany(ctx, hostIds).then((rows) => withHeartbeats(ctx, rows)),
+  ])
+  return usages.map(([{ backend }, usage]) => ({
+    backend,
+    usage,
+    enabled: states.find(({ data }) => data.name === backend.name)?.data.enabled ?? true,
+    up: !backend.driver.abilities.hosted || agents.some(({ name, alive }) => alive && name === backend.host),
+    capabilities: capabilitiesOf(backend, usage),
+  }))
+}
+
+function stateId(name: string): string {
+  return derivedId('share_backend', name)
+}
+
+/** Extra specs are written against these names, so they are Manila's. */
+function capabilitiesOf({ name, label, mode, capacity, driver, driverName }: Backend, usage: Usage): Capabilities {
+  const { abilities } = driver
+  const finite = (gigabytes: number): number | string => (Number.isFinite(gigabytes) ? gigabytes : 'infinite')
+  const servers = mode !== 'single_svm'
+  return {
+    driver_version: '1.0',
+    dedupe: false,
+    compression: false,
+    ipv4_support: true,
+    ipv6_support: true,
+    ...abilities.capabilities,
+    pool_name: name,
+    share_backend_name: label,
+    vendor_name: abilities.vendor,
+    driver_name: driverName,
+    driver_mode: mode,
+    driver_handles_share_servers: servers,
+    storage_protocol: abilities.protocols.join('_'),
+    total_capacity_gb: finite(capacity),
+    free_capacity_gb: finite(Math.max(0, capacity - usage.gigabytes)),
+    allocated_capacity_gb: usage.gigabytes,
+    reserved_percentage: 0,
+    reserved_snapshot_percentage: 0,
+    reserved_share_extend_percentage: 0,
+    snapshot_support: abilities.snapshots === true,
+    mount_snapshot_support: abilities.mountSnapshots === true,
+    create_share_from_snapshot_support: false,
+    revert_to_snapshot_support: false,
+    replication_type: null,
+    replication_domain: null,
+    sg_consistent_snapshot_support: null,
+    security_service_update_support: false,
+    share_server_multiple_subnet_support: servers && abilities.multipleSubnets === true,
+    network_allocation_update_support: servers && abilities.allocationUpdate === true,
+  }
+}
+
+export interface Pool {
+  /** `host@backend#pool`. */
+  readonly name: string
+  readonly host: string
+  readonly backend: string
+  readonly pool: string
+  readonly capabilities: Capabilities
+}
+
+export function poolName(backend: Backend): string {
+  return `${serviceName(backend)}#${backend.name}`
+}
+
+/** The pools that the scheduler can choose from, or those of them that meet some extra specs. */
+export async function listPools(ctx: Context, { extraSpecs = {} }: { extraSpecs?: ExtraSpecs } = {}): Promise<Pool[]> {
+  requireRole(ctx, 'admin', 'Listing pools')
+  return (await standingsOf(ctx, await listBackends(ctx)))
+    .filter(({ enabled, up, capabilities }) => enabled && up && !unmetSpec(extraSpecs, capabilities))
+    .map(({ backend, capabilities }) => {
+      const { host, name } = backend
+      return { name: poolName(backend), host, backend: name, pool: name, capabilities }
+    })
+}
+
+export interface Service {
+  readonly id: number
+  readonly role: 'scheduler' | 'share'
+  /** `host@backend` for a back end. */
+  readonly host: string
+  readonly zone: string
+  readonly enabled: boolean
+  readonly up: boolean
+  readonly updatedAt: number
+}
+
+export async function listServices(ctx: Context): Promise<Service[]> {
+  requireRole(ctx, 'admin', 'Listing services')
+  const standings = await standingsOf(ctx, await listBackends(ctx))
+  const { host, storage_availability_zone: zone } = await shareSettings.read(ctx)
+  const services = [
+    { role: 'scheduler', host, zone, enabled: true, up: true } as const,
+    ...standings.map(({ backend, enabled, up }) => {
+      return { role: 'share', host: serviceName(backend), zone: backend.zone, enabled, up } as const
+    }),
+  ]
+  return services.map((service, index) => ({ ...service, id: index + 1, updatedAt: ctx.clock.now() }))
+}
+
+/** A disabled back end gets no new shares. Those that it has are served and changed as before. */
+export async function setServiceEnabled(ctx: Context, host: string, enabled: boolean): Promise<Service> {
+  requireRole(ctx, 'admin', 'Enabling or disabling a back end')
+  const service = (await listServices(ctx)).find((each) => each.role === 'share' && each.host === host)
+  if (!service) throw notFound('service', host)
+  const name = host.slice(host.indexOf('@') + 1)
+  await transact(ctx, async (tx) => {
+    const row = await backendStates.get(ctx, stateId(name))
+    if (row) backendStates.update(tx, row, { ...row.data, enabled })
+    else backendStates.insert(tx, { ...born(ctx, stateId(name)), name, enabled })
+  })
+  return { ...service, enabled }
+}

@@ -1,0 +1,25 @@
+import { requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { derivedId } from '../../platform/store/resource.ts'
+import { shareSettings } from '../settings.ts'
+import { listBackends } from './backends.ts'
+
+export interface Zone {
+  readonly id: string
+  readonly name: string
+  /** Zones are not stored, so this is the start of the epoch. */
+  readonly createdAt: number
+}
+
+/** The zones of the back ends, and last the default zone, which is the scheduler's. */
+export async function listZones(ctx: Context): Promise<Zone[]> {
+  requireRole(ctx, 'reader', 'Listing availability zones')
+  const names = (await listBackends(ctx)).map(({ zone }) => zone)
+  names.push((await shareSettings.read(ctx)).storage_availability_zone)
+  return [...new Set(names)].map((name) => ({ id: derivedId('share_zone', name), name, createdAt: 0 }))
+}
+
+/** The name of the zone that has this name or id. */
+export async function findZone(ctx: Context, nameOrId: string): Promise<string | undefined> {
+  return (await listZones(ctx)).find(({ id, name }) => name === nameOrId || id === nameOrId)?.name
+}

@@ -1,0 +1,123 @@
+import { type Port, ports } from '../network/model.ts'
+import { requireTarget, Totals } from '../platform/check/derived.ts'
+import { drop, put } from '../platform/check/finding.ts'
+import type { Survey } from '../platform/check/snapshot.ts'
+import { groupBy } from '../platform/events/consumer.ts'
+import { type Key, keyId, keyPart } from '../platform/store/item.ts'
+import { usageId } from './backends/backends.ts'
+import { backsEnd, endsOf, serviceNetworks } from './backends/helpers/service-network.ts'
+import { isRetired } from './members.ts'
+import { accessRules, type ShareServer, shareNetworks, shareServers, shares, snapshots } from './model.ts'
+import { securityServices } from './networks/security-services.ts'
+import { backsAllocation } from './servers/held-ports.ts'
+import { shareTypes } from './types/types.ts'
+
+const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', 'rules', 'queuedRules', 'failedRules']
+
+/** What shares, servers and rules depend on exists, and counts them. */
+export function checkShares(survey: Survey): void {
+  checkReferences(survey)
+  checkPorts(survey)
+  checkUsage(survey)
+  checkTypes(survey)
+  checkRosters(survey)
+}
+
+function checkReferences(survey: Survey): void {
+  for (const network of survey.all(shareNetworks)) {
+    for (const id of network.data.securityServiceIds) requireTarget(survey, network, securityServices, id)
+  }
+  for (const server of survey.all(shareServers)) {
+    if (!isRetired(server.data)) requireTarget(survey, server, shareNetworks, server.data.shareNetworkId)
+  }
+  for (const share of survey.all(shares)) {
+    requireTarget(survey, share, shareTypes, share.data.typeId)
+    requireTarget(survey, share, shareNetworks, share.data.shareNetworkId)
+    requireTarget(survey, share, shareServers, share.data.serverId)
+  }
+  for (const snapshot of survey.all(snapshots)) requireTarget(survey, snapshot, shares, snapshot.data.shareId)
+  for (const rule of survey.all(accessRules)) {
+    requireTarget(survey, rule, shares, rule.data.shareId)
+    requireTarget(survey, rule, snapshots, rule.data.snapshotId)
+  }
+}
+
+function checkPorts(survey: Survey): void {
+  const portOf = (id: string): Port | undefined => survey.get<Port>(ports.key(id))?.data
+  const report = (holder: Key, portId: string, loss: string, serverId: string): void => {
+    const message = `${loss} To restore it, run: berth share-server retry ${serverId}`
+    survey.report('dangling', ports.key(portId), message, [holder, ports.key(portId)])
+  }
+  for (const server of survey.all(shareServers)) {
+    const { id, allocations } = server.data
+    for (const { portId, address } of allocations.filter((each) => !backsAllocation(portOf(each.portId), id, each))) {
+      report(server, portId, `Share server ${id} no longer holds ${address} in port ${portId}.`, id)
+    }
+  }
+  for (const service of survey.all(serviceNetworks).filter(({ data }) => !data.closing)) {
+    // A server gets its addresses only once the forwarder is whole.
+    const user = service.data.users
+      .map((each) => each.split('/'))
+      .find(([serverId = '', subnetId]) => {
+        const server = survey.get<ShareServer>(shareServers.key(serverId))?.data
+        return server?.allocations.some(({ shareSubnetId }) => shareSubnetId === subnetId)
+      })?.[0]
+    for (const { portId, subnetId } of endsOf(service.data)) {
+      if (!user || backsEnd(portOf(portId), service.data, subnetId)) continue
+      report(service, portId, `The forwarder of share server ${user} no longer holds port ${portId}.`, user)
+    }
+  }
+}
+
+function checkUsage(survey: Survey): void {
+  const usage = new Totals()
+  const count = (id: string | null, counts: Record<string, number>): void => {
+    if (id) usage.add({ pk: `share_usage#${keyPart(id)}`, sk: 'usage' }, counts)
+  }
+  for (const { data } of survey.all(shares)) {
+    count(data.shareNetworkId, { shares: 1 })
+    count(data.serverId, { shares: 1 })
+    count(data.backend && usageId({ name: data.backend }), { shares: 1, gigabytes: data.size })
+  }
+  for (const { data } of survey.all(shareServers)) {
+    if (!isRetired(data)) count(data.shareNetworkId, { servers: 1, fixedServers: Number(!data.updateSupport) })
+    count(usageId({ name: data.backend }), { servers: 1 })
+  }
+  for (const { data } of survey.all(snapshots)) count(data.shareId, { snapshots: 1 })
+  for (const { data } of survey.all(accessRules)) {
+    const { shareId, state } = data
+    count(shareId, {
+      rules: 1,
+      queuedRules: Number(state.startsWith('queued_')),
+      failedRules: Number(state === 'error'),
+    })
+  }
+  usage.require(survey, 'share_usage', COUNTS)
+}
+
+/** A type's count exists even at zero: without it the type takes no share. */
+function checkTypes(survey: Survey): void {
+  const sharesOf = groupBy(survey.all(shares), ({ data }) => data.typeId)
+  for (const type of survey.all(shareTypes)) {
+    const { id } = type.data
+    const key = { pk: `share_type.usage#${id}`, sk: 'usage' }
+    const [stored, right] = [survey.get(key)?.counts.shares, sharesOf.get(id)?.length ?? 0]
+    if (stored === right) continue
+    const message = `Share type ${id} has ${right} share(s), but its count is ${stored ?? 'missing'}.`
+    survey.report('count', key, message, [type, key], [put(key, undefined, { shares: right })])
+  }
+}
+
+function checkRosters(survey: Survey): void {
+  const rosters = new Map<string, { key: Key; ids: string[] }>()
+  for (const key of survey.family('share_roster')) rosters.set(keyId(key), { key, ids: [] })
+  for (const { data } of survey.all(shareServers).filter((server) => !isRetired(server.data))) {
+    const key = { pk: `share_roster#${data.shareNetworkId}`, sk: keyPart(data.projectId) }
+    rosters.set(keyId(key), { key, ids: [...(rosters.get(keyId(key))?.ids ?? []), data.id] })
+  }
+  for (const { key, ids } of rosters.values()) {
+    if (survey.get<string[]>(key)?.data.toSorted().join() === ids.toSorted().join()) continue
+    const message = "This list of a project's share servers is not of those that it has."
+    survey.report('index', key, message, [key], [ids.length > 0 ? put(key, ids) : drop(key)])
+  }
+}

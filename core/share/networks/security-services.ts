@@ -1,0 +1,144 @@
+import pMap from 'p-map'
+import { owns, projectFor, requireOwner } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { defineErrors, notFound, refusal } from '../../platform/errors.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { FAN_OUT } from '../../platform/store/read.ts'
+import { born, patched, type Resource } from '../../platform/store/resource.ts'
+import { Retry } from '../../platform/store/retry.ts'
+import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { JobCollection } from '../job-collection.ts'
+import { holdUsage } from '../usage.ts'
+
+export const SECURITY_SERVICE_TYPES = ['ldap', 'kerberos', 'active_directory'] as const
+
+/** A directory that share servers join, to authenticate the clients of their shares. */
+export interface SecurityService extends Resource {
+  readonly projectId: string
+  readonly type: (typeof SECURITY_SERVICE_TYPES)[number]
+  readonly name: string | null
+  readonly description: string | null
+  readonly dnsIp: string | null
+  readonly server: string | null
+  readonly domain: string | null
+  readonly user: string | null
+  readonly ou: string | null
+  /** Written with the share network's own list, so a delete cannot race an attachment. */
+  readonly shareNetworkIds: readonly string[]
+  readonly secrets: { readonly password: string | null }
+}
+
+export type SecurityServiceChange = Partial<
+  Pick<SecurityService, 'name' | 'description' | 'dnsIp' | 'server' | 'domain' | 'user' | 'ou'> &
+    SecurityService['secrets']
+>
+
+export const securityServiceError = defineErrors({ security_service_in_use: 'forbidden' })
+
+export const securityServices = new JobCollection<SecurityService, 'project'>({
+  kind: 'security_service',
+  indexes: { project: { of: (service) => service.projectId } },
+})
+
+/** A change of a service checks each of its networks for servers, in one transaction of at most 100 items. */
+const MAX_NETWORKS = 90
+
+async function ownRow(ctx: Context, id: string): Promise<Row<SecurityService>> {
+  const row = await securityServices.get(ctx, id)
+  if (!row || !owns(ctx, row.data)) throw notFound(securityServices.kind, id)
+  return row
+}
+
+function changed(service: SecurityService, { password, ...fields }: SecurityServiceChange): SecurityService {
+  return { ...patched(service, fields), secrets: patched(service.secrets, { password }) }
+}
+
+/** The answer holds the password, so no receipt is kept of it and an idempotency key has no effect. */
+export async function createSecurityService(
+  ctx: Context,
+  { type, ...fields }: SecurityServiceChange & Pick<SecurityService, 'type'>,
+): Promise<SecurityService> {
+  const blank: SecurityService = {
+    ...born(ctx, ctx.random.uuid()),
+    ...{ name: null, description: null, dnsIp: null, server: null, domain: null, user: null, ou: null },
+    projectId: projectFor(ctx, undefined, 'Creating a security service'),
+    type,
+    shareNetworkIds: [],
+    secrets: { password: null },
+  }
+  return transact(ctx, (tx) => securityServices.insert(tx, changed(blank, fields)).data)
+}
+
+export async function getSecurityService(ctx: Context, id: string): Promise<SecurityService> {
+  return (await ownRow(ctx, id)).data
+}
+
+/** Those with these ids, or one project's, or else all that the caller may see. */
+export async function* listSecurityServices(
+  ctx: Context,
+  { ids, projectId }: { ids?: readonly string[]; projectId?: string },
+): AsyncGenerator<SecurityService> {
+  const ofProject = projectId ? securityServices.by(ctx, 'project', projectId) : securityServices.all(ctx)
+  const rows = ids ? await securityServices.getMany(ctx, ids) : ofProject
+  for await (const { data } of rows) if (owns(ctx, data)) yield data
+}
+
+function joinsAlike(a: SecurityService, b: SecurityService): boolean {
+  const settings = ['dnsIp', 'server', 'domain', 'user', 'ou'] as const
+  return settings.every((name) => a[name] === b[name]) && a.secrets.password === b.secrets.password
+}
+
+/** A server joins its directory once, when it is set up, so a later change would not reach it. */
+async function requireNoServers(tx: Transaction, { id, shareNetworkIds }: SecurityService): Promise<void> {
+  const usages = await pMap(shareNetworkIds, (networkId) => holdUsage(tx, networkId), { concurrency: FAN_OUT })
+  const networkId = shareNetworkIds[usages.findIndex(({ servers }) => servers > 0)]
+  if (networkId === undefined) return
+  const cause = `Security service ${id} is used by the servers of share network ${networkId}`
+  throw securityServiceError('security_service_in_use', `${cause}, so only its name and description can change.`)
+}
+
+export function updateSecurityService(
+  ctx: Context,
+  id: string,
+  change: SecurityServiceChange,
+): Promise<SecurityService> {
+  return transact(ctx, async (tx) => {
+    const row = await ownRow(ctx, id)
+    requireOwner(ctx, row.data, 'Changing a security service')
+    const next = changed(row.data, change)
+    if (!joinsAlike(row.data, next)) await requireNoServers(tx, next)
+    return securityServices.update(tx, row, next).data
+  })
+}
+
+export function deleteSecurityService(ctx: Context, id: string): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const row = await ownRow(ctx, id)
+    requireOwner(ctx, row.data, 'Deleting a security service')
+    const [networkId] = row.data.shareNetworkIds
+    if (networkId) {
+      const message = `Security service ${id} is used by share network ${networkId}. Remove it from there first.`
+      throw securityServiceError('security_service_in_use', message)
+    }
+    securityServices.remove(tx, row)
+  })
+}
+
+/** Notes on one of the caller's services that a share network uses it. */
+export async function planAttachService(tx: Transaction, id: string, networkId: string): Promise<SecurityService> {
+  const row = await ownRow(tx.ctx, id)
+  const shareNetworkIds = [...new Set([...row.data.shareNetworkIds, networkId])]
+  if (shareNetworkIds.length > MAX_NETWORKS) {
+    throw refusal('invalid', `Security service ${id} already serves ${MAX_NETWORKS} share networks. Create another.`)
+  }
+  return securityServices.update(tx, row, { ...row.data, shareNetworkIds }).data
+}
+
+/** Undoes {@link planAttachService}. The right to do so is the right to change the share network. */
+export async function planDetachService(tx: Transaction, id: string, networkId: string): Promise<void> {
+  const row = await securityServices.get(tx.ctx, id)
+  // Only a service that no share network lists can be deleted, so this one's list has changed since it was read.
+  if (!row) throw new Retry(`security service ${id} is missing`)
+  const shareNetworkIds = row.data.shareNetworkIds.filter((other) => other !== networkId)
+  securityServices.update(tx, row, { ...row.data, shareNetworkIds })
+}

@@ -1,0 +1,172 @@
+import pMap from 'p-map'
+import { cursorAt, inLots, inTurn, positionOf } from '../../hosts/feed-parts.ts'
+import { BITS } from '../../ip/address.ts'
+import { prefix } from '../../ip/prefix.ts'
+import { ports } from '../../network/model.ts'
+import { findTopology } from '../../network/topology/topology.ts'
+import { requireHostAccess } from '../../platform/access.ts'
+import { type Context, elevated } from '../../platform/context.ts'
+import { refusal } from '../../platform/errors.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { byAny } from '../../platform/store/lookup.ts'
+import { FAN_OUT } from '../../platform/store/read.ts'
+import type { Walk } from '../../platform/store/shards.ts'
+import { currentReading, serviceName } from '../backends/backends.ts'
+import { exportPath } from '../backends/drivers/ganesha.ts'
+import { partsOf, type ServiceNetwork, serviceNetworks } from '../backends/helpers/service-network.ts'
+import { isRetired, rulesOf } from '../members.ts'
+import { type AccessRule, type Allocation, type Share, type ShareServer, shareServers, shares } from '../model.ts'
+import { linkOf } from './allocations.ts'
+
+export interface HostedExport {
+  readonly shareId: string
+  readonly path: string
+  readonly size: number
+  /** It has never been available, so it has no data. */
+  readonly isNew: boolean
+  /** The narrowest first. */
+  readonly clients: readonly { readonly cidr: string; readonly level: AccessRule['level'] }[]
+}
+
+export interface HostedServer {
+  readonly id: string
+  readonly backend: string
+  readonly allocations: readonly Allocation[]
+  readonly exports: readonly HostedExport[]
+}
+
+export interface Forwarder {
+  readonly id: string
+  readonly service: Allocation
+  readonly tenant: Allocation
+}
+
+/** One server with its addresses, one export within its server, or one forwarder. */
+export interface StoragePart {
+  readonly cursor: string
+  readonly servers: readonly HostedServer[]
+  readonly forwarders: readonly Forwarder[]
+}
+
+const STAGES = ['server', 'forwarder'] as const
+const PER_READ = 100
+/** Each reads the rules of {@link FAN_OUT} shares at once. */
+const SERVERS_AT_ONCE = 4
+
+/** What a host's agent should be running for shares, from beyond a cursor. */
+export async function* storageParts(caller: Context, host: string, after?: string): AsyncGenerator<StoragePart> {
+  requireHostAccess(caller, host, "Reading a host's storage")
+  const ctx = elevated(caller)
+  const { stage, id, member } = positionOf(STAGES, after)
+  const reading = await currentReading(ctx)
+  for (const name of reading.unopened) await requireNoServers(ctx, name, host)
+  if (stage === 'server') {
+    const backends = reading.backends.filter((backend) => backend.host === host && backend.driverName === 'ganesha')
+    const isRunning = ({ data }: Row<ShareServer>): boolean =>
+      backends.some(({ name }) => name === data.backend) && !isRetired(data) && Boolean(data.identifier || data.pending)
+    const begun = id ? await shareServers.get(ctx, id) : undefined
+    if (begun && isRunning(begun)) yield* inTurn([serverParts(ctx, begun.data, { after: member })], 1)
+    const entries = backends.map(({ name }) => ['backend', name] as const)
+    for await (const rows of inLots(byAny(ctx, shareServers, entries, { after: id }), FAN_OUT)) {
+      const sources = rows.filter(isRunning).map(({ data }) => serverParts(ctx, data))
+      yield* inTurn(sources, SERVERS_AT_ONCE)
+    }
+  }
+  const services = serviceNetworks.by(ctx, 'host', host, { after: stage === 'forwarder' ? id : undefined })
+  for await (const rows of inLots(services, PER_READ)) {
+    const open = rows.filter(({ data }) => !data.closing)
+    const forwarders = await pMap(open, ({ data }) => forwarderOf(ctx, data), { concurrency: FAN_OUT })
+    yield* forwarders
+      .flat()
+      .map((each) => ({ cursor: cursorAt('forwarder', each.id), servers: [], forwarders: [each] }))
+  }
+}
+
+/** The agent stops the servers that an answer leaves out. Without an answer it keeps them. */
+async function requireNoServers(ctx: Context, name: string, host: string): Promise<void> {
+  if ((await shareServers.find(ctx, 'backend', name))?.data.host !== serviceName({ host, name })) return
+  const cause = `Back end ${name} has share servers on ${host}, and cannot be opened.`
+  throw refusal('overloaded', `${cause} An admin must restore its driver or helper; Berth's log has the fault.`)
+}
+
+/** A server and then its exports, or with `rest` only the exports that a reader has yet to get. */
+async function* serverParts(ctx: Context, server: ShareServer, rest?: Walk): AsyncGenerator<StoragePart[]> {
+  const { id, backend } = server
+  const partWith = (allocations: Allocation[], exports: HostedExport[]): StoragePart => ({
+    cursor: cursorAt('server', id, exports[0]?.shareId),
+    servers: [{ id, backend, allocations, exports }],
+    forwarders: [],
+  })
+  const allocations = await allocationsOf(ctx, server)
+  if (allocations.length === 0) return
+  const parts = rest ? [] : [partWith(allocations, [])]
+  for await (const rows of inLots(shares.by(ctx, 'server', id, rest), PER_READ)) {
+    const served = rows.map((row) => row.data).filter(isServed)
+    const exports = await pMap(served, (share) => exportOf(ctx, share), { concurrency: FAN_OUT })
+    yield [...parts.splice(0), ...exports.map((each) => partWith([], [each]))]
+  }
+  yield parts
+}
+
+async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocation[]> {
+  // Addresses that are only being checked, or that a failed update left, stay off the host.
+  const inUse = ({ shareSubnetId: id }: Allocation): boolean =>
+    id === null ||
+    (server.shareSubnetIds.includes(id) && (server.pending !== null || !server.newSubnetIds.includes(id)))
+  // A port may have been lost (see server-repair.ts), and then its network, whose VXLAN may go to another tenant.
+  const portIds = server.allocations.map(({ portId }) => portId)
+  const held = (await ports.getMany(ctx, portIds)).map(({ data }) => data)
+  const stillHeld = ({ portId, address }: Allocation): boolean =>
+    held.some(({ id, fixedIps }) => id === portId && fixedIps.some((fixed) => fixed.address === address))
+  return server.allocations.filter(inUse).filter(stillHeld)
+}
+
+function isServed({ status, exportLocations }: Share): boolean {
+  return status === 'creating' || (exportLocations.length > 0 && status !== 'deleting' && status !== 'error_deleting')
+}
+
+async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
+  // A failed update puts rules in `error`, but cuts off none of the clients that they let in.
+  const inForce = ({ type, state, suspended }: AccessRule): boolean =>
+    type === 'ip' && (state === 'active' || state === 'queued_to_apply' || suspended === true)
+  const clients = (await rulesOf(ctx, share.id)).filter(inForce).map(({ to, level }) => ({
+    cidr: to.includes('/') ? to : `${to}/${BITS[to.includes(':') ? 6 : 4]}`,
+    level,
+  }))
+  clients.sort((a, b) => prefix(b.cidr).length - prefix(a.cidr).length)
+  // An admin can reset a share to `creating`, but that leaves it its export locations.
+  const isNew = share.status === 'creating' && share.exportLocations.length === 0
+  return { shareId: share.id, path: exportPath(share), size: share.size, isNew, clients }
+}
+
+/** None while it is still being made. */
+async function forwarderOf(ctx: Context, network: ServiceNetwork): Promise<Forwarder[]> {
+  const { subnetId, servicePortId, tenantPortId } = partsOf(network)
+  const [service, tenant] = await Promise.all([
+    endOf(ctx, network, servicePortId, subnetId),
+    endOf(ctx, network, tenantPortId, network.tenantSubnetId),
+  ])
+  // The forwarder is the service network's gateway itself.
+  return service && tenant ? [{ id: network.id, service: { ...service, gateway: null }, tenant }] : []
+}
+
+async function endOf(
+  ctx: Context,
+  { host, id }: ServiceNetwork,
+  portId: string,
+  subnetId: string,
+): Promise<Allocation | undefined> {
+  const port = (await ports.get(ctx, portId))?.data
+  const topology = port && (await findTopology(ctx, port.networkId))
+  const subnet = topology?.subnets.find((each) => each.id === subnetId)
+  const address = port?.fixedIps.find((fixed) => fixed.subnetId === subnetId)?.address
+  if (!port || !topology || !subnet || !address) return undefined
+  return {
+    ...(await linkOf(ctx, topology, subnet, host)),
+    portId,
+    shareSubnetId: id,
+    address,
+    mac: port.mac,
+    routes: [],
+  }
+}

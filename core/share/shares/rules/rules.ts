@@ -1,0 +1,151 @@
+import { owns, requireOwner } from '../../../platform/access.ts'
+import type { Context } from '../../../platform/context.ts'
+import { notFound } from '../../../platform/errors.ts'
+import { createOnce } from '../../../platform/store/idempotency.ts'
+import type { Row } from '../../../platform/store/item.ts'
+import { born } from '../../../platform/store/resource.ts'
+import { transact } from '../../../platform/store/transaction.ts'
+import { shareError } from '../../errors.ts'
+import { callForShare } from '../../jobs/driver-calls.ts'
+import { defineJob, type JobType, withJobs } from '../../jobs/jobs.ts'
+import { planRuleChange } from '../../jobs/rule-states.ts'
+import { rulesOf } from '../../members.ts'
+import { recordMessage } from '../../messages.ts'
+import { type AccessRule, accessRules, type Metadata, shares } from '../../model.ts'
+import { holdUsage } from '../../usage.ts'
+import { holdForWork, requireAvailable, shareToChange, visibleShare, visibleSnapshot } from '../access.ts'
+import { checkedClient } from './clients.ts'
+
+/** A host's agent gets each export whole, so one tenant's rules must not outgrow an answer that all its shares need. */
+const MOST_RULES = 10_000
+
+export type AccessTarget = { readonly shareId: string } | { readonly snapshotId: string }
+export type NewAccessRule = Pick<AccessRule, 'type' | 'to'> & Partial<Pick<AccessRule, 'level' | 'metadata'>>
+
+async function idsOf(ctx: Context, target: AccessTarget): Promise<Pick<AccessRule, 'shareId' | 'snapshotId'>> {
+  if ('shareId' in target) return { shareId: target.shareId, snapshotId: null }
+  return { shareId: (await visibleSnapshot(ctx, target.snapshotId)).data.shareId, snapshotId: target.snapshotId }
+}
+
+/** Answers the rule as it was accepted. A snapshot's rules are always read-only. */
+export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccessRule): Promise<AccessRule> {
+  const id = ctx.random.uuid()
+  return withJobs(ctx, (start) =>
+    createOnce(ctx, accessRules, async (tx) => {
+      const ids = await idsOf(ctx, target)
+      const share = await shareToChange(ctx, ids.shareId, 'Granting access')
+      const to = checkedClient(input.type, input.to)
+      requireAvailable('Share', share.data)
+      if (ids.snapshotId) {
+        const snapshot = await visibleSnapshot(ctx, ids.snapshotId)
+        if (!share.data.mountSnapshotSupport) {
+          throw shareError('snapshots_unsupported', `Share ${ids.shareId} is of a type without mount_snapshot_support.`)
+        }
+        requireAvailable('Snapshot', snapshot.data)
+        tx.assert(snapshot, snapshot)
+      }
+      await holdForWork(tx, share)
+      if ((await holdUsage(tx, ids.shareId)).rules >= MOST_RULES) {
+        const limit = `A share and its snapshots may have ${MOST_RULES} access rules`
+        throw shareError('invalid_access', `${limit}. Take some away, or grant whole subnets.`)
+      }
+      const rule: AccessRule = {
+        ...born(ctx, id),
+        ...ids,
+        projectId: share.data.projectId,
+        type: input.type,
+        to,
+        level: ids.snapshotId ? 'ro' : (input.level ?? 'rw'),
+        state: 'queued_to_apply',
+        metadata: input.metadata ?? {},
+      }
+      planRuleChange(tx, undefined, rule)
+      start(tx, syncRule, [id], {})
+      return rule
+    }),
+  )
+}
+
+/** Access can be taken away whatever state the share and its server are in. */
+export function denyAccess(ctx: Context, target: AccessTarget, ruleId: string): Promise<void> {
+  return withJobs(ctx, (start) =>
+    transact(ctx, async (tx) => {
+      const { shareId, snapshotId } = await idsOf(ctx, target)
+      await shareToChange(ctx, shareId, 'Taking access away')
+      const row = await accessRules.get(ctx, ruleId)
+      if (row?.data.shareId !== shareId || row.data.snapshotId !== snapshotId) throw notFound(accessRules.kind, ruleId)
+      // A queued rule has a job already, which will see this. Two would race at the driver.
+      if (!row.data.state.startsWith('queued')) start(tx, syncRule, [ruleId], { denying: true })
+      planRuleChange(tx, row, { ...row.data, state: 'queued_to_deny', suspended: undefined })
+    }),
+  )
+}
+
+/** Oldest first. Who may reach a public share is still its own project's business. */
+export async function listAccessRules(ctx: Context, target: AccessTarget): Promise<AccessRule[]> {
+  const { shareId, snapshotId } = await idsOf(ctx, target)
+  await visibleShare(ctx, shareId)
+  const rules = (await rulesOf(ctx, shareId)).filter((rule) => rule.snapshotId === snapshotId && owns(ctx, rule))
+  return rules.sort((a, b) => a.createdAt - b.createdAt)
+}
+
+async function visibleRule(ctx: Context, id: string): Promise<Row<AccessRule>> {
+  const row = await accessRules.get(ctx, id)
+  if (!row || !owns(ctx, row.data)) throw notFound(accessRules.kind, id)
+  return row
+}
+
+export async function getAccessRule(ctx: Context, id: string): Promise<AccessRule> {
+  return (await visibleRule(ctx, id)).data
+}
+
+export function updateAccessMetadata(
+  ctx: Context,
+  id: string,
+  edit: (current: Metadata) => Metadata,
+): Promise<AccessRule> {
+  return transact(ctx, async (tx) => {
+    const row = await visibleRule(ctx, id)
+    requireOwner(ctx, row.data, 'Changing an access rule')
+    return accessRules.update(tx, row, { ...row.data, metadata: edit(row.data.metadata) }).data
+  })
+}
+
+/** Applies or removes one rule. If it is denied while it is being applied, a second job follows the first. */
+export const syncRule: JobType<{ readonly denying?: boolean }> = defineJob('share_access_rule.sync', {
+  async run(ctx, job) {
+    const rule = (await accessRules.get(ctx, job.subject))?.data
+    if (!rule?.state.startsWith('queued')) return
+    const denying = job.input.denying === true
+    const share = (await shares.require(ctx, rule.shareId)).data
+    if (denying === (rule.state === 'queued_to_deny')) {
+      await callForShare(ctx, job, share, (driver, call) =>
+        driver[denying ? 'denyAccess' : 'allowAccess'](call, share, rule),
+      )
+    }
+    await conclude(ctx, rule.id, denying, undefined)
+  },
+  fail: (ctx, { subject, input }, reason) => conclude(ctx, subject, input.denying === true, reason),
+})
+
+function conclude(ctx: Context, id: string, denying: boolean, failure: string | undefined): Promise<void> {
+  return withJobs(ctx, (start) =>
+    transact(ctx, async (tx) => {
+      const row = await accessRules.get(ctx, id)
+      if (!row?.data.state.startsWith('queued')) return
+      const { state, projectId, shareId: resourceId, type, to } = row.data
+      if (state === 'queued_to_deny' && !denying) return start(tx, syncRule, [id], { denying: true })
+      if (failure === undefined) return planRuleChange(tx, row, denying ? undefined : { ...row.data, state: 'active' })
+      planRuleChange(tx, row, { ...row.data, state: 'error' })
+      const detail = `The rule for ${type} ${to} could not be ${denying ? 'removed' : 'applied'}. ${failure}`
+      recordMessage(tx, {
+        projectId,
+        resourceType: 'share',
+        resourceId,
+        action: 'update_access',
+        cause: 'driver_failed',
+        detail,
+      })
+    }),
+  )
+}

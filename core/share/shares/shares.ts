@@ -1,0 +1,94 @@
+import { requireRole } from '../../platform/access.ts'
+import type { Context } from '../../platform/context.ts'
+import { notFound } from '../../platform/errors.ts'
+import { patched } from '../../platform/store/resource.ts'
+import type { Walk } from '../../platform/store/shards.ts'
+import { transact } from '../../platform/store/transaction.ts'
+import { shareError } from '../errors.ts'
+import { withJobs } from '../jobs/jobs.ts'
+import { type RulesStatus, rulesStatus } from '../jobs/rule-states.ts'
+import { removeShare } from '../jobs/shares.ts'
+import { inScope, type Scope, viewed } from '../listing.ts'
+import { type Metadata, machineOf, type Share, type ShareStatus, shares } from '../model.ts'
+import { holdUsage, readUsage, type Usage } from '../usage.ts'
+import { requireDeletable, shareToChange, visibleShare } from './access.ts'
+import { acceptShare, type NewShare } from './create.ts'
+
+export type { NewShare }
+
+export interface ShareView extends Share {
+  readonly accessRulesStatus: RulesStatus
+}
+
+export interface ShareChange extends Partial<Pick<Share, 'name' | 'description' | 'shared'>> {
+  readonly metadata?: (current: Metadata) => Metadata
+}
+
+function viewOf(share: Share, usage: Usage): ShareView {
+  return { ...share, accessRulesStatus: rulesStatus(usage) }
+}
+
+/** Answers the share as it was accepted. It may be available, or in `error`, by then. */
+export async function createShare(ctx: Context, input: NewShare): Promise<ShareView> {
+  return { ...(await acceptShare(ctx, input)), accessRulesStatus: 'active' }
+}
+
+export async function getShare(ctx: Context, id: string): Promise<ShareView> {
+  const [row, usage] = await Promise.all([visibleShare(ctx, id), readUsage(ctx, id)])
+  return viewOf(row.data, usage)
+}
+
+export async function getShareByInstance(ctx: Context, instanceId: string): Promise<ShareView> {
+  requireRole(ctx, 'admin', 'Reading a share instance')
+  const row = await shares.find(ctx, 'instance', instanceId)
+  if (!row) throw notFound('share_instance', instanceId)
+  return viewOf(row.data, await readUsage(ctx, row.data.id))
+}
+
+export function listShares(
+  ctx: Context,
+  scope: Scope & { includePublic?: boolean; serverId?: string; shareNetworkId?: string; host?: string } = {},
+  walk: Walk = {},
+): AsyncGenerator<ShareView> {
+  const narrowing = [
+    ['server', scope.serverId],
+    ['network', scope.shareNetworkId],
+    ['host', machineOf(scope.host)],
+  ] as const
+  const publicIndex = scope.includePublic ? 'shared' : undefined
+  return viewed(ctx, inScope(ctx, shares, scope, walk, { narrowing, publicIndex }), viewOf)
+}
+
+export async function updateShare(ctx: Context, id: string, { metadata, ...fields }: ShareChange): Promise<ShareView> {
+  const share = await transact(ctx, async (tx) => {
+    const row = await shareToChange(ctx, id, 'Changing a share')
+    if (fields.shared && !row.data.shared) requireRole(ctx, 'admin', 'Making a share public')
+    return shares.update(tx, row, patched(row.data, { ...fields, metadata: metadata?.(row.data.metadata) })).data
+  })
+  return viewOf(share, await readUsage(ctx, id))
+}
+
+/** By force, an admin can delete a share in any status, and it goes even if its driver fails. */
+export async function deleteShare(ctx: Context, id: string, { force = false } = {}): Promise<void> {
+  if (force) requireRole(ctx, 'admin', 'Deleting a share by force')
+  await withJobs(ctx, (start) =>
+    transact(ctx, async (tx) => {
+      const row = await shareToChange(ctx, id, 'Deleting a share')
+      if (!force) requireDeletable('Share', row.data)
+      const { snapshots } = await holdUsage(tx, id)
+      if (snapshots > 0) {
+        throw shareError('share_has_snapshots', `Share ${id} has ${snapshots} snapshot(s). Delete them first.`)
+      }
+      shares.update(tx, row, { ...row.data, status: 'deleting' })
+      start(tx, removeShare, [id], { force })
+    }),
+  )
+}
+
+export async function resetShareStatus(ctx: Context, id: string, status: ShareStatus): Promise<void> {
+  requireRole(ctx, 'admin', 'Resetting a status')
+  await transact(ctx, async (tx) => {
+    const row = await shares.require(ctx, id)
+    shares.update(tx, row, { ...row.data, status })
+  })
+}

@@ -1,0 +1,33 @@
+import type { HostView, SegmentView } from '../../../contract/native/hosts.ts'
+import type { HostView as Host } from '../../../core/hosts/heartbeats.ts'
+import type { Segment } from '../../../core/network/model.ts'
+import type { Frozen } from '../route.ts'
+
+export function renderHost(host: Host): Frozen<HostView> {
+  return {
+    id: host.id,
+    name: host.name,
+    description: host.description,
+    bridge_mappings: host.bridgeMappings,
+    tunnel_types: host.tunnelTypes,
+    tunnel_ip: host.tunnelIp,
+    dhcp: host.dhcp,
+    availability_zone: host.zone,
+    enabled: host.enabled,
+    alive: host.alive,
+    reported_at: new Date(host.reportedAt).toISOString(),
+    created_at: new Date(host.createdAt).toISOString(),
+    updated_at: new Date(host.updatedAt).toISOString(),
+  }
+}
+
+export function renderSegment(segment: Segment): SegmentView {
+  return {
+    id: segment.id,
+    network_id: segment.networkId,
+    name: segment.name,
+    network_type: segment.type,
+    physical_network: segment.physicalNetwork,
+    segmentation_id: segment.segmentationId,
+  }
+}

@@ -1,0 +1,179 @@
+import * as v from 'valibot'
+import { joinPlumbing } from '../../../client/feeds.ts'
+import { text } from '../../../contract/values.ts'
+import { formatAddress } from '../../../core/ip/address.ts'
+import { netmask, prefix } from '../../../core/ip/prefix.ts'
+import { bindVnics, projectVpn, setUpVnics, tearDownVnics } from '../../../core/services/compute/compute.ts'
+import { networkInfo, type VnicInfo } from '../../../core/services/compute/network-info.ts'
+import {
+  type Gateway,
+  type PlumbedSegment,
+  type PlumbingPart,
+  plumbingParts,
+} from '../../../core/services/compute/plumbing.ts'
+import type { VnicFilter } from '../../../core/services/compute/wiring.ts'
+import { VPN_PRIVATE_PORT } from '../../../core/services/plugins/vlan.ts'
+import { createVnic } from '../../../core/services/vnics/vnics.ts'
+import { VnicSchema, vnicView } from '../../services/views.ts'
+import { next, PageQuery, takePage } from '../hosts-paging.ts'
+import { type Frozen, type Route, route } from '../route.ts'
+import * as wire from './plumbing.ts'
+
+const VnicIds = v.strictObject({ vnic_ids: v.pipe(v.array(text()), v.maxLength(32, 'must name at most 32 VNICs')) })
+const Vnics = v.object({ vnics: v.array(VnicSchema) })
+
+function filterView({ tap, mac, allowed, firewall }: VnicFilter): wire.VnicFilter {
+  const sources = allowed?.map((source) => ({ mac_address: source.mac, address: source.address }))
+  return { tap, mac_address: mac, allowed: sources ?? null, firewall }
+}
+
+function infoView(info: VnicInfo): Frozen<wire.NetworkInfo> {
+  const { vnic, network, v4, v6 } = info
+  const block = v4 && prefix(v4.subnet.cidr)
+  const subnets = [v4, v6].flatMap((addressing) => addressing?.subnet ?? [])
+  const dns = subnets.flatMap((subnet) => subnet.dnsServers)
+  return {
+    vnic_id: vnic.id,
+    name: vnic.name,
+    network_id: network?.network.id ?? null,
+    network_name: network?.network.name ?? null,
+    cidr: v4?.subnet.cidr ?? null,
+    cidr_v6: v6?.subnet.cidr ?? null,
+    netmask: block ? formatAddress(netmask(block)) : null,
+    netmask_v6: v6 ? String(prefix(v6.subnet.cidr).length) : null,
+    gateway: v4?.subnet.gateway ?? null,
+    gateway_v6: v6?.subnet.gateway ?? null,
+    dhcp_server: info.dhcpServer,
+    broadcast: block && block.length < 31 ? formatAddress({ family: 4, value: block.last }) : null,
+    dns: dns.length > 0 ? dns : null,
+    ra_server: v6 && v6.method !== 'static' ? v6.subnet.gateway : null,
+    ip_address: v4?.address ?? null,
+    address_v6: v6?.address ?? null,
+    method: v4 ? (v4.method === 'static' ? 'static' : 'dhcp') : null,
+    method_v6: v6?.method ?? null,
+    routes: subnets.flatMap((subnet) => subnet.hostRoutes),
+    mtu: network?.network.mtu ?? null,
+    host: vnic.host,
+    bridge: info.bridge,
+    requires_file_injection: info.requiresFileInjection,
+    ...filterView(info.filter),
+  }
+}
+
+function gatewayView({ addresses, snatCidr, floating, vpn }: Gateway): wire.PlumbedSegment['gateway'] {
+  return {
+    addresses,
+    snat_cidr: snatCidr,
+    floating: floating.map(({ address, fixedAddress, bridge }) => ({ address, fixed_address: fixedAddress, bridge })),
+    vpn: vpn && {
+      address: vpn.address,
+      port: vpn.port,
+      private_address: vpn.privateAddress,
+      private_port: VPN_PRIVATE_PORT,
+    },
+  }
+}
+
+function segmentView({ network, segment, uplink, bridge, gateway, vnics }: PlumbedSegment): wire.PlumbedSegment {
+  return {
+    id: segment.id,
+    network_id: segment.networkId,
+    service: network.served.service,
+    network_type: segment.type,
+    physical_network: segment.physicalNetwork,
+    segmentation_id: segment.segmentationId,
+    mtu: network.network.mtu,
+    uplink,
+    bridge,
+    gateway: gateway && gatewayView(gateway),
+    vnics: vnics.map(({ vnic, filter }) => ({
+      id: vnic.id,
+      instance_id: vnic.instanceId,
+      project_id: vnic.projectId,
+      ...filterView(filter),
+    })),
+  }
+}
+
+function partView({ segments, blockedTaps }: PlumbingPart): Omit<wire.Plumbing, 'host'> {
+  return { segments: segments.map(segmentView), blocked_taps: blockedTaps }
+}
+
+/** What compute calls. None of it depends on which service a project uses. */
+export const computeRoutes: readonly Route[] = [
+  route(
+    {
+      method: 'POST',
+      path: '/vnics',
+      summary: "Create a default VNIC of a project's network service",
+      body: v.optional(v.strictObject({ project_id: v.optional(text()) })),
+      response: v.object({ vnic: VnicSchema }),
+      status: 201,
+    },
+    async ({ ctx, body }) => ({ vnic: vnicView(await createVnic(ctx, { projectId: body?.project_id })) }),
+  ),
+  route(
+    {
+      method: 'POST',
+      path: '/vnics/bind',
+      summary: 'Plug unplugged VNICs into new ports',
+      body: VnicIds,
+      response: Vnics,
+    },
+    async ({ ctx, body }) => ({ vnics: (await bindVnics(ctx, body.vnic_ids)).map(vnicView) }),
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/vnics/:id/network_info',
+      summary: "Show a VNIC's addresses, and whether they must be injected",
+      response: v.object({ network_info: wire.NetworkInfoSchema }),
+    },
+    async ({ ctx, params }) => ({ network_info: infoView(await networkInfo(ctx, params.id)) }),
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/projects/:project/vpn',
+      summary: "Show a project's VPN address and port, if its service has them",
+      response: v.object({ vpn: v.nullable(v.object({ address: v.string(), port: v.number() })) }),
+    },
+    async ({ ctx, params }) => {
+      const vpn = await projectVpn(ctx, params.project)
+      return { vpn: vpn && { address: vpn.address, port: vpn.port } }
+    },
+  ),
+  route(
+    {
+      method: 'GET',
+      path: '/hosts/:name/plumbing',
+      summary: 'Show the bridges, filters, gateways and NAT that a host should have',
+      query: PageQuery,
+      response: v.object({ ...wire.PlumbingSchema.entries, next }),
+    },
+    async ({ ctx, params, query }) => {
+      const parts = plumbingParts(ctx, params.name, query.after)
+      const page = await takePage(parts, (part) => part.cursor, partView, query.limit)
+      return { ...joinPlumbing(params.name, page.items), next: page.next }
+    },
+  ),
+  route(
+    {
+      method: 'POST',
+      path: '/hosts/:name/plumbing/setup',
+      summary: "Add VNICs to a host's plumbing, binding those that need it",
+      body: VnicIds,
+      response: Vnics,
+    },
+    async ({ ctx, params, body }) => ({ vnics: (await setUpVnics(ctx, params.name, body.vnic_ids)).map(vnicView) }),
+  ),
+  route(
+    {
+      method: 'POST',
+      path: '/hosts/:name/plumbing/teardown',
+      summary: "Take VNICs out of a host's plumbing",
+      body: VnicIds,
+    },
+    ({ ctx, params, body }) => tearDownVnics(ctx, params.name, body.vnic_ids),
+  ),
+]

@@ -1,0 +1,50 @@
+import * as v from 'valibot'
+import { nameFor } from './placement.ts'
+import type { Call } from './session.ts'
+
+const Aggregate = v.object({
+  id: v.number(),
+  uuid: v.string(),
+  name: v.string(),
+  hosts: v.nullish(v.array(v.string()), []),
+})
+type Aggregate = v.InferOutput<typeof Aggregate>
+
+/** Makes the segment's host aggregate hold these hosts, as far as Nova knows them, and answers its UUID. */
+export async function putAggregate(nova: Call, segmentId: string, hosts: readonly string[]): Promise<string> {
+  const aggregate = (await find(nova, segmentId)) ?? (await create(nova, segmentId))
+  await setHosts(nova, aggregate, hosts)
+  return aggregate.uuid
+}
+
+export async function deleteAggregate(nova: Call, segmentId: string): Promise<void> {
+  const aggregate = await find(nova, segmentId)
+  if (!aggregate) return
+  await setHosts(nova, aggregate, [])
+  await nova('DELETE', `/os-aggregates/${aggregate.id}`, { tolerated: [404] })
+}
+
+async function find(nova: Call, segmentId: string): Promise<Aggregate | undefined> {
+  const { aggregates } = v.parse(
+    v.object({ aggregates: v.array(Aggregate) }),
+    (await nova('GET', '/os-aggregates')).body,
+  )
+  return aggregates.find(({ name }) => name === nameFor(segmentId))
+}
+
+async function create(nova: Call, segmentId: string): Promise<Aggregate> {
+  const { body } = await nova('POST', '/os-aggregates', { body: { aggregate: { name: nameFor(segmentId) } } })
+  return v.parse(v.object({ aggregate: Aggregate }), body).aggregate
+}
+
+async function setHosts(nova: Call, aggregate: Aggregate, hosts: readonly string[]): Promise<void> {
+  const path = `/os-aggregates/${aggregate.id}/action`
+  const [current, wanted] = [new Set(aggregate.hosts), new Set(hosts)]
+  for (const host of current) {
+    if (!wanted.has(host)) await nova('POST', path, { body: { remove_host: { host } }, tolerated: [404] })
+  }
+  // 404 is a host that runs no nova-compute, 400 a name that Nova cannot have, and 409 one that is there already.
+  for (const host of wanted) {
+    if (!current.has(host)) await nova('POST', path, { body: { add_host: { host } }, tolerated: [400, 404, 409] })
+  }
+}
