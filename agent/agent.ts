@@ -10,7 +10,7 @@ import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from '.
 import type { AgentOptions } from './options.ts'
 import { Problems } from './problems.ts'
 import { reasonOf } from './reason.ts'
-import { inspectShareDisk } from './share-disk.ts'
+import { hasExistingShares, inspectShareDisk } from './share-disk.ts'
 import { shareFolderWarning } from './share-folder.ts'
 import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
 import { type LeasedTask, obstacleTo, StorageTasks } from './storage-tasks.ts'
@@ -81,6 +81,8 @@ export class Agent {
     const unlock = await lockHost(this.options.host)
     try {
       await this.load()
+      // Earlier releases left no such note, and Berth's next answer may no longer name their shares.
+      if (hasExistingShares(this.desired)) await noteShareDirUsed(this.options)
       return await work()
     } finally {
       await this.tasks.finished()

@@ -19,6 +19,11 @@ export interface ShareDisk {
   readonly failures: ReadonlyMap<string, string>
 }
 
+/** Whether a share is past being created, so that it has a folder on the disk. */
+export function hasExistingShares({ storage }: Desired): boolean {
+  return storage?.servers.some(({ exports }) => exports.some(({ is_new }) => !is_new)) ?? false
+}
+
 /** `current` is whether Berth has just said this: a share that was new in an earlier answer may have data by now. */
 export function inspectShareDisk(desired: Desired, current: boolean, options: Options): ShareDisk {
   const { storage } = desired
@@ -34,7 +39,7 @@ export function inspectShareDisk(desired: Desired, current: boolean, options: Op
   const servable = { ...desired, storage: { ...storage, servers } }
 
   const empty = absent.length === exports.length && !existsSync(exportIdsPath(shareDir))
-  const used = absent.some(({ is_new }) => !is_new) || existsSync(shareDirUsedPath(options))
+  const used = hasExistingShares(desired) || existsSync(shareDirUsedPath(options))
   if (empty && used) {
     const cause = `${shareDir} has neither its shares nor export-ids.json, so no share is served, made or deleted.`
     const outage = `${cause} Mount its disk. If that is lost for good, see "A missing disk" in the agent's manual.`

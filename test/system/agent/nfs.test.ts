@@ -199,6 +199,15 @@ describe('the ganesha driver', () => {
     agent = start()
     await expectOutage()
     await expectReturn()
+
+    // An earlier release left no note that the disk has been used, and Berth does not list a share that is going.
+    await agent.stop()
+    await unmount()
+    rmSync(join(host.stateDir, 'share-dir-used'))
+    await site.manila('DELETE', `/shares/${share.id}`)
+    agent = start()
+    await reaches(share.id, 'error_deleting')
+    await expectOutage()
   })
 
   test('two tenants with one CIDR on different VXLANs each reach only their own share', async () => {
