@@ -11,6 +11,7 @@ import {
 import { createSubnet, deleteSubnet, getSubnet } from '../../../core/network/subnets/subnets.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
+import { shareServers } from '../../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../../core/share/servers/servers.ts'
 import { openApi } from '../../support/api.ts'
 import { createServicePools, createSite, idsOf, managedBackend, SERVICE, TENANTS } from '../../support/shares.ts'
@@ -67,6 +68,13 @@ describe('a held port', () => {
     const { admin, networkId, subnet, server } = await served(TENANTS, SLAAC)
     await expect(deleteSubnet(admin, subnet.id)).rejects.toThrow(server.id)
     await deleteSubnet(admin, (await createSubnet(admin, { ...SLAAC, networkId, cidr: 'fd00:2::/64' })).id)
+  })
+
+  test('can be deleted once its holder is gone', async () => {
+    const { site, admin, server, portId } = await served()
+    await transact(admin, async (tx) => shareServers.remove(tx, await shareServers.require(admin, server.id)))
+    await deletePort(admin, portId)
+    expect(await site.ports()).toEqual([])
   })
 
   test('is not one that only claims a holder', async () => {

@@ -47,6 +47,24 @@ it.concurrent('openstack share: adds a subnet under a running share', async () =
   await share('delete docs --wait')
 })
 
+it.concurrent('openstack share: with only a single_svm back end, no share network is needed', async (test) => {
+  const config = `
+[DEFAULT]
+enabled_backends = filer
+default_share_type = default
+[filer]
+driver = simulated
+mode = single_svm
+`
+  const single = await startServer({ config })
+  test.onTestFinished(() => single.stop())
+  const status = async (...options: string[]) =>
+    succeeded(await single.openstack('share', ...'create NFS 1 --wait -f value -c status'.split(' '), ...options))
+  expect(await status()).toBe('available')
+  succeeded(await single.openstack('share', 'network', 'create', '--name', 'bare'))
+  expect(await status('--share-network', 'bare')).toBe('available')
+})
+
 it.concurrent('manila: shares, rules and snapshots', async () => {
   await manila('type-create gold true --snapshot_support true')
   await manila('share-network-create --name lab')
