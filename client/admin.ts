@@ -1,56 +1,46 @@
-import type { Finding } from '../core/platform/check/finding.ts'
-import type { Dumped } from '../core/platform/store/dump.ts'
-import type { Pause, RestoreProgress, RowPage } from '../functions/native/admin.ts'
-import { Calls, path } from './connection.ts'
+import type { Dumped, Finding, Pause, RestoreProgress, RowPage } from '../contract/native/admin.ts'
+import { Calls } from './calls.ts'
 
 export type { Dumped, Finding, Pause, RestoreProgress, RowPage }
 
 /** The steps of `berth check`, `berth backup` and `berth restore`. */
 export class AdminCalls extends Calls {
   /** The whole table. Under a pause it is a snapshot, and holds secrets. */
-  async *rows(pause?: Pause): AsyncGenerator<RowPage> {
-    const target = pause ? path`/v1/pauses/${pause.id}/rows` : '/v1/check/rows'
-    let after: string | undefined
-    do {
-      const page = await this.connection.request<RowPage>('GET', target, { query: { after } })
-      yield page
-      after = page.next ?? undefined
-    } while (after)
+  rows(pause?: Pause): AsyncGenerator<RowPage> {
+    return pause ? this.eachPage('GET /pauses/:id/rows', { id: pause.id }) : this.eachPage('GET /check/rows', {})
   }
 
   /** For each of up to 50 findings, whether its witnesses are unchanged. */
   async confirm(findings: readonly Finding[]): Promise<boolean[]> {
     const body = { findings: findings.map(({ witnesses }) => ({ witnesses })) }
-    return (await this.connection.request<{ confirmed: boolean[] }>('POST', '/v1/check/confirmations', { body }))
-      .confirmed
+    return (await this.call('POST /check/confirmations', { body })).confirmed
   }
 
-  /** For each of up to 50 findings, whether it was repaired. */
+  /** For each of up to 50 findings, whether it was repaired. Each must have a `repair`. */
   async repair(findings: readonly Finding[]): Promise<boolean[]> {
-    const body = { findings: findings.map(({ witnesses, repair }) => ({ witnesses, repair })) }
-    return (await this.connection.request<{ repaired: boolean[] }>('POST', '/v1/check/repairs', { body })).repaired
+    const body = { findings: (findings as Required<Finding>[]).map(({ witnesses, repair }) => ({ witnesses, repair })) }
+    return (await this.call('POST /check/repairs', { body })).repaired
   }
 
   /** Wait for `wait_ms` before reading rows. Each page renews the lease. */
   pause(id: string): Promise<Pause> {
-    return this.connection.request('PUT', path`/v1/pauses/${id}`)
+    return this.call('PUT /pauses/:id', { id })
   }
 
   resume(id: string): Promise<void> {
-    return this.connection.request('DELETE', path`/v1/pauses/${id}`)
+    return this.call('DELETE /pauses/:id', { id })
   }
 
   prepareRestore(checksum: string, format: number): Promise<RestoreProgress> {
-    return this.connection.request('PUT', path`/v1/restores/${checksum}`, { body: { format } })
+    return this.call('PUT /restores/:checksum', { checksum, body: { format } })
   }
 
   /** Answers how many rows are loaded now, which may be short of all that were sent. */
   async loadRows(checksum: string, offset: number, rows: readonly Dumped[]): Promise<number> {
-    const target = path`/v1/restores/${checksum}/rows`
-    return (await this.connection.request<{ loaded: number }>('PUT', target, { body: { offset, rows } })).loaded
+    return (await this.call('PUT /restores/:checksum/rows', { checksum, body: { offset, rows } })).loaded
   }
 
   finishRestore(checksum: string, body: { total: number; taken_at: number; rows: readonly Dumped[] }): Promise<void> {
-    return this.connection.request('PUT', path`/v1/restores/${checksum}/end`, { body })
+    return this.call('PUT /restores/:checksum/end', { checksum, body })
   }
 }

@@ -1,9 +1,7 @@
 import type { BerthEvent } from '../contract/events/event.ts'
-import type { DeadLetterContents, DeadLetterView } from '../functions/native/events/dead-letters.ts'
-import type { EventPage, HistoryPage } from '../functions/native/events/events.ts'
-import { Calls, path } from './connection.ts'
+import type { DeadLetterContents, DeadLetterView, EventPage, HistoryPage } from '../contract/native/events.ts'
+import { Calls } from './calls.ts'
 import { ApiError, ConnectionError } from './errors.ts'
-import { everyPage } from './pages.ts'
 
 export type { BerthEvent, DeadLetterContents, DeadLetterView, EventPage, HistoryPage }
 
@@ -27,7 +25,7 @@ export interface FollowOptions {
 
 export class EventCalls extends Calls {
   page(query: EventQuery = {}, signal?: AbortSignal): Promise<EventPage> {
-    return this.connection.request('GET', '/v1/events', { query: { ...query }, signal })
+    return this.call('GET /events', { query, signal })
   }
 
   /** Pages, empty ones too, until the signal aborts. Store a page's `next` when you have dealt with its events. */
@@ -52,31 +50,27 @@ export class EventCalls extends Calls {
 
   /** Newest first. */
   async recent(query: Pick<EventQuery, 'limit' | 'project_id'> = {}): Promise<BerthEvent[]> {
-    return (await this.connection.request<{ events: BerthEvent[] }>('GET', '/v1/events/recent', { query })).events
+    return (await this.call('GET /events/recent', { query })).events
   }
 
   history(address: string, query: { network_id?: string; at?: string; limit?: number } = {}): Promise<HistoryPage> {
-    return this.connection.request('GET', path`/v1/addresses/${address}/history`, { query })
+    return this.call('GET /addresses/:address/history', { address, query })
   }
 
-  async deadLetters(): Promise<DeadLetterView[]> {
-    const pages = await everyPage<{ dead_letters: DeadLetterView[]; next: string | null }>((after) =>
-      this.connection.request('GET', '/v1/dead-letters', { query: { after } }),
-    )
-    return pages.flatMap((page) => page.dead_letters)
+  deadLetters(): Promise<DeadLetterView[]> {
+    return this.all('dead_letters', 'GET /dead-letters', {})
   }
 
   async deadLetter(id: string): Promise<DeadLetterContents> {
-    const target = path`/v1/dead-letters/${id}`
-    return (await this.connection.request<{ dead_letter: DeadLetterContents }>('GET', target)).dead_letter
+    return (await this.call('GET /dead-letters/:id', { id })).dead_letter
   }
 
   replay(id: string): Promise<void> {
-    return this.connection.request('POST', path`/v1/dead-letters/${id}/replay`)
+    return this.call('POST /dead-letters/:id/replay', { id })
   }
 
   discard(id: string): Promise<void> {
-    return this.connection.request('DELETE', path`/v1/dead-letters/${id}`)
+    return this.call('DELETE /dead-letters/:id', { id })
   }
 }
 

@@ -1,6 +1,5 @@
-import type { HostCredential, NewHostCredential } from '../functions/native/credentials.ts'
-import { Calls, path } from './connection.ts'
-import { getPages } from './pages.ts'
+import type { HostCredential, NewHostCredential } from '../contract/native/credentials.ts'
+import { Calls } from './calls.ts'
 
 interface Named {
   readonly id: string
@@ -29,18 +28,14 @@ export class IdentityCalls extends Calls {
     host: string,
     credential: NewHostCredential = {},
   ): Promise<HostCredential & { secret: string }> {
-    type Made = { credential: HostCredential & { secret: string } }
-    return (await this.connection.request<Made>('POST', path`/v1/hosts/${host}/credentials`, { body: { credential } }))
-      .credential
+    return (await this.call('POST /hosts/:name/credentials', { name: host, body: { credential } })).credential
   }
 
-  async listHostCredentials(host?: string): Promise<HostCredential[]> {
-    type Listed = { credentials: HostCredential[] }
-    const pages = await getPages<Listed>(this.connection, '/v1/host-credentials', { query: { host } })
-    return pages.flatMap((page) => page.credentials)
+  listHostCredentials(host?: string): Promise<HostCredential[]> {
+    return this.all('credentials', 'GET /host-credentials', { query: { host } })
   }
 
   deleteHostCredential(host: string, id: string): Promise<void> {
-    return this.connection.request('DELETE', path`/v1/hosts/${host}/credentials/${id}`)
+    return this.call('DELETE /hosts/:name/credentials/:id', { name: host, id })
   }
 }

@@ -1,10 +1,12 @@
-import type { DhcpSeat, SubnetMap, SubnetUsage } from '../functions/native/maps.ts'
-import { Calls, type Connection, path, type RequestOptions } from './connection.ts'
+import type { DhcpAssignment, SubnetMap, SubnetUsage } from '../contract/native/maps.ts'
+import { Calls } from './calls.ts'
+import { type Connection, path, type RequestOptions } from './connection.ts'
 import { idempotent } from './idempotency.ts'
 import type * as Neutron from './neutron-types.ts'
+import { everyPage } from './pages.ts'
 
 export type * from './neutron-types.ts'
-export type { DhcpSeat, SubnetMap, SubnetUsage }
+export type { DhcpAssignment as DhcpSeat, SubnetMap, SubnetUsage }
 
 /** Neutron's filters, such as `{ name: 'web', fixed_ips: 'ip_address=192.0.2.7' }`. A list matches any of its values. */
 export type Filters = NonNullable<RequestOptions['query']>
@@ -56,10 +58,7 @@ export class ResourceCalls<T extends { readonly id: string }, New, Change> exten
 
   /** Follows every page. */
   async list(filters: Filters = {}): Promise<T[]> {
-    const pages = [await this.page(filters)]
-    for (let marker = pages[0]?.next; marker; marker = pages.at(-1)?.next) {
-      pages.push(await this.page({ ...filters, marker }))
-    }
+    const pages = await everyPage((marker) => this.page(marker ? { ...filters, marker } : filters))
     return pages.flatMap((page) => page.items)
   }
 
@@ -96,13 +95,12 @@ export class NetworkCalls extends BulkCalls<Neutron.Network, Neutron.NewNetwork,
 
   /** How full each of its subnets is. For its owner. */
   async usage(id: string): Promise<SubnetUsage[]> {
-    return (await this.connection.request<{ usage: SubnetUsage[] }>('GET', path`/v1/networks/${id}/usage`)).usage
+    return (await this.call('GET /networks/:id/usage', { id })).usage
   }
 
   /** Which host serves DHCP on which segment. For admins. */
-  async dhcpServers(id: string): Promise<DhcpSeat[]> {
-    const target = path`/v1/networks/${id}/dhcp-servers`
-    return (await this.connection.request<{ dhcp_servers: DhcpSeat[] }>('GET', target)).dhcp_servers
+  async dhcpServers(id: string): Promise<DhcpAssignment[]> {
+    return (await this.call('GET /networks/:id/dhcp-servers', { id })).dhcp_servers
   }
 }
 
@@ -119,7 +117,7 @@ export class SubnetCalls extends BulkCalls<Neutron.Subnet, Neutron.NewSubnet, Ne
 
   /** How the held addresses are spread over the subnet, or over the block `cidr` within it. */
   async map(id: string, query: { cidr?: string; fit?: boolean } = {}): Promise<SubnetMap> {
-    return (await this.connection.request<{ map: SubnetMap }>('GET', path`/v1/subnets/${id}/map`, { query })).map
+    return (await this.call('GET /subnets/:id/map', { id, query })).map
   }
 }
 

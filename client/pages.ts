@@ -1,17 +1,17 @@
-import type { Connection, RequestOptions } from './connection.ts'
+type Read<Page> = (after: string | undefined) => Promise<Page>
 
-/** Every page of a list in which each page's `next` is the `after` of the one that follows. */
-export async function everyPage<Page extends { next?: string | null }>(
-  read: (after: string | undefined) => Promise<Page>,
-): Promise<Page[]> {
-  const pages = [await read(undefined)]
-  for (let after = pages[0]?.next; after; after = pages.at(-1)?.next) pages.push(await read(after))
-  return pages
+/** The pages of a list in which each page's `next` is the `after` of the one that follows. */
+export async function* eachPage<Page>(read: Read<Page>): AsyncGenerator<Page> {
+  let after: string | undefined
+  do {
+    const page = await read(after)
+    after = (page as { next?: string | null }).next ?? undefined
+    yield page
+  } while (after)
 }
 
-/** The same for a route. If one page fails they all do, so nobody acts on a part. */
-export function getPages<Page>(connection: Connection, target: string, options: RequestOptions = {}): Promise<Page[]> {
-  return everyPage<Page & { next?: string }>((after) =>
-    connection.request('GET', target, { ...options, query: { ...options.query, after } }),
-  )
+export async function everyPage<Page>(read: Read<Page>): Promise<Page[]> {
+  const pages: Page[] = []
+  for await (const page of eachPage(read)) pages.push(page)
+  return pages
 }

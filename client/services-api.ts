@@ -1,5 +1,6 @@
 import { type Connection, path, type RequestOptions } from './connection.ts'
 import { idempotent } from './idempotency.ts'
+import { everyPage } from './pages.ts'
 import type {
   FloatingIpView,
   NetworkView,
@@ -20,29 +21,6 @@ export interface Destination {
   readonly network_id?: string
 }
 
-/** A create's options. Its key lets the connection send it again when the answer is lost. */
-export function once(body: object): RequestOptions {
-  return { body, headers: idempotent() }
-}
-
-/** Follows `next` to the end of a list. */
-export async function listAll<T>(
-  connection: Connection,
-  target: string,
-  name: string,
-  filter: ForProject,
-): Promise<T[]> {
-  const items: T[] = []
-  let after: string | undefined
-  do {
-    const query = { project_id: filter.project_id, after }
-    const page = await connection.request<Record<string, unknown>>('GET', target, { query })
-    items.push(...(page[name] as T[]))
-    after = (page.next as string | null | undefined) ?? undefined
-  } while (after)
-  return items
-}
-
 /** The calls on one kind of resource of one service. `name` is singular. */
 export class Resources<View, New extends object, Change extends object = never> {
   protected readonly connection: Connection
@@ -55,8 +33,13 @@ export class Resources<View, New extends object, Change extends object = never> 
     this.name = name
   }
 
-  list(filter: ForProject = {}): Promise<View[]> {
-    return listAll(this.connection, this.root, `${this.name}s`, filter)
+  async list(filter: ForProject = {}): Promise<View[]> {
+    const pages = await everyPage((after) =>
+      this.connection.request<Record<string, View[]>>('GET', this.root, {
+        query: { project_id: filter.project_id, after },
+      }),
+    )
+    return pages.flatMap((page) => page[`${this.name}s`] as View[])
   }
 
   get(id: string): Promise<View> {
@@ -64,7 +47,7 @@ export class Resources<View, New extends object, Change extends object = never> 
   }
 
   create(fields: New): Promise<View> {
-    return this.call('POST', '', once({ [this.name]: fields }))
+    return this.call('POST', '', { body: { [this.name]: fields }, headers: idempotent() })
   }
 
   update(id: string, change: Change): Promise<View> {

@@ -1,29 +1,28 @@
-import { Calls, path, type RequestOptions } from './connection.ts'
-import { joinPlumbing } from './feeds.ts'
-import { getPages } from './pages.ts'
-import { type ForProject, listAll, once, type ServiceApi, serviceApi } from './services-api.ts'
+import { joinPlumbing } from '../contract/native/feeds.ts'
+import { Calls } from './calls.ts'
+import { idempotent } from './idempotency.ts'
+import { type ForProject, type ServiceApi, serviceApi } from './services-api.ts'
 import type { AssociationView, InstanceView, NetworkInfo, Plumbing, ServiceView, VnicView } from './services-types.ts'
 
 /** Network services: which project uses which, their management, instances, and what compute hosts ask of them. */
 export class ServiceCalls extends Calls {
-  list(): Promise<ServiceView[]> {
-    return this.field('services', 'GET', '/v1/services')
+  async list(): Promise<ServiceView[]> {
+    return (await this.call('GET /services', {})).services
   }
 
   /** Enables exactly the services that the text of a file lists. */
-  enable(file: string): Promise<ServiceView[]> {
-    return this.field('services', 'PUT', '/v1/services', { body: { file } })
+  async enable(file: string): Promise<ServiceView[]> {
+    return (await this.call('PUT /services', { body: { file } })).services
   }
 
   /** `project` is an id or a name. */
   association(project: string): Promise<AssociationView> {
-    return this.connection.request('GET', path`/v1/projects/${project}/network_service`)
+    return this.call('GET /projects/:project/network_service', { project })
   }
 
   /** Null returns the project to the default service. */
   associate(project: string, service: string | null): Promise<AssociationView> {
-    const body = { network_service: service }
-    return this.connection.request('PUT', path`/v1/projects/${project}/network_service`, { body })
+    return this.call('PUT /projects/:project/network_service', { project, body: { network_service: service } })
   }
 
   /** One service's management API. */
@@ -32,59 +31,61 @@ export class ServiceCalls extends Calls {
   }
 
   instances(filter: ForProject = {}): Promise<InstanceView[]> {
-    return listAll(this.connection, '/v1/instances', 'instances', filter)
+    return this.all('instances', 'GET /instances', { query: { project_id: filter.project_id } })
   }
 
-  instance(id: string): Promise<InstanceView> {
-    return this.field('instance', 'GET', path`/v1/instances/${id}`)
+  async instance(id: string): Promise<InstanceView> {
+    return (await this.call('GET /instances/:id', { id })).instance
   }
 
-  createInstance(
+  async createInstance(
     instance: ForProject & { id?: string; name?: string; vnic_ids: readonly string[] },
   ): Promise<InstanceView> {
-    return this.field('instance', 'POST', '/v1/instances', once({ instance }))
+    return (await this.call('POST /instances', { body: { instance }, headers: idempotent() })).instance
   }
 
   /** Each instance gets one default VNIC. */
-  createLegacyInstances(request: ForProject & { name?: string; count?: number } = {}): Promise<InstanceView[]> {
-    return this.field('instances', 'POST', '/v1/instances/legacy', once(request))
+  async createLegacyInstances(request: ForProject & { name?: string; count?: number } = {}): Promise<InstanceView[]> {
+    return (await this.call('POST /instances/legacy', { body: request, headers: idempotent() })).instances
   }
 
-  attach(instanceId: string, vnicId: string): Promise<InstanceView> {
-    return this.field('instance', 'PUT', path`/v1/instances/${instanceId}/vnics/${vnicId}`)
+  async attach(instanceId: string, vnicId: string): Promise<InstanceView> {
+    return (await this.call('PUT /instances/:id/vnics/:vnic', { id: instanceId, vnic: vnicId })).instance
   }
 
   detach(instanceId: string, vnicId: string): Promise<void> {
-    return this.connection.request('DELETE', path`/v1/instances/${instanceId}/vnics/${vnicId}`)
+    return this.call('DELETE /instances/:id/vnics/:vnic', { id: instanceId, vnic: vnicId })
   }
 
   deleteInstance(id: string): Promise<void> {
-    return this.connection.request('DELETE', path`/v1/instances/${id}`)
+    return this.call('DELETE /instances/:id', { id })
   }
 
-  defaultVnic(project: ForProject = {}): Promise<VnicView> {
-    return this.field('vnic', 'POST', '/v1/vnics', once(project))
+  async defaultVnic(project: ForProject = {}): Promise<VnicView> {
+    return (await this.call('POST /vnics', { body: project, headers: idempotent() })).vnic
   }
 
-  vpn(project: string): Promise<{ address: string; port: number } | null> {
-    return this.field('vpn', 'GET', path`/v1/projects/${project}/vpn`)
+  async vpn(project: string): Promise<{ address: string; port: number } | null> {
+    return (await this.call('GET /projects/:project/vpn', { project })).vpn
   }
 
   /** Repeatable, as are `setUp` and `tearDown`. */
-  bind(vnicIds: readonly string[]): Promise<VnicView[]> {
-    return this.field('vnics', 'POST', '/v1/vnics/bind', once({ vnic_ids: vnicIds }))
+  async bind(vnicIds: readonly string[]): Promise<VnicView[]> {
+    return (await this.call('POST /vnics/bind', { body: { vnic_ids: vnicIds }, headers: idempotent() })).vnics
   }
 
-  setUp(host: string, vnicIds: readonly string[]): Promise<VnicView[]> {
-    return this.field('vnics', 'POST', path`/v1/hosts/${host}/plumbing/setup`, once({ vnic_ids: vnicIds }))
+  async setUp(host: string, vnicIds: readonly string[]): Promise<VnicView[]> {
+    const request = { name: host, body: { vnic_ids: vnicIds }, headers: idempotent() }
+    return (await this.call('POST /hosts/:name/plumbing/setup', request)).vnics
   }
 
   tearDown(host: string, vnicIds: readonly string[]): Promise<void> {
-    return this.connection.request('POST', path`/v1/hosts/${host}/plumbing/teardown`, once({ vnic_ids: vnicIds }))
+    const request = { name: host, body: { vnic_ids: vnicIds }, headers: idempotent() }
+    return this.call('POST /hosts/:name/plumbing/teardown', request)
   }
 
-  networkInfo(vnicId: string): Promise<NetworkInfo> {
-    return this.field('network_info', 'GET', path`/v1/vnics/${vnicId}/network_info`)
+  async networkInfo(vnicId: string): Promise<NetworkInfo> {
+    return (await this.call('GET /vnics/:id/network_info', { id: vnicId })).network_info
   }
 
   async requiresFileInjection(vnicId: string): Promise<boolean> {
@@ -93,10 +94,6 @@ export class ServiceCalls extends Calls {
 
   /** All of it, from every page. */
   async plumbing(host: string, signal?: AbortSignal): Promise<Plumbing> {
-    return joinPlumbing(host, await getPages(this.connection, path`/v1/hosts/${host}/plumbing`, { signal }))
-  }
-
-  private async field<T>(name: string, method: string, target: string, options?: RequestOptions): Promise<T> {
-    return (await this.connection.request<Record<string, T>>(method, target, options))[name] as T
+    return joinPlumbing(host, await this.everyPage('GET /hosts/:name/plumbing', { name: host, signal }))
   }
 }

@@ -1,19 +1,16 @@
-import type { ServerSummary } from '../functions/native/shares/shares.ts'
-import type { Storage } from '../functions/native/shares/storage.ts'
-import { Calls, path } from './connection.ts'
-import { joinStorage } from './feeds.ts'
-import { getPages } from './pages.ts'
-
-export type {
+import { joinStorage } from '../contract/native/feeds.ts'
+import type { ServerSummary } from '../contract/native/shares.ts'
+import type {
   Forwarder,
   Storage,
   StorageExport,
   StorageInterface,
   StorageServer,
   StorageTask,
-} from '../functions/native/shares/storage.ts'
+} from '../contract/native/storage.ts'
+import { Calls } from './calls.ts'
 
-export type { ServerSummary }
+export type { Forwarder, ServerSummary, Storage, StorageExport, StorageInterface, StorageServer, StorageTask }
 
 /** The type of the host tasks whose payload is a `StorageTask`. */
 export const STORAGE_TASK = 'share.host'
@@ -21,7 +18,7 @@ export const STORAGE_TASK = 'share.host'
 export class ShareCalls extends Calls {
   /** The share servers, exports and forwarding that a host should have, from every page. */
   async storage(host: string, signal?: AbortSignal): Promise<Storage> {
-    return joinStorage(host, await getPages(this.connection, path`/v1/hosts/${host}/storage`, { signal }))
+    return joinStorage(host, await this.everyPage('GET /hosts/:name/storage', { name: host, signal }))
   }
 
   /** Changes all of the servers, or none. */
@@ -30,13 +27,11 @@ export class ShareCalls extends Calls {
     capabilities: Pick<ServerSummary, 'network_allocation_update_support'>,
   ): Promise<ServerSummary[]> {
     const body = { share_server_ids: ids, ...capabilities }
-    type Answer = { share_servers: ServerSummary[] }
-    return (await this.connection.request<Answer>('PUT', '/v1/share-servers/capabilities', { body })).share_servers
+    return (await this.call('PUT /share-servers/capabilities', { body })).share_servers
   }
 
   /** Does again the work that failed. Answers null if that was a deletion, and the server is now gone. */
   async retry(id: string): Promise<ServerSummary | null> {
-    type Answer = { share_server: ServerSummary | null }
-    return (await this.connection.request<Answer>('POST', path`/v1/share-servers/${id}/retry`)).share_server
+    return (await this.call('POST /share-servers/:id/retry', { id })).share_server
   }
 }

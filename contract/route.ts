@@ -10,6 +10,8 @@ export type Signature = `${'GET' | 'PUT' | 'POST' | 'PATCH' | 'DELETE'} /${strin
 export interface Route {
   readonly summary: string
   readonly description?: string
+  /** An object schema of the path's parameters, where not every text will do. */
+  readonly params?: v.GenericSchema
   /** An object schema. Each value is text, or a list of texts where the schema asks for an array. */
   readonly query?: v.GenericSchema
   /** The request headers that mean something here. Only the OpenAPI document reads this. */
@@ -47,7 +49,7 @@ type ParamName<S> = S extends `${string}/:${infer Rest}`
 /** The parameters in a signature's path. */
 export type Params<S> = Readonly<Record<ParamName<S>, string>>
 
-type Part = 'query' | 'body' | 'answer'
+type Part = 'params' | 'query' | 'body' | 'answer'
 
 /** A part of a route as it is sent. */
 export type Sent<R, P extends Part> = R extends Record<P, infer S extends v.GenericSchema> ? v.InferInput<S> : undefined

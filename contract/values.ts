@@ -49,6 +49,13 @@ export function text(longest = 255): v.GenericSchema<string, string> {
   return v.pipe(v.string('must be text'), v.maxLength(longest, `must have at most ${longest} characters`))
 }
 
+export const optionalText = v.nullable(v.string())
+
+/** Adds the description that the OpenAPI document shows. */
+export function described<S extends v.GenericSchema>(schema: S, description: string): S {
+  return v.pipe(schema, v.description(description)) as unknown as S
+}
+
 export const ipAddress = canonical((input) => {
   const parsed = parseAddress(input)
   return parsed && formatAddress(parsed)

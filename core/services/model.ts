@@ -152,3 +152,32 @@ export const serviceRecords = new Collection<ServiceRecord, 'type' | 'network'>(
     network: { of: (record) => record.networkId },
   },
 })
+
+// The fields of a request's body, as a service's routes declare them.
+
+/** What each type of field is once it has been read. Addresses, CIDRs and MACs are in their canonical spelling. */
+export interface FieldTypes {
+  text: string
+  texts: string[]
+  integer: number
+  boolean: boolean
+  address: string
+  addresses: string[]
+  cidr: string
+  mac: string
+}
+
+export interface Field {
+  readonly type: keyof FieldTypes
+  readonly required?: boolean
+  readonly nullable?: boolean
+}
+
+export type Fields = Readonly<Record<string, Field>>
+
+export type Values<F extends Fields> = {
+  readonly [K in keyof F]:
+    | FieldTypes[F[K]['type']]
+    | (F[K] extends { required: true } ? never : undefined)
+    | (F[K] extends { nullable: true } ? null : never)
+}

@@ -1,6 +1,8 @@
 import type { SegmentType } from '../network/model.ts'
 import type { Context } from '../platform/context.ts'
-import type { VpnEndpoint } from './model.ts'
+import type { Fields, Values, VpnEndpoint } from './model.ts'
+
+export type { Field, Fields, FieldTypes, Values } from './model.ts'
 
 /** A kind of compute networking. This is the default export of a plug-in module; see docs/plugins.md. */
 export interface NetworkService {
@@ -20,33 +22,6 @@ export interface NetworkService {
   }
   /** What Berth's host agents run for its networks. `gateway` brings routing, NAT and floating addresses. */
   readonly service?: { readonly dhcp?: boolean; readonly gateway?: boolean }
-}
-
-/** What each type of field is once it has been read. Addresses, CIDRs and MACs are in their canonical spelling. */
-export interface FieldTypes {
-  text: string
-  texts: string[]
-  integer: number
-  boolean: boolean
-  address: string
-  addresses: string[]
-  cidr: string
-  mac: string
-}
-
-export interface Field {
-  readonly type: keyof FieldTypes
-  readonly required?: boolean
-  readonly nullable?: boolean
-}
-
-export type Fields = Readonly<Record<string, Field>>
-
-export type Values<F extends Fields> = {
-  readonly [K in keyof F]:
-    | FieldTypes[F[K]['type']]
-    | (F[K] extends { required: true } ? never : undefined)
-    | (F[K] extends { nullable: true } ? null : never)
 }
 
 export interface ServiceRequest<F extends Fields = Fields> {

@@ -19,7 +19,7 @@ import { json } from './json.ts'
 /** A request, read as its route declares. */
 export interface Call<S = string, R = Route> {
   readonly ctx: Context
-  readonly params: Params<S>
+  readonly params: R extends { params: unknown } ? Parsed<R, 'params'> : Params<S>
   readonly query: Parsed<R, 'query'>
   readonly body: Parsed<R, 'body'>
   /** For headers, and for bodies that are not JSON. */
@@ -64,7 +64,7 @@ export function implement<Table extends Routes<R>, R extends Route = Route, Extr
       const body = route.body && (await (dialect.readBody ?? readBody)(c, route))
       const answer = await handlers[signature as keyof Table]({
         ctx: c.var.ctx,
-        params,
+        params: route.params ? parse(route.params, params) : params,
         query,
         body,
         c,

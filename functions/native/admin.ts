@@ -5,8 +5,9 @@ import { pausedPage, pauseWrites, resumeWrites } from '../../core/operations/bac
 import { finishRestore, loadRows, prepareRestore } from '../../core/operations/backup/restore.ts'
 import { checkedPage, layout, mend, stands } from '../../core/operations/check/inspection.ts'
 import { refusal } from '../../core/platform/errors.ts'
-import { CountsSchema, type DumpedPage, DumpedSchema, KeySchema } from '../../core/platform/store/dump.ts'
+import type { DumpedPage } from '../../core/platform/store/dump.ts'
 import { FORMAT, type Key } from '../../core/platform/store/item.ts'
+import { CountsSchema, DumpedSchema, KeySchema } from '../../core/platform/store/model.ts'
 import { type Route, route } from './route.ts'
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))

@@ -9,9 +9,10 @@ import {
 import { parse, text } from '../../contract/values.ts'
 import { openToDhcp } from '../../core/operations/inventory/dhcp.ts'
 import { rehearseEntries } from '../../core/operations/inventory/dry-run.ts'
-import { type Listed, listEntries, PARTS } from '../../core/operations/inventory/export.ts'
+import { type Listed, listEntries } from '../../core/operations/inventory/export.ts'
 import { importEntries } from '../../core/operations/inventory/import.ts'
 import type { Entry } from '../../core/operations/inventory/model.ts'
+import { PARTS } from '../../core/operations/inventory/model.ts'
 import { next, PageQuery, takePage } from './hosts-paging.ts'
 import { type Route, route } from './route.ts'
 

@@ -1,3 +1,4 @@
+import { BLOCK_FIELDS } from '../../contract/services/fields.ts'
 import { notFound } from '../../core/platform/errors.ts'
 import {
   createFloatingIp,
@@ -8,7 +9,7 @@ import {
   viewFloatingIps,
 } from '../../core/services/floating/floating.ts'
 import { createFloatingPool, deleteFloatingPool, listFloatingPools } from '../../core/services/floating/pools.ts'
-import { BLOCK_FIELDS, blockOf } from './networks.ts'
+import { blockOf } from './networks.ts'
 import { listRoute, serviceRoute } from './route.ts'
 import { floatingIpView, poolView } from './views.ts'
 

@@ -6,8 +6,9 @@ import { pipeline as pipe } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { createGunzip, createGzip } from 'node:zlib'
 import * as v from 'valibot'
-import { type Dumped, DumpedSchema, isReadable } from '../../../core/platform/store/dump.ts'
+import { isReadable } from '../../../core/platform/store/dump.ts'
 import { FORMAT } from '../../../core/platform/store/item.ts'
+import { type Dumped, DumpedSchema } from '../../../core/platform/store/model.ts'
 
 // A backup file is gzip over lines of JSON: a header, a line for each row, and a trailer with the SHA-256 digest of all
 // the lines before it. See docs/storage.md.

@@ -1,7 +1,8 @@
 import type { Finding } from '../../platform/check/finding.ts'
 import { Survey } from '../../platform/check/snapshot.ts'
-import { type Dumped, undump } from '../../platform/store/dump.ts'
+import { undump } from '../../platform/store/dump.ts'
 import { keyId } from '../../platform/store/item.ts'
+import type { Dumped } from '../../platform/store/model.ts'
 import { judge } from './check.ts'
 import { isChecked } from './inspection.ts'
 

@@ -9,11 +9,7 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import type { Resource } from '../../platform/store/resource.ts'
-import type { Entry } from './model.ts'
-
-/** In the order in which they can be imported. `networks` holds their segments and subnets too. */
-export const PARTS = ['projects', 'hosts', 'segment_ranges', 'subnet_pools', 'networks', 'ports'] as const
-export type Part = (typeof PARTS)[number]
+import type { Entry, Part } from './model.ts'
 
 /** An entry, with the cursor after which the next one comes. It may have more fields than its type says. */
 export type Listed = readonly [cursor: string, entry: Entry]

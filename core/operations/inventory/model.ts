@@ -46,3 +46,7 @@ export type Entry =
 export type Outcome =
   | { readonly outcome: 'created' | 'present' | 'acceptable' | 'unfinished' }
   | { readonly outcome: 'refused'; readonly detail: string }
+
+/** The parts of an export, in the order in which they can be imported. `networks` holds their segments and subnets too. */
+export const PARTS = ['projects', 'hosts', 'segment_ranges', 'subnet_pools', 'networks', 'ports'] as const
+export type Part = (typeof PARTS)[number]

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { type DhcpLease, DhcpLeaseSchema, type DhcpServer, HostDhcpSchema } from '../../../contract/native/hosts.ts'
+import { type DhcpLease, type DhcpServer, HostDhcpSchema, LeaseSchema } from '../../../contract/native/dhcp.ts'
 import { listDhcpServers, listLeases, metadataProxy, type DhcpServer as Server } from '../../../core/dhcp/feed.ts'
 import type { FixedIp, Port } from '../../../core/network/model.ts'
 import { next, PageQuery, takePage } from '../hosts-paging.ts'
@@ -33,7 +33,7 @@ export const dhcpRoutes: readonly Route[] = [
       path: '/hosts/:name/dhcp/:id/leases',
       summary: "List the ports that one of a host's DHCP servers answers",
       query: PageQuery,
-      response: v.object({ leases: v.array(DhcpLeaseSchema), next }),
+      response: v.object({ leases: v.array(LeaseSchema), next }),
     },
     async ({ ctx, params, query: { after, limit = LEASES_PER_PAGE } }) => {
       const ports = listLeases(ctx, params.name, params.id, { after, pageSize: Math.min(limit + 1, 500) })

@@ -1,5 +1,10 @@
 import * as v from 'valibot'
-import { type Aggregate, AggregateSchema, type Candidates, CandidatesSchema } from '../../../contract/native/hosts.ts'
+import {
+  type Aggregate,
+  AggregateSchema,
+  type Candidates,
+  CandidatesSchema,
+} from '../../../contract/native/placement.ts'
 import { text } from '../../../contract/values.ts'
 import { networkAggregates, type Aggregate as Placed, segmentAggregate } from '../../../core/placement/aggregates.ts'
 import { networkCandidates, portCandidates } from '../../../core/placement/candidates.ts'

@@ -1,4 +1,5 @@
-import type { HostView, SegmentView } from '../../../contract/native/hosts.ts'
+import type { HostView } from '../../../contract/native/hosts.ts'
+import type { SegmentView } from '../../../contract/native/segment.ts'
 import type { HostView as Host } from '../../../core/hosts/heartbeats.ts'
 import type { Segment } from '../../../core/network/model.ts'
 import type { Frozen } from '../route.ts'

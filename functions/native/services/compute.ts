@@ -1,5 +1,7 @@
 import * as v from 'valibot'
-import { joinPlumbing } from '../../../client/feeds.ts'
+import { joinPlumbing } from '../../../contract/native/feeds.ts'
+import * as wire from '../../../contract/native/plumbing.ts'
+import { VnicSchema } from '../../../contract/services/views.ts'
 import { text } from '../../../contract/values.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
 import { netmask, prefix } from '../../../core/ip/prefix.ts'
@@ -14,10 +16,9 @@ import {
 import type { VnicFilter } from '../../../core/services/compute/wiring.ts'
 import { VPN_PRIVATE_PORT } from '../../../core/services/plugins/vlan.ts'
 import { createVnic } from '../../../core/services/vnics/vnics.ts'
-import { VnicSchema, vnicView } from '../../services/views.ts'
+import { vnicView } from '../../services/views.ts'
 import { next, PageQuery, takePage } from '../hosts-paging.ts'
 import { type Frozen, type Route, route } from '../route.ts'
-import * as wire from './plumbing.ts'
 
 const VnicIds = v.strictObject({ vnic_ids: v.pipe(v.array(text()), v.maxLength(32, 'must name at most 32 VNICs')) })
 const Vnics = v.object({ vnics: v.array(VnicSchema) })

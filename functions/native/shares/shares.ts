@@ -1,12 +1,13 @@
 import * as v from 'valibot'
-import { joinStorage } from '../../../client/feeds.ts'
+import { joinStorage } from '../../../contract/native/feeds.ts'
+import type { Storage } from '../../../contract/native/storage.ts'
+import { type StorageInterface, StorageSchema } from '../../../contract/native/storage.ts'
 import { text } from '../../../contract/values.ts'
 import { type Allocation, SERVER_STATUSES, type ShareServer } from '../../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../../core/share/servers/servers.ts'
 import { type StoragePart, storageParts } from '../../../core/share/servers/storage.ts'
 import { next, PageQuery, takePage } from '../hosts-paging.ts'
 import { type Route, route } from '../route.ts'
-import { type Storage, type StorageInterface, StorageSchema } from './storage.ts'
 
 /** Each export costs a read of its rules. Without a limit of the caller's, this keeps a page within a request's time. */
 const PARTS_PER_PAGE = 2000

@@ -1,4 +1,4 @@
-import { PARTS } from '../../../../core/operations/inventory/export.ts'
+import { PARTS } from '../../../../core/operations/inventory/model.ts'
 import { ADMINS, under } from '../row.ts'
 
 const row = under('/v1/inventory')

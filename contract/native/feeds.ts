@@ -1,5 +1,5 @@
-import type { PlumbedSegment, Plumbing } from '../functions/native/services/plumbing.ts'
-import type { Storage, StorageServer } from '../functions/native/shares/storage.ts'
+import type { PlumbedSegment, Plumbing } from './plumbing.ts'
+import type { Storage, StorageServer } from './storage.ts'
 
 // A host's plumbing and storage come in pieces. Berth joins those of one page with these, and a client the pages.
 

@@ -1,19 +1,13 @@
 import * as v from 'valibot'
-import { SEGMENT_TYPES } from '../../../core/network/model.ts'
-
-function described<S extends v.GenericSchema>(schema: S, text: string): S {
-  return v.pipe(schema, v.description(text)) as unknown as S
-}
-
-const text = (about: string): v.StringSchema<undefined> => described(v.string(), about)
-const optionalText = v.nullable(v.string())
+import { described, optionalText } from '../values.ts'
+import { hostRouteList, layer2 } from './segment.ts'
 
 /** What one VNIC may send. */
-export const VnicFilterSchema = v.object({
-  tap: text('The name of the tap device that the hypervisor makes for the VNIC.'),
+const VnicFilterSchema = v.object({
+  tap: described(v.string(), 'The name of the tap device that the hypervisor makes for the VNIC.'),
   mac_address: v.string(),
   allowed: described(
-    v.nullable(v.array(v.object({ mac_address: v.string(), address: text('An address or a CIDR.') }))),
+    v.nullable(v.array(v.object({ mac_address: v.string(), address: described(v.string(), 'An address or a CIDR.') }))),
     'The sources that the VNIC may use. Null on a network without addresses, where only its MAC is checked.',
   ),
   firewall: described(v.boolean(), 'False when the network leaves filtering to something else.'),
@@ -44,12 +38,13 @@ const PlumbedSegmentSchema = v.object({
   id: v.string(),
   network_id: v.string(),
   service: v.string(),
-  network_type: v.picklist(SEGMENT_TYPES),
-  physical_network: optionalText,
-  segmentation_id: v.nullable(v.number()),
+  ...layer2,
   mtu: v.number(),
   uplink: described(optionalText, 'The bridge that the host maps to the physical network. Null for a tunnel.'),
-  bridge: text('The bridge that VNICs join: the uplink itself for a flat segment, else one that the agent makes.'),
+  bridge: described(
+    v.string(),
+    'The bridge that VNICs join: the uplink itself for a flat segment, else one that the agent makes.',
+  ),
   gateway: described(v.nullable(GatewaySchema), 'Set on the one host that routes for the network.'),
   vnics: v.array(
     v.object({ id: v.string(), instance_id: optionalText, project_id: v.string(), ...VnicFilterSchema.entries }),
@@ -83,7 +78,7 @@ export const NetworkInfoSchema = v.object({
   address_v6: optionalText,
   method: described(v.nullable(v.picklist(['static', 'dhcp'])), 'How the instance gets its IPv4 address.'),
   method_v6: v.nullable(v.picklist(['static', 'dhcp', 'auto'])),
-  routes: v.array(v.object({ destination: v.string(), nexthop: v.string() })),
+  routes: hostRouteList,
   mtu: v.nullable(v.number()),
   host: optionalText,
   bridge: described(optionalText, 'Null until the VNIC is set up on a host.'),

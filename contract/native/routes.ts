@@ -1,0 +1,32 @@
+import { adminRoutes } from './admin.ts'
+import { computeRoutes } from './compute.ts'
+import { configRoutes } from './config.ts'
+import { credentialRoutes } from './credentials.ts'
+import { dhcpRoutes } from './dhcp.ts'
+import { eventRoutes } from './events.ts'
+import { hostRoutes } from './hosts.ts'
+import { instanceRoutes } from './instances.ts'
+import { inventoryRoutes } from './inventory.ts'
+import { mapRoutes } from './maps.ts'
+import { placementRoutes } from './placement.ts'
+import { serviceRoutes } from './services.ts'
+import { shareRoutes } from './shares.ts'
+import { taskRoutes } from './tasks.ts'
+
+/** Every route below /v1. */
+export const nativeRoutes = {
+  ...hostRoutes,
+  ...dhcpRoutes,
+  ...placementRoutes,
+  ...credentialRoutes,
+  ...eventRoutes,
+  ...mapRoutes,
+  ...taskRoutes,
+  ...configRoutes,
+  ...shareRoutes,
+  ...serviceRoutes,
+  ...instanceRoutes,
+  ...computeRoutes,
+  ...inventoryRoutes,
+  ...adminRoutes,
+}
