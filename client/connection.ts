@@ -1,4 +1,5 @@
 import { parseJson, toJson } from '../contract/json.ts'
+import { PATH_HEADER } from '../contract/path-header.ts'
 import { ApiError, apiErrorOf, ConnectionError } from './errors.ts'
 import { type Credentials, loginRequest } from './login.ts'
 
@@ -129,6 +130,8 @@ export class Connection {
     const { fetch: send = fetch, timeoutMs = 35_000 } = this.options
     const body = options.text ?? (options.body === undefined ? undefined : toJson(options.body))
     const headers = new Headers(options.headers)
+    const { pathname } = new URL(target, 'http://root')
+    if (pathname.includes('%')) headers.set(PATH_HEADER, pathname)
     if (!headers.has('Accept')) headers.set('Accept', 'application/json')
     if (body !== undefined && !headers.has('Content-Type')) {
       headers.set('Content-Type', options.text === undefined ? 'application/json' : 'text/plain; charset=utf-8')

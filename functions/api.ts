@@ -1,9 +1,9 @@
-import { handle } from 'hono/aws-lambda'
 import { createApp } from './app.ts'
+import { behindGateway } from './http/gateway.ts'
 import { lambdaRuntime, linked, required } from './runtime.ts'
 
 /** Answers API Gateway's events. */
-export const handler = handle(
+export const handler = behindGateway(
   createApp(lambdaRuntime(), {
     tokenKey: required('TokenKey'),
     firstAdminPassword: linked('AdminPassword'),

@@ -6,6 +6,7 @@ import type { Caller, Context } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
 import { readText } from './body.ts'
 import type { AppEnv, Exchange } from './env.ts'
+import { requireIntactPath } from './path.ts'
 
 const LONGEST_IDEMPOTENCY_KEY = 255
 
@@ -25,6 +26,7 @@ export const identified: MiddlewareHandler<AppEnv> = async (c, next) => {
 }
 
 async function identify(c: Exchange): Promise<void> {
+  requireIntactPath(c)
   const token = c.req.header('X-Auth-Token') || /^Bearer (.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1]
   if (!token) {
     throw identityError(

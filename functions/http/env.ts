@@ -1,6 +1,7 @@
 import type { Context as HonoContext } from 'hono'
 import type { Session } from '../../core/identity/sessions.ts'
 import type { Context } from '../../core/platform/context.ts'
+import type { PathDoubts } from './path.ts'
 
 export interface AppOptions {
   /** Signs tokens. Every instance of a deployment has the same. */
@@ -17,8 +18,10 @@ export interface AppEnv {
     lambdaContext?: { getRemainingTimeInMillis(): number }
     /** API Gateway's account of the request. */
     requestContext?: { http?: { sourceIp?: string } }
+    /** Added to Lambda's event by `behindGateway`. */
+    event?: { doubts?: PathDoubts }
     /** Node's, under `berth serve`. */
-    incoming?: { socket: { remoteAddress?: string } }
+    incoming?: { url?: string; socket: { remoteAddress?: string } }
   }
   Variables: {
     /** Its caller has no roles until `authenticated` has run. */

@@ -5,6 +5,7 @@ import { readJson } from '../http/body.ts'
 import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { json } from '../http/json.ts'
+import { requireWholeName } from '../http/path.ts'
 import { Fault, renderFault } from './faults.ts'
 import { describeVersion, type Microversion, negotiate, VERSION_HEADER } from './microversions.ts'
 import { accessRuleRoutes } from './resources/access-rules.ts'
@@ -75,7 +76,15 @@ async function serve(c: Exchange): Promise<Response> {
     )
   }
   const baseUrl = `${rootUrl(c)}/v2${project ? `/${project}` : ''}`
-  const request = { ctx, version, baseUrl, path, query: c.req.query(), body: () => readJson(c) }
+  const request = {
+    ctx,
+    version,
+    baseUrl,
+    path,
+    query: c.req.query(),
+    body: () => readJson(c),
+    requireWholeName: (names: readonly string[]) => requireWholeName(c, names),
+  }
   const { status, body } = await router.dispatch(c.req.method === 'HEAD' ? 'GET' : c.req.method, request)
   return body === undefined
     ? c.body(null, status as ContentfulStatusCode)

@@ -18,6 +18,8 @@ export interface Call {
   /** The path's `:id`, and the `:item` of something inside that resource. Empty if the route has none. */
   readonly id: string
   readonly item: string
+  /** Refuses the name at the end of the path if a gateway may have cut it from another of `names`. */
+  requireWholeName(names: readonly string[]): void
   body(): Promise<unknown>
 }
 

@@ -4,6 +4,7 @@ import type { Context } from '../../core/platform/context.ts'
 import { sendable } from '../http/answer-size.ts'
 import { readJson } from '../http/body.ts'
 import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'
+import { requireWholeName } from '../http/path.ts'
 import { NeutronError } from './errors.ts'
 import { expectedRevision } from './revisions.ts'
 
@@ -17,6 +18,8 @@ export interface Call {
   /** The path's `:id`. */
   readonly id: string
   param(name: string): string
+  /** Refuses the name at the end of the path if a gateway may have cut it from another of `names`. */
+  requireWholeName(names: readonly string[]): void
   body(): Promise<unknown>
   /** What If-Match asks for. */
   revision(): number | undefined
@@ -48,6 +51,7 @@ function callOf(c: Exchange): Call {
     },
     id: param('id').replace(/\.json$/, ''),
     param,
+    requireWholeName: (names) => requireWholeName(c, names),
     body: () => readJson(c),
     revision: () => expectedRevision(c.req.header('If-Match')),
   }

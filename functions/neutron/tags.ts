@@ -50,8 +50,8 @@ export function serveTags(router: Router, path: string, { read, write }: Tagging
   })
 
   endpoint(router, `${path}/tags/:tag`, {
-    async GET({ ctx, id, param }) {
-      without((await read(ctx, id)).tags, param('tag'))
+    async GET(call) {
+      without((await read(call.ctx, call.id)).tags, call)
       return noContent()
     },
     async PUT(call) {
@@ -59,14 +59,16 @@ export function serveTags(router: Router, path: string, { read, write }: Tagging
       return answer(null, 201)
     },
     async DELETE(call) {
-      await edit(call, (tags) => without(tags, call.param('tag')))
+      await edit(call, (tags) => without(tags, call))
       return noContent()
     },
   })
 }
 
-/** Refuses a tag that is not there. */
-function without(tags: Tags, tag: string): Tags {
+/** Refuses the call's tag if it is not there. */
+function without(tags: Tags, call: Call): Tags {
+  const tag = call.param('tag')
+  call.requireWholeName(tags)
   if (!tags.includes(tag)) throw new NeutronError(404, 'TagNotFound', `Tag ${tag} could not be found.`)
   return tags.filter((each) => each !== tag)
 }

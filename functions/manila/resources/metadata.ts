@@ -33,7 +33,8 @@ type Editor = (call: Call, edit: (current: Metadata) => Metadata) => Promise<{ r
 const ofShare: Editor = ({ ctx, id }, metadata) => updateShare(ctx, id, { metadata })
 const ofRule: Editor = ({ ctx, id }, edit) => updateAccessMetadata(ctx, id, edit)
 
-function requireKey(metadata: Metadata, key: string): void {
+function requireKey(metadata: Metadata, { item: key, requireWholeName }: Call): void {
+  requireWholeName(Object.keys(metadata))
   if (!Object.hasOwn(metadata, key)) throw notFound('metadata_key', key)
 }
 
@@ -48,7 +49,7 @@ function writing(editor: Editor, mode: 'merge' | 'replace'): Handler {
 function unsetting(editor: Editor): Handler {
   return async (call) => {
     await editor(call, (current) => {
-      requireKey(current, call.item)
+      requireKey(current, call)
       const { [call.item]: _unset, ...others } = current
       return others
     })
@@ -59,10 +60,10 @@ export const metadataRoutes: Route[] = [
   route('GET /shares/:id/metadata', {}, async ({ ctx, id }) => ({ metadata: (await getShare(ctx, id)).metadata })),
   route('POST /shares/:id/metadata', {}, writing(ofShare, 'merge')),
   route('PUT /shares/:id/metadata', {}, writing(ofShare, 'replace')),
-  route('GET /shares/:id/metadata/:item', {}, async ({ ctx, id, item }) => {
-    const { metadata } = await getShare(ctx, id)
-    requireKey(metadata, item)
-    return { meta: { [item]: metadata[item] } }
+  route('GET /shares/:id/metadata/:item', {}, async (call) => {
+    const { metadata } = await getShare(call.ctx, call.id)
+    requireKey(metadata, call)
+    return { meta: { [call.item]: metadata[call.item] } }
   }),
   ...(['POST', 'PUT'] as const).map((method) =>
     route(`${method} /shares/:id/metadata/:item`, {}, async (call) => {
