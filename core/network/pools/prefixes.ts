@@ -1,4 +1,4 @@
-import type { Family } from '../../ip/address.ts'
+import type { Address, Family } from '../../ip/address.ts'
 import { formatPrefix, type Prefix, prefix, prefixAround, prefixesOf } from '../../ip/prefix.ts'
 import { covers, type RangeSet, sizeOf, subtract } from '../../ip/range.ts'
 import { canSee } from '../../platform/access.ts'
@@ -21,6 +21,8 @@ export interface PrefixRequest {
   /** That very block. Without it, any of `prefixLength`, or of the pool's default length. */
   readonly cidr?: string
   readonly prefixLength?: number
+  /** An address that a block of that length must hold. */
+  readonly around?: Address
 }
 
 const QUOTA_UNIT: Readonly<Record<Family, { addresses: bigint; name: string }>> = {
@@ -35,9 +37,10 @@ export async function reservePrefix(
 ): Promise<{ cidr: string; poolId: string }> {
   const row = await poolFor(tx.ctx, request)
   const pool = row.data
-  const wanted = request.cidr === undefined ? undefined : prefix(request.cidr)
-  const length = wanted?.length ?? request.prefixLength ?? pool.defaultLength
+  const named = request.cidr === undefined ? undefined : prefix(request.cidr)
+  const length = named?.length ?? request.prefixLength ?? pool.defaultLength
   requireLength(pool, length)
+  const wanted = named ?? (request.around && prefixAround(request.around, length))
 
   tx.assert(row, row)
   const ledger = await Ledger.open(tx, pool)
@@ -54,7 +57,7 @@ export async function reservePrefix(
   if (!block || !free.some((range) => covers(range, block))) {
     await ledger.confirm()
     const problem = wanted
-      ? `${request.cidr} is in use or lies outside subnet pool ${pool.id}. Choose another, or give a prefix length.`
+      ? `${formatPrefix(wanted)} is in use or lies outside subnet pool ${pool.id}. Choose another, or give only a prefix length.`
       : `Subnet pool ${pool.id} has no free /${length}. Ask for a smaller subnet, or add prefixes to the pool.`
     throw subnetPoolError('prefix_unavailable', problem)
   }

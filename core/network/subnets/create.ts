@@ -1,4 +1,5 @@
-import { prefix } from '../../ip/prefix.ts'
+import { type Address, address } from '../../ip/address.ts'
+import { holds, prefix } from '../../ip/prefix.ts'
 import { projectFor, requireOwner, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { isRefusal, refusal } from '../../platform/errors.ts'
@@ -16,8 +17,10 @@ import type { TopologyEdit } from '../topology/edit.ts'
 import { requireVisible, type Topology } from '../topology/topology.ts'
 import { requireFits } from './placement.ts'
 import { dropSubnet } from './retirement.ts'
-import { defaultGateway, defaultPools, requireWellFormed } from './shape.ts'
+import { defaultGateway, defaultPools, requireNameServersFit, requireWellFormed } from './shape.ts'
 import { type SubnetView, subnetView } from './view.ts'
+
+const LINK_LOCAL = prefix('fe80::/10')
 
 type Chosen = Omit<Subnet, 'revision' | 'createdAt' | 'updatedAt' | 'secrets' | 'retiring'>
 
@@ -84,6 +87,7 @@ export async function planSubnet(
   }
   if (edit.subnets.rows.has(subnet.id)) throw idTaken('subnet', subnet.id)()
   requireWellFormed(subnet)
+  requireNameServersFit(subnet)
   await requireFits(ctx, edit.stored, subnet)
   edit.subnets.add(subnet, idTaken('subnet', subnet.id))
   charge(edit.tx, projectId, 'subnet', 1)
@@ -94,18 +98,27 @@ export async function planSubnet(
 async function blockFor(
   { tx }: TopologyEdit,
   projectId: string,
-  { id, family, cidr, prefixLength, subnetPoolId }: Identified<NewSubnet>,
+  input: Identified<NewSubnet>,
 ): Promise<{ cidr: string; poolId: string | null }> {
+  const { id, family, cidr, prefixLength, subnetPoolId } = input
   if (cidr !== undefined && prefixLength !== undefined) {
     throw refusal('invalid', `Give a CIDR or a prefix length, not both: ${cidr} has a length already.`)
   }
-  if (subnetPoolId)
-    return reservePrefix(tx, { subnetId: id, projectId, family, poolId: subnetPoolId, cidr, prefixLength })
+  if (subnetPoolId) {
+    const around = addressInside(input)
+    return reservePrefix(tx, { subnetId: id, projectId, family, poolId: subnetPoolId, cidr, prefixLength, around })
+  }
   if (cidr === undefined) throw refusal('invalid', 'A subnet needs a CIDR, or a subnet pool to take one from.')
   if (prefix(cidr).family !== family) {
     throw networkError('invalid_subnet', `The CIDR ${cidr} is not IPv${family}, as the subnet is.`)
   }
   return { cidr, poolId: null }
+}
+
+/** An address that says where the subnet is meant to lie. A link-local gateway suits any block. */
+function addressInside({ family, gateway, pools }: NewSubnet): Address | undefined {
+  const given = [gateway, pools?.[0]?.start].flatMap((text) => (text ? address(text) : []))
+  return given.find((each) => each.family === family && !holds(LINK_LOCAL, each))
 }
 
 /** What follows when a subnet comes into being. */

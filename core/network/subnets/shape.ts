@@ -47,6 +47,16 @@ export function requireWellFormed(subnet: Subnet): void {
   requireSoundPools(subnet, block)
 }
 
+/**
+ * Refuses a new name server of the other IP version. One that is `stored` already must not stand in the way of other
+ * changes, and DHCP leaves it out.
+ */
+export function requireNameServersFit({ family, dnsServers }: Subnet, stored: readonly string[] = []): void {
+  const server = dnsServers.find((text) => address(text).family !== family && !stored.includes(text))
+  if (!server) return
+  throw networkError('invalid_subnet', `The name server ${server} is not IPv${family}, as the subnet is. Leave it out.`)
+}
+
 function familyFlaw({ family, cidr, gateway, hostRoutes }: Subnet, block: Prefix): string | undefined {
   const wrong = (what: string, value: string): string => `The ${what} ${value} is not IPv${family}, as the subnet is.`
   if (block.family !== family) return wrong('CIDR', cidr)

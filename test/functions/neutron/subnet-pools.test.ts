@@ -82,3 +82,20 @@ test('a bulk request that fails gives its prefixes back', async () => {
   )
   expect(await tryCarve({ prefixlen: 20 })).toBe('201')
 })
+
+test('a subnet without a CIDR takes the block that its gateway or allocation pool lies in', async () => {
+  const { carve, tryCarve } = await withPool({ prefixes: ['10.40.0.0/16'], default_prefixlen: 24 })
+  expect(await carve({ gateway_ip: '10.40.5.254' })).toMatchObject({ cidr: '10.40.5.0/24', gateway_ip: '10.40.5.254' })
+  expect(await carve({ gateway_ip: '10.40.6.70', prefixlen: 26 })).toMatchObject({ cidr: '10.40.6.64/26' })
+  const allocation_pools = [{ start: '10.40.7.10', end: '10.40.7.20' }]
+  expect(await carve({ allocation_pools })).toMatchObject({ cidr: '10.40.7.0/24', allocation_pools })
+  expect(await tryCarve({ gateway_ip: '10.40.5.1' })).toBe('409 SubnetAllocationError')
+  expect(await tryCarve({ gateway_ip: '192.0.2.1' })).toBe('409 SubnetAllocationError')
+  expect(await tryCarve({ gateway_ip: '2001:db8::1' })).toBe('400 InvalidInput')
+})
+
+test('a link-local gateway suits any block of a pool', async () => {
+  const { carve } = await withPool({ prefixes: ['2001:db8::/48'] })
+  expect(await carve({ gateway_ip: 'fe80::1' })).toMatchObject({ cidr: '2001:db8::/64' })
+  expect(await carve({ gateway_ip: '2001:db8:0:5::1' })).toMatchObject({ cidr: '2001:db8:0:5::/64' })
+})

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { changeTopology } from '../../../core/network/topology/change.ts'
 import { openNeutron, SLAAC } from './neutron.ts'
 
 const pools = (...spans: string[]) => ({
@@ -78,4 +79,28 @@ test('availability counts addresses outside the pools, and those that rest', asy
   expect(await counts()).toEqual([{ ...named, total_ips: 2, used_ips: 1, resting_ips: 1 }])
   await admin.update('subnet', id, pools())
   expect(await counts()).toMatchObject([{ total_ips: 256, used_ips: 1 }])
+})
+
+test("a name server must be of its subnet's IP version", async () => {
+  const { admin, subnet } = await openNeutron()
+  for (const [cidr, other, server] of [
+    ['2001:db8::/64', '2001:db8:1::/64', '192.0.2.53'],
+    ['10.0.0.0/24', '10.0.1.0/24', '2001:db8::53'],
+  ]) {
+    const { network_id, ip_version } = await subnet(cidr)
+    const dns_nameservers = [server]
+    expect(await admin.tryCreate('subnet', { network_id, ip_version, cidr: other, dns_nameservers })).toBe(
+      '400 InvalidInput',
+    )
+  }
+})
+
+test('a subnet that was stored with a name server of the other version can still be changed', async () => {
+  const { admin, subnet, world } = await openNeutron()
+  const { id, network_id } = await subnet('2001:db8::/64')
+  const dnsServers = ['192.0.2.53']
+  await changeTopology(world.admin, network_id, ({ subnets }) =>
+    subnets.update({ ...subnets.row(id).data, dnsServers }),
+  )
+  expect(await admin.tryUpdate('subnet', id, { name: 'old', dns_nameservers: dnsServers })).toBe('200')
 })
