@@ -20,7 +20,7 @@ const fields = {
   description: { show: (segment) => segment.description, ...writable(text), filter: exactly },
   network_type: { show: (segment) => segment.type, create: filledText, required: true, ...searchable },
   physical_network: { show: (segment) => segment.physicalNetwork, create: physicalNetwork, ...searchable },
-  segmentation_id: { show: (segment) => segment.segmentationId, create: segmentationId, ...searchable },
+  segmentation_id: { show: (segment) => segment.segmentationId, ...writable(segmentationId), ...searchable },
   // Berth's own. It is shown only where it is off, so a segment otherwise has just Neutron's fields.
   enable_dhcp: { show: (segment) => (segment.dhcp ? undefined : false), ...writable(flag) },
   // Clients may send a project, but a segment has none.
@@ -47,7 +47,7 @@ export const segmentResource: ResourceType<Segment, typeof fields> = {
       description: body.description ?? '',
       dhcp: body.enable_dhcp,
     }),
-  update: (ctx, id, { name, description, enable_dhcp: dhcp }, revision) =>
-    updateSegment(ctx, id, { name, description, dhcp }, revision),
+  update: (ctx, id, { name, description, enable_dhcp: dhcp, segmentation_id: segmentationId }, revision) =>
+    updateSegment(ctx, id, { name, description, dhcp, segmentationId }, revision),
   remove: deleteSegment,
 }

@@ -8,7 +8,9 @@ import type { Walk } from '../../platform/store/shards.ts'
 import { releaseSegmentation } from '../allocation/segmentation.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type Port, ports, type Segment, segments } from '../model.ts'
+import { segmentOfAddresses } from '../ports/eligibility.ts'
 import { settleNetworkTask } from '../ports/follow-up.ts'
+import { findPortHolder } from '../ports/held.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { withTopologies } from '../topology/listing.ts'
@@ -17,7 +19,7 @@ import { idTaken, type SegmentSpec, wireSegment } from './wiring.ts'
 
 export type { SegmentSpec }
 
-export type SegmentChange = Partial<Pick<Segment, 'name' | 'description' | 'dhcp'>>
+export type SegmentChange = Partial<Pick<Segment, 'name' | 'description' | 'dhcp' | 'segmentationId'>>
 
 export interface SegmentFilter {
   readonly id?: Wanted
@@ -56,10 +58,16 @@ export async function updateSegment(
   revision?: number,
 ): Promise<Segment> {
   const { networkId } = await getSegment(ctx, id)
-  return changeTopology(ctx, networkId, (edit) => {
+  return changeTopology(ctx, networkId, async (edit) => {
     const segment = current(edit, id, revision)
     if (Object.values(change).every((value) => value === undefined)) return segment
     const next = edit.segments.update(patched(segment, change))
+    if (next.segmentationId !== segment.segmentationId) {
+      const inUse = (cause: string): Error =>
+        networkError('segment_in_use', `The segmentation id of segment ${id} cannot be changed while ${cause}.`)
+      await moveClaim(edit, segment, next.segmentationId, inUse)
+      edit.updateNetwork()
+    }
     if (next.dhcp !== segment.dhcp) edit.followUp(settleNetworkTask, networkId)
     return next
   })
@@ -81,7 +89,7 @@ export async function deleteSegment(ctx: Context, id: string, revision?: number)
   })
 }
 
-/** Gives a network's one segment another segmentation id. A bound port would be left behind on the old one. */
+/** Gives a network's one segment another segmentation id. */
 export async function renumber(edit: TopologyEdit, topology: Topology, segmentationId: number): Promise<Segment[]> {
   const { ctx } = edit.tx
   const {
@@ -93,20 +101,50 @@ export async function renumber(edit: TopologyEdit, topology: Topology, segmentat
     networkError('invalid_segment', `The segmentation id of network ${network.id} cannot be changed while ${cause}.`)
   if (!segment || another) throw refused('it does not have exactly one segment')
   if (segment.segmentationId === segmentationId) return [segment]
-  const bound = await boundPort(edit, segment)
-  if (bound) throw refused(`port ${bound.id} is bound`)
-  await wireSegment(edit.tx, network, [], { ...segment, segmentationId })
-  releaseSegmentation(edit.tx, segment)
+  await moveClaim(edit, segment, segmentationId, refused)
   return [edit.segments.update({ ...segment, segmentationId })]
 }
 
-/** DHCP ports do not count: their servers follow the topology. */
-async function boundPort(edit: TopologyEdit, { id, networkId }: Segment): Promise<Port | undefined> {
+/**
+ * Trades a segment's id for another, unless a port would be left behind on the old one. The ports are listed under the
+ * seal however many they are, since nothing would mend one that was bound meanwhile.
+ */
+async function moveClaim(
+  edit: TopologyEdit,
+  segment: Segment,
+  segmentationId: number | null,
+  inUse: (cause: string) => Error,
+): Promise<void> {
+  const { tx, stored } = edit
+  if (segmentationId === null) {
+    throw networkError(
+      'invalid_segment',
+      `Segment ${segment.id} is ${segment.type}, and needs a segmentation id. Name one.`,
+    )
+  }
+  await wireSegment(tx, stored.network, [], { ...segment, segmentationId })
+  releaseSegmentation(tx, segment)
+  for await (const { data: port } of ports.by(tx.ctx, 'network', segment.networkId)) {
+    if (isBoundTo(segment, port)) throw inUse(`port ${port.id} is bound. Unbind it first`)
+    // A share server is given the id even if its host has never reported, so that its port could not be bound.
+    const holder = port.host && port.boundSegmentId === null ? await findPortHolder(tx.ctx, port) : undefined
+    if (holder && (segmentOfAddresses(stored, port.fixedIps) ?? segment.id) === segment.id) {
+      throw inUse(`${holder.name} uses it through port ${port.id}`)
+    }
+  }
+}
+
+async function boundPort(edit: TopologyEdit, segment: Segment): Promise<Port | undefined> {
   if (!(await edit.mayListPorts())) return undefined
-  for await (const { data: port } of ports.by(edit.tx.ctx, 'network', networkId)) {
-    if (port.boundSegmentId === id && port.deviceOwner !== DHCP_OWNER) return port
+  for await (const { data: port } of ports.by(edit.tx.ctx, 'network', segment.networkId)) {
+    if (isBoundTo(segment, port)) return port
   }
   return undefined
+}
+
+/** DHCP ports do not count: their servers follow the topology. */
+function isBoundTo({ id }: Segment, port: Port): boolean {
+  return port.boundSegmentId === id && port.deviceOwner !== DHCP_OWNER
 }
 
 /** Segments are for admins; anyone else gets none. */

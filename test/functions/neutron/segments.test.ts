@@ -52,12 +52,12 @@ test('a segment that cannot be is refused', async () => {
   expect(await admin.tryCreate('network', both)).toBe('400 SegmentsSetInConjunctionWithProviders')
 })
 
-test('a segment can be renamed and have DHCP switched off, but not be rewired', async () => {
+test('a segment can be renamed and have DHCP switched off, but not move to another physical network', async () => {
   const { admin, racks } = await openNeutron()
   const { a, network_id } = await racks()
   const change = { name: 'rack 1', enable_dhcp: false }
   expect(await admin.update('segment', a.segment_id, change)).toMatchObject(change)
-  expect(await admin.tryUpdate('segment', a.segment_id, { segmentation_id: 11 })).toBe('400 HTTPBadRequest')
+  expect(await admin.tryUpdate('segment', a.segment_id, { physical_network: 'rack3' })).toBe('400 HTTPBadRequest')
   const { segments } = await admin.read(`networks/${network_id}`)
   expect(await admin.tryUpdate('network', network_id, { segments })).toBe('200')
   expect(await admin.tryUpdate('network', network_id, { segments: segments.slice(1) })).toBe('400 InvalidInput')
@@ -154,4 +154,26 @@ test('a network is listed only if one of its segments meets every provider filte
   expect(await count('physical_network=rack3', 'network_type=vxlan')).toBe(0)
   expect(await count('physical_network=rack4', 'segmentation_id=382', 'network_type=vlan')).toBe(1)
   expect(await count('physical_network=rack3', 'physical_network=rack4', 'segmentation_id=382')).toBe(1)
+})
+
+test('a segment can take another segmentation id while no port is bound to it', async () => {
+  const { admin, racks } = await openNeutron()
+  const { a, b, network_id } = await racks()
+  const move = (segmentation_id, id = a.segment_id) => admin.tryUpdate('segment', id, { segmentation_id })
+  await admin.create('network', vlan('rack1', 12))
+  await admin.create('port', { network_id, 'binding:host_id': 'b1' })
+  const before = await admin.read(`networks/${network_id}`)
+  const change = { segmentation_id: 11, name: 'new' }
+  expect(await admin.update('segment', a.segment_id, change)).toMatchObject(change)
+  const after = await admin.read(`networks/${network_id}`)
+  expect(after.segments).toContainEqual(vlan('rack1', 11))
+  expect(after.revision_number).toBeGreaterThan(before.revision_number)
+  expect(await admin.tryCreate('network', vlan('rack1', 10))).toBe('201')
+  expect(await admin.tryCreate('network', vlan('rack1', 11))).toBe('409 VlanIdInUse')
+
+  expect(await move(12)).toBe('409 VlanIdInUse')
+  expect([await move(4095), await move(null), await move(5, b.segment_id)]).toEqual(Array(3).fill('400 InvalidInput'))
+  expect(await move(null, b.segment_id)).toBe('200')
+  await admin.create('port', { network_id, 'binding:host_id': 'a1' })
+  expect([await move(11), await move(13)]).toEqual(['200', '409 SegmentInUse'])
 })
