@@ -7,6 +7,7 @@ import { networkCreator } from './networks.ts'
 import { subnetPools } from './pools/model.ts'
 import { settleNetworkTask, spreadSubnetTask } from './ports/follow-up.ts'
 import { portCreator } from './ports/ports.ts'
+import { releaseAddressesTask } from './ports/release.ts'
 import { segmentRanges } from './segments/ranges/model.ts'
 import { segmentSettings } from './segments/ranges/settings.ts'
 import { subnetCreator } from './subnets/create.ts'
@@ -20,6 +21,7 @@ export const networkDomain: Domain = {
     networkCreator.task,
     subnetCreator.task,
     portCreator.task,
+    releaseAddressesTask,
     settleNetworkTask,
     spreadSubnetTask,
     retireSubnetTask,

@@ -18,7 +18,8 @@ import {
   positions,
 } from '../allocation/lane.ts'
 import { EVERY_SLOT, SLOTS } from '../allocation/slots.ts'
-import { DHCP_OWNER, isSelfAddressed, networks, ports, type Subnet, subnets } from '../model.ts'
+import { isSelfAddressed, networks, type Subnet, subnets } from '../model.ts'
+import { holdings } from './holdings.ts'
 import { buildTree, readRuns } from './lane-trees.ts'
 
 interface Held {
@@ -29,13 +30,11 @@ interface Held {
 
 /** What a subnet's lanes call free is exactly what no port holds, and they count what is held. */
 export function checkLanes(survey: Survey): void {
-  const everyHeld = survey.all(ports).flatMap(({ data: { fixedIps, deviceOwner } }) =>
-    fixedIps.map((ip) => ({
-      subnetId: ip.subnetId,
-      value: address(ip.address).value,
-      dhcp: deviceOwner === DHCP_OWNER,
-    })),
-  )
+  const everyHeld = holdings(survey).map(({ subnetId, address: text, dhcp }) => ({
+    subnetId,
+    value: address(text).value,
+    dhcp,
+  }))
   const heldIn = groupBy(everyHeld, ({ subnetId }) => subnetId)
   const pagesIn = groupBy(survey.family<Page>('page'), ({ pk }) => pk)
   for (const row of survey.all(subnets)) {

@@ -9,6 +9,7 @@ import { addressKey, macKey } from '../allocation/claims.ts'
 import { type SegmentationClaim, segmentationKey } from '../allocation/segmentation.ts'
 import { networks, ports, type Subnet, segments, subnets } from '../model.ts'
 import { subnetPools } from '../pools/model.ts'
+import { holdings } from './holdings.ts'
 
 /** Networks, segments, subnets and ports fit together, and each address, MAC and segmentation id has one holder. */
 export function checkNetworks(survey: Survey): void {
@@ -56,11 +57,11 @@ function checkPlaces(survey: Survey): void {
 
 function* portClaims(survey: Survey): Generator<Mirror> {
   for (const owner of survey.all(ports)) {
-    const { id, networkId, mac, fixedIps } = owner.data
+    const { id, networkId, mac } = owner.data
     yield { key: macKey(networkId, mac), data: id, owner, what: `MAC address ${mac}` }
-    for (const { subnetId, address: text } of fixedIps) {
-      yield { key: addressKey(subnetId, text), data: id, owner, what: `address ${text}` }
-    }
+  }
+  for (const { subnetId, address: text, portId, owner } of holdings(survey)) {
+    yield { key: addressKey(subnetId, text), data: portId, owner, what: `address ${text}` }
   }
 }
 

@@ -1,4 +1,5 @@
-import { address } from '../../ip/address.ts'
+import { address, formatAddress } from '../../ip/address.ts'
+import { eui64 } from '../../ip/mac.ts'
 import { hostRange } from '../../ip/prefix.ts'
 import { contains } from '../../ip/range.ts'
 import type { Context } from '../../platform/context.ts'
@@ -23,6 +24,7 @@ export interface Resolved {
 }
 
 export interface Asker {
+  readonly mac: string
   readonly deviceOwner: string
   readonly held: readonly FixedIp[]
   readonly host: string
@@ -62,10 +64,22 @@ export async function resolveRequests(
       `${message}: ${resolved.map(({ subnet }) => subnet.cidr).join(', ')}.`,
     )
   }
-  const chosen = resolved.find((entry) => !entry.held && entry.address !== undefined && isSelfAddressed(entry.subnet))
-  if (!chosen) return resolved
-  const cause = `addresses on subnet ${chosen.subnet.id} follow from the MAC. Name only the subnet`
-  throw networkError('address_on_slaac_subnet', `IP address ${chosen.address} cannot be chosen: ${cause}.`)
+  for (const { subnet, address: text, held } of resolved) {
+    if (held || text === undefined || !isSelfAddressed(subnet) || text === selfAssigned(subnet, asker.mac)) continue
+    const cause = `addresses on subnet ${subnet.id} follow from the MAC. Name only the subnet`
+    throw networkError('address_on_slaac_subnet', `IP address ${text} cannot be chosen: ${cause}.`)
+  }
+  return resolved
+}
+
+/** The address that a machine with this MAC gives itself on a SLAAC subnet. */
+export function selfAssigned(subnet: Subnet, mac: string): string {
+  return formatAddress(eui64(geometryOf(subnet).block, mac))
+}
+
+export function noMatchingSubnet({ network }: Topology, deviceOwner: string): Error {
+  const cause = `No subnet of network ${network.id} serves the device owner "${deviceOwner}".`
+  return networkError('no_matching_subnet', `${cause} Add it to a subnet's service types, or use another network.`)
 }
 
 /** The refusal for a request whose subnet exists, but is not for this port. */
@@ -109,6 +123,8 @@ function requireUsable(topology: Topology, subnet: Subnet, request: AddressReque
     throw unusable(topology, request, `it lies on segment ${subnet.segmentId}, which host ${asker.host} does not reach`)
   }
   if (!serves(subnet, asker.deviceOwner)) {
+    const inReach = topology.subnets.filter(({ segmentId }) => asker.reach?.includes(segmentId) ?? true)
+    if (!inReach.some((other) => serves(other, asker.deviceOwner))) throw noMatchingSubnet(topology, asker.deviceOwner)
     throw unusable(topology, request, `${subnet.cidr} is only for ${subnet.serviceTypes.join(', ')}`)
   }
   if (request.address !== undefined && !canHold(subnet, request.address)) {

@@ -1,16 +1,13 @@
 import { getHost } from '../../hosts/model.ts'
-import { formatAddress } from '../../ip/address.ts'
-import { eui64 } from '../../ip/mac.ts'
 import { refusal } from '../../platform/errors.ts'
-import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { Allocator, type Holder } from '../allocation/allocator.ts'
-import { geometryOf } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type FixedIp, isSelfAddressed, type Port, type Segment, type Subnet } from '../model.ts'
 import { isRouted, type Topology } from '../topology/topology.ts'
-import { type AddressRequest, resolveRequests } from './address-requests.ts'
+import { type AddressRequest, noMatchingSubnet, resolveRequests, selfAssigned } from './address-requests.ts'
 import { defaultGroups, eligibleSubnets, segmentOfAddresses, segmentsReached } from './eligibility.ts'
+import { planRelease, subnetIn } from './release.ts'
 
 /** Each new address takes up to three of a transaction's 100 writes, and more in a fragmented lane. There, fewer may fit. */
 export const MAX_NEW_ADDRESSES = 24
@@ -44,10 +41,7 @@ export class Addressing {
     if (topology.subnets.length === 0) return
     const segmentIds = isRouted(topology) ? (await this.requireConnected()).map(({ id }) => id) : [null]
     const eligible = segmentIds.filter((id) => eligibleSubnets(topology, id, port.deviceOwner).length > 0)
-    if (eligible.length === 0) {
-      const message = `No subnet of network ${topology.network.id} serves the device owner "${port.deviceOwner}".`
-      throw networkError('no_matching_subnet', message)
-    }
+    if (eligible.length === 0) throw noMatchingSubnet(topology, port.deviceOwner)
     const full: Subnet[] = []
     for (const segmentId of eligible) {
       const groups = defaultGroups(topology, segmentId, port.deviceOwner)
@@ -83,7 +77,7 @@ export class Addressing {
       if (!fixedIp) throw await this.exhausted([subnet])
       await this.take(fixedIp)
     }
-    for (const fixedIp of leaving) await this.release(fixedIp)
+    await this.release(leaving)
     await this.selfAddress(segmentId)
   }
 
@@ -99,7 +93,7 @@ export class Addressing {
     for (const fixedIp of this.fixedIps) {
       const subnet = this.subnet(fixedIp.subnetId)
       if (!isSelfAddressed(subnet) || this.ownAddress(subnet).address === fixedIp.address) continue
-      await this.release(fixedIp)
+      await this.release([fixedIp])
       await this.take(this.ownAddress(subnet))
     }
   }
@@ -143,13 +137,14 @@ export class Addressing {
     this.fixedIps = [...this.fixedIps, fixedIp]
   }
 
-  private async release(fixedIp: FixedIp): Promise<void> {
-    await this.allocator.release(this.subnet(fixedIp.subnetId), fixedIp.address, this.holder)
-    this.fixedIps = this.fixedIps.filter((other) => other !== fixedIp)
+  private async release(fixedIps: readonly FixedIp[]): Promise<void> {
+    const { network, subnets } = this.topology
+    await planRelease(this.tx, subnets, { ...this.holder, networkId: network.id, fixedIps })
+    this.fixedIps = this.fixedIps.filter((other) => !fixedIps.includes(other))
   }
 
   private ownAddress(subnet: Subnet): FixedIp {
-    return { subnetId: subnet.id, address: formatAddress(eui64(geometryOf(subnet).block, this.port.mac)) }
+    return { subnetId: subnet.id, address: selfAssigned(subnet, this.port.mac) }
   }
 
   private subnet(id: string): Subnet {
@@ -168,13 +163,6 @@ export class Addressing {
     const cause = `Host ${this.port.host} does not reach segment ${segmentId}, where the addresses of port ${this.port.id} lie.`
     return networkError('host_cannot_reach_addresses', `${cause} Choose a host that does, or give it new fixed IPs.`)
   }
-}
-
-/** The subnet of an address that a port holds. If the topology lacks it, that or the port has changed since it was read. */
-export function subnetIn(subnets: readonly Subnet[], id: string): Subnet {
-  const subnet = subnets.find((candidate) => candidate.id === id)
-  if (!subnet) throw new Retry(`subnet ${id} is missing from its network`)
-  return subnet
 }
 
 function requireFew(all: number, added: number): void {

@@ -8,6 +8,7 @@ import { type Port, ports, subnets } from '../model.ts'
 import { findTopology } from '../topology/topology.ts'
 import { homeSegment, serves } from './eligibility.ts'
 import { planUpdatePort } from './plans.ts'
+import { transactReleasing } from './release.ts'
 
 /** Brings a network's DHCP servers in line with its topology. */
 export const settleNetworkTask: TaskType<null> = {
@@ -45,7 +46,7 @@ export async function refreshPorts(
   for await (const listed of rows) {
     const refresh = async (tx: Transaction): Promise<unknown> =>
       planUpdatePort(tx, tx.attempt === 1 ? listed : await ports.require(ctx, listed.data.id), {}, { refresh: true })
-    if (chosen(listed.data)) await transact(ctx, refresh).catch(unlessGone)
+    if (chosen(listed.data)) await transactReleasing(ctx, refresh).catch(unlessGone)
     if (nearDeadline(ctx)) return listed.data.id
   }
   return undefined

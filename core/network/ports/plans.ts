@@ -12,9 +12,10 @@ import { idTaken } from '../segments/wiring.ts'
 import { type Guard, guarded } from '../topology/guard.ts'
 import { isRouted, requireVisible, viewOf } from '../topology/topology.ts'
 import type { AddressRequest } from './address-requests.ts'
-import { Addressing, subnetIn } from './addressing.ts'
+import { Addressing } from './addressing.ts'
 import { homeSegment } from './eligibility.ts'
 import { canSeePort, requireMaySet, requireModest } from './policy.ts'
+import { planRelease, subnetIn } from './release.ts'
 import { type PortView, portView } from './view.ts'
 
 // Each plan lists a port's writes in the caller's transaction, so that other domains can commit a port together with
@@ -156,15 +157,6 @@ export function planDeletePort(
   })
 }
 
-/** Takes some addresses off a port that has too many to be deleted in one transaction. */
-export function planShedAddresses(tx: Transaction, row: Row<Port>, count: number): Promise<void> {
-  const port = row.data
-  return guarded(tx, port.networkId, async (guard) => {
-    await releaseAll(tx, guard, port, port.fixedIps.slice(-count))
-    ports.update(tx, row, { ...port, fixedIps: port.fixedIps.slice(0, -count) })
-  })
-}
-
 function changeMac(tx: Transaction, port: Port, requested: string | null | undefined): string {
   if (requested === undefined || requested === port.mac) return port.mac
   if (port.boundSegmentId !== null) {
@@ -189,14 +181,7 @@ async function releaseAll(
   rest = true,
 ): Promise<void> {
   const subnets = guard.members.subnets.map((row) => row.data)
-  for (const { subnetId, address } of fixedIps) {
-    await Allocator.of(tx).release(
-      subnetIn(subnets, subnetId),
-      address,
-      { portId: port.id, dhcp: isDhcp(port) },
-      { rest },
-    )
-  }
+  await planRelease(tx, subnets, { portId: port.id, dhcp: isDhcp(port), networkId: port.networkId, fixedIps }, { rest })
 }
 
 /** Moves a port between the two kinds that are counted apart. */

@@ -6,23 +6,13 @@ import { defineCreator } from '../../platform/tasks/bulk.ts'
 import { type Port, ports } from '../model.ts'
 import { findTopology } from '../topology/topology.ts'
 import { requireHolderKept, requireUnheld } from './held.ts'
-import {
-  type DeleteOptions,
-  type NewPort,
-  type PortChange,
-  planCreatePort,
-  planDeletePort,
-  planShedAddresses,
-  planUpdatePort,
-} from './plans.ts'
+import { type NewPort, type PortChange, planCreatePort, planDeletePort, planUpdatePort } from './plans.ts'
 import { canSeePort } from './policy.ts'
+import { transactReleasing } from './release.ts'
 import { type PortView, portView } from './view.ts'
 
 export type { AddressRequest } from './address-requests.ts'
 export { type NewPort, type PortChange, type PortView, planCreatePort, planDeletePort, planUpdatePort }
-
-/** Few enough that releasing them fits in one transaction, however deep their lanes' trees are. */
-const SHED_AT_ONCE = 8
 
 export const portCreator = defineCreator<NewPort, PortView, Port>({
   collection: ports,
@@ -72,21 +62,10 @@ export function updatePort(ctx: Context, id: string, change: PortChange, revisio
   })
 }
 
-export async function deletePort(ctx: Context, id: string, revision?: number): Promise<void> {
-  for (let options: DeleteOptions = { revision }; ; options = {}) {
-    try {
-      return await takeApart(ctx, id, (tx, row) => planDeletePort(tx, row, options))
-    } catch (error) {
-      if (!isRefusal(error, 'too_large') || (await ports.require(ctx, id)).data.fixedIps.length === 0) throw error
-    }
-    await takeApart(ctx, id, (tx, row) => planShedAddresses(tx, row, SHED_AT_ONCE))
-  }
-}
-
-/** The plan comes first, so that only a caller who may delete the port learns what holds it. */
-function takeApart(ctx: Context, id: string, plan: (tx: Transaction, row: Row<Port>) => Promise<void>): Promise<void> {
+export function deletePort(ctx: Context, id: string, revision?: number): Promise<void> {
   return changePort(ctx, id, async (tx, row) => {
-    await plan(tx, row)
+    // The plan comes first, so that only a caller who may delete the port learns what holds it.
+    await planDeletePort(tx, row, { revision })
     await requireUnheld(ctx, row.data)
   })
 }
@@ -97,7 +76,7 @@ async function changePort<T>(
   plan: (tx: Transaction, row: Row<Port>) => Promise<T>,
 ): Promise<T> {
   try {
-    return await transact(ctx, async (tx) => plan(tx, await ports.require(ctx, id)))
+    return await transactReleasing(ctx, async (tx) => plan(tx, await ports.require(ctx, id)))
   } catch (error) {
     // The port was read, and then went with its network.
     throw isRefusal(error, 'network_not_found') ? notFound('port', id) : error

@@ -10,7 +10,7 @@ import { type Kind, nameOf, type Survey, sentence } from './snapshot.ts'
 export interface Mirror {
   readonly key: Key
   readonly data: unknown
-  readonly owner: Row<Resource>
+  readonly owner: Row<Pick<Resource, 'id'>>
   /** For messages: `address 10.0.0.5`. */
   readonly what: string
 }
@@ -22,7 +22,7 @@ export function requireMirrors(
   families: readonly string[],
   wanted: Iterable<Mirror>,
 ): void {
-  const owners = new Map<string, Row<Resource>>()
+  const owners = new Map<string, Mirror['owner']>()
   const contested = new Set<string>()
   const amiss: Mirror[] = []
   for (const mirror of wanted) {

@@ -65,7 +65,7 @@ export class Survey {
 }
 
 /** A resource as messages name it: `share server 1f0c…`. */
-export function nameOf(row: Row<Resource>): string {
+export function nameOf(row: Row<Pick<Resource, 'id'>>): string {
   return `${familyOf(row).replaceAll('_', ' ')} ${row.data.id}`
 }
 

@@ -114,3 +114,32 @@ test('an address that a port holds is still refused under the wrong subnet', asy
   const fixed_ips = [{ subnet_id: other.id, ip_address: '10.0.0.9' }]
   expect(await admin.tryUpdate('port', id, { fixed_ips })).toBe('400 InvalidIpForSubnet')
 })
+
+test('a port may name the SLAAC address that follows from its MAC, and no other', async () => {
+  const { admin, subnet } = await openNeutron()
+  const { network_id } = await subnet('2001:db8:42::/64', SLAAC)
+  const own = (n: number) => `2001:db8:42:0:f816:3eff:fe00:${n}`
+  const naming = (mac: number, n: number) => ({
+    mac_address: `fa:16:3e:00:00:${mac}`,
+    fixed_ips: [{ ip_address: own(n) }],
+  })
+  const port = await admin.create('port', { network_id, ...naming(42, 42) })
+  expect(addressesOf(port)).toEqual([own(42)])
+  expect(addressesOf(await admin.update('port', port.id, naming(43, 43)))).toEqual([own(43)])
+  expect(await admin.tryCreate('port', { network_id, ...naming(44, 45) })).toBe('400 AllocationOnAutoAddressSubnet')
+})
+
+test('a port that no subnet serves is told so, however it asks for an address', async () => {
+  const { admin, subnet } = await openNeutron()
+  const { id: subnet_id, network_id } = await subnet('10.0.0.0/24', { service_types: ['compute:nova'] })
+  const port = { network_id, device_owner: 'baremetal:none' }
+  const { id } = await admin.create('port', { ...port, fixed_ips: [] })
+  const named = [{ ip_address: '10.0.0.9' }]
+  for (const fixed_ips of [named, [{ subnet_id }]]) {
+    const refused = '409 IpAddressGenerationFailureNoMatchingSubnet'
+    expect(await admin.tryCreate('port', { ...port, fixed_ips })).toBe(refused)
+    expect(await admin.tryUpdate('port', id, { fixed_ips })).toBe(refused)
+  }
+  await subnet('10.0.1.0/24', { network_id })
+  expect(await admin.tryCreate('port', { ...port, fixed_ips: named })).toBe('400 InvalidIpForNetwork')
+})
