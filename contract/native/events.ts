@@ -53,6 +53,15 @@ export const eventRoutes = {
     query: v.strictObject({ limit: v.optional(queryInteger(1, 500), '100'), project_id: v.optional(text()) }),
     answer: v.object({ events }),
   },
+  'GET /addresses/:address/history': {
+    summary: 'List who held an address, and when',
+    params: v.object({ address: ipAddress }),
+    query: v.strictObject({ network_id: v.optional(text()), at: v.optional(instant), limit: shortPage.limit }),
+    answer: HistorySchema,
+  },
+} satisfies Routes
+
+export const deadLetterRoutes = {
   'GET /dead-letters': {
     summary: 'List the events that could not be delivered',
     query: v.strictObject(shortPage),
@@ -64,10 +73,4 @@ export const eventRoutes = {
   },
   'POST /dead-letters/:id/replay': { summary: 'Deliver a dead letter again' },
   'DELETE /dead-letters/:id': { summary: 'Discard a dead letter' },
-  'GET /addresses/:address/history': {
-    summary: 'List who held an address, and when',
-    params: v.object({ address: ipAddress }),
-    query: v.strictObject({ network_id: v.optional(text()), at: v.optional(instant), limit: shortPage.limit }),
-    answer: HistorySchema,
-  },
 } satisfies Routes

@@ -3,7 +3,7 @@ import { computeRoutes } from './compute.ts'
 import { configRoutes } from './config.ts'
 import { credentialRoutes } from './credentials.ts'
 import { dhcpRoutes } from './dhcp.ts'
-import { eventRoutes } from './events.ts'
+import { deadLetterRoutes, eventRoutes } from './events.ts'
 import { hostRoutes } from './hosts.ts'
 import { instanceRoutes } from './instances.ts'
 import { inventoryRoutes } from './inventory.ts'
@@ -20,6 +20,7 @@ export const nativeRoutes = {
   ...placementRoutes,
   ...credentialRoutes,
   ...eventRoutes,
+  ...deadLetterRoutes,
   ...mapRoutes,
   ...taskRoutes,
   ...configRoutes,

@@ -1,10 +1,20 @@
 import { STATUS_CODES } from 'node:http'
 import { Hono } from 'hono'
 import { authenticated } from '../http/authenticated.ts'
+import { mount } from '../http/endpoints.ts'
 import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'
 import { failureOf, noSuchRoute } from '../http/failure.ts'
 import { openApiDocument } from '../openapi/document.ts'
-import { nativeRoutes } from './routes.ts'
+import { adminEndpoints } from './admin.ts'
+import { configEndpoints } from './config.ts'
+import { eventEndpoints } from './events/events.ts'
+import { inventoryEndpoints } from './inventory.ts'
+import { mapEndpoints } from './maps.ts'
+import { otherRoutes } from './routes.ts'
+import { computeEndpoints } from './services/compute.ts'
+import { instanceEndpoints } from './services/instances.ts'
+import { serviceEndpoints } from './services/services.ts'
+import { shareEndpoints } from './shares/shares.ts'
 
 /** Renders an error as an RFC 9457 problem document. Programs tell errors apart by `code`. */
 export function problem(error: unknown, c: Exchange): Response {
@@ -25,5 +35,16 @@ export const nativeApp = new Hono<AppEnv>()
   .onError(problem)
   .get('/openapi.json', (c) => c.json(openApiDocument(publicUrl(c))))
   .use(authenticated)
-for (const { method, path, handle } of nativeRoutes) nativeApp.on(method, path, handle)
+for (const { method, path, handle } of otherRoutes) nativeApp.on(method, path, handle)
+mount(nativeApp, [
+  ...eventEndpoints,
+  ...mapEndpoints,
+  ...configEndpoints,
+  ...shareEndpoints,
+  ...serviceEndpoints,
+  ...instanceEndpoints,
+  ...computeEndpoints,
+  ...inventoryEndpoints,
+  ...adminEndpoints,
+])
 nativeApp.all('*', noSuchRoute)

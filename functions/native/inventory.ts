@@ -1,20 +1,12 @@
-import * as v from 'valibot'
-import {
-  type InventoryRecord,
-  MAX_RECORDS,
-  OutcomeSchema,
-  RECORDS,
-  RecordSchema,
-} from '../../contract/inventory/records.ts'
-import { parse, text } from '../../contract/values.ts'
+import { type InventoryRecord, RECORDS } from '../../contract/inventory/records.ts'
+import { inventoryRoutes } from '../../contract/native/inventory.ts'
 import { openToDhcp } from '../../core/operations/inventory/dhcp.ts'
 import { rehearseEntries } from '../../core/operations/inventory/dry-run.ts'
 import { type Listed, listEntries } from '../../core/operations/inventory/export.ts'
 import { importEntries } from '../../core/operations/inventory/import.ts'
 import type { Entry } from '../../core/operations/inventory/model.ts'
-import { PARTS } from '../../core/operations/inventory/model.ts'
-import { next, PageQuery, takePage } from './hosts-paging.ts'
-import { type Route, route } from './route.ts'
+import { implement } from '../http/endpoints.ts'
+import { takePage } from './hosts-paging.ts'
 
 // A record is an entry in snake case. The types make the compiler object if core renames a field that records promise.
 
@@ -43,47 +35,14 @@ function recordOf([, entry]: Listed): InventoryRecord {
   ) as InventoryRecord
 }
 
-const Part = v.object({ part: v.picklist(PARTS, `must be one of ${PARTS.join(', ')}`) })
-
-export const inventoryRoutes: readonly Route[] = [
-  route(
-    {
-      method: 'GET',
-      path: '/inventory/:part',
-      summary: `Export one part of the inventory: ${PARTS.join(', ')}`,
-      query: v.strictObject({
-        ...PageQuery.entries,
-        network_id: v.optional(v.pipe(text(), v.description('Only the ports of this network.'))),
-      }),
-      response: v.object({ records: v.array(RecordSchema), next }),
-    },
-    async ({ ctx, params, query }) => {
-      const listed = listEntries(ctx, parse(Part, params).part, { after: query.after, networkId: query.network_id })
-      const page = await takePage(listed, ([cursor]) => cursor, recordOf, query.limit)
-      return { records: page.items, next: page.next }
-    },
-  ),
-  route(
-    {
-      method: 'PUT',
-      path: '/inventory',
-      summary: 'Create the records whose ids are new, and leave the others as they are',
-      body: v.strictObject({
-        records: v.pipe(v.array(RecordSchema), v.maxLength(MAX_RECORDS, `must be at most ${MAX_RECORDS} records`)),
-        dry_run: v.optional(v.boolean('must be true or false'), false),
-      }),
-      response: v.object({ outcomes: v.array(OutcomeSchema) }),
-    },
-    async ({ ctx, body }) => ({
-      outcomes: await (body.dry_run ? rehearseEntries : importEntries)(ctx, body.records.map(entryOf)),
-    }),
-  ),
-  route(
-    {
-      method: 'PUT',
-      path: '/inventory/segments/:id/dhcp',
-      summary: 'Turn on DHCP for an imported segment, and give its servers the imported DHCP ports',
-    },
-    ({ ctx, params }) => openToDhcp(ctx, params.id),
-  ),
-]
+export const inventoryEndpoints = implement(inventoryRoutes, {
+  'GET /inventory/:part': async ({ ctx, params, query }) => {
+    const listed = listEntries(ctx, params.part, { after: query.after, networkId: query.network_id })
+    const page = await takePage(listed, ([cursor]) => cursor, recordOf, query.limit)
+    return { records: page.items, next: page.next }
+  },
+  'PUT /inventory': async ({ ctx, body }) => ({
+    outcomes: await (body.dry_run ? rehearseEntries : importEntries)(ctx, body.records.map(entryOf)),
+  }),
+  'PUT /inventory/segments/:id/dhcp': ({ ctx, params }) => openToDhcp(ctx, params.id),
+})

@@ -1,5 +1,5 @@
-import type { Route } from '../native/route.ts'
-import { nativeRoutes } from '../native/routes.ts'
+import { nativeRoutes } from '../../contract/native/routes.ts'
+import { parseSignature, type Route, statusOf } from '../../contract/route.ts'
 import { type JsonSchema, jsonSchemaOf } from './json-schema.ts'
 import { IDEMPOTENCY_KEY, type Operation, type Parameter } from './operation.ts'
 
@@ -17,9 +17,11 @@ function queryOf({ query }: Route): Parameter[] {
 }
 
 /** Every create does, but for those that answer with a secret, which is never stored. */
-function takesKey({ method, status, response }: Route): boolean {
+function takesKey(signature: string, { status, answer }: Route): boolean {
   return (
-    method === 'POST' && status === 201 && !(response && JSON.stringify(jsonSchemaOf(response)).includes('"secret":'))
+    signature.startsWith('POST') &&
+    status === 201 &&
+    !(answer && JSON.stringify(jsonSchemaOf(answer)).includes('"secret":'))
   )
 }
 
@@ -28,15 +30,15 @@ export function nativeOperations(): Operation[] {
   return [
     { ...open, path: '/healthz', summary: 'Answer once requests can be served' },
     { ...open, path: '/v1/openapi.json', summary: 'Get this document' },
-    ...nativeRoutes.map((route) => ({
+    ...Object.entries<Route>(nativeRoutes).map(([signature, route]) => ({
       tag,
-      method: route.method,
-      path: `/v1${route.path}`,
+      method: parseSignature(signature).method,
+      path: `/v1${parseSignature(signature).path}`,
       summary: route.summary,
-      parameters: [...queryOf(route), ...(takesKey(route) ? [IDEMPOTENCY_KEY] : [])],
+      parameters: [...queryOf(route), ...(takesKey(signature, route) ? [IDEMPOTENCY_KEY] : [])],
       body: route.body && { schema: jsonSchemaOf(route.body), required: route.body.type !== 'optional' },
-      status: route.response ? (route.status ?? 200) : 204,
-      answer: route.response && jsonSchemaOf(route.response),
+      status: statusOf(route),
+      answer: route.answer && jsonSchemaOf(route.answer),
     })),
   ]
 }

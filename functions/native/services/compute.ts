@@ -1,8 +1,7 @@
-import * as v from 'valibot'
+import { computeRoutes } from '../../../contract/native/compute.ts'
 import { joinPlumbing } from '../../../contract/native/feeds.ts'
-import * as wire from '../../../contract/native/plumbing.ts'
-import { VnicSchema } from '../../../contract/services/views.ts'
-import { text } from '../../../contract/values.ts'
+import type * as wire from '../../../contract/native/plumbing.ts'
+import type { DeepReadonly } from '../../../contract/route.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
 import { netmask, prefix } from '../../../core/ip/prefix.ts'
 import { bindVnics, projectVpn, setUpVnics, tearDownVnics } from '../../../core/services/compute/compute.ts'
@@ -16,19 +15,16 @@ import {
 import type { VnicFilter } from '../../../core/services/compute/wiring.ts'
 import { VPN_PRIVATE_PORT } from '../../../core/services/plugins/vlan.ts'
 import { createVnic } from '../../../core/services/vnics/vnics.ts'
+import { implement } from '../../http/endpoints.ts'
 import { vnicView } from '../../services/views.ts'
-import { next, PageQuery, takePage } from '../hosts-paging.ts'
-import { type Frozen, type Route, route } from '../route.ts'
-
-const VnicIds = v.strictObject({ vnic_ids: v.pipe(v.array(text()), v.maxLength(32, 'must name at most 32 VNICs')) })
-const Vnics = v.object({ vnics: v.array(VnicSchema) })
+import { takePage } from '../hosts-paging.ts'
 
 function filterView({ tap, mac, allowed, firewall }: VnicFilter): wire.VnicFilter {
   const sources = allowed?.map((source) => ({ mac_address: source.mac, address: source.address }))
   return { tap, mac_address: mac, allowed: sources ?? null, firewall }
 }
 
-function infoView(info: VnicInfo): Frozen<wire.NetworkInfo> {
+function infoView(info: VnicInfo): DeepReadonly<wire.NetworkInfo> {
   const { vnic, network, v4, v6 } = info
   const block = v4 && prefix(v4.subnet.cidr)
   const subnets = [v4, v6].flatMap((addressing) => addressing?.subnet ?? [])
@@ -100,81 +96,23 @@ function partView({ segments, blockedTaps }: PlumbingPart): Omit<wire.Plumbing, 
   return { segments: segments.map(segmentView), blocked_taps: blockedTaps }
 }
 
-/** What compute calls. None of it depends on which service a project uses. */
-export const computeRoutes: readonly Route[] = [
-  route(
-    {
-      method: 'POST',
-      path: '/vnics',
-      summary: "Create a default VNIC of a project's network service",
-      body: v.optional(v.strictObject({ project_id: v.optional(text()) })),
-      response: v.object({ vnic: VnicSchema }),
-      status: 201,
-    },
-    async ({ ctx, body }) => ({ vnic: vnicView(await createVnic(ctx, { projectId: body?.project_id })) }),
-  ),
-  route(
-    {
-      method: 'POST',
-      path: '/vnics/bind',
-      summary: 'Plug unplugged VNICs into new ports',
-      body: VnicIds,
-      response: Vnics,
-    },
-    async ({ ctx, body }) => ({ vnics: (await bindVnics(ctx, body.vnic_ids)).map(vnicView) }),
-  ),
-  route(
-    {
-      method: 'GET',
-      path: '/vnics/:id/network_info',
-      summary: "Show a VNIC's addresses, and whether they must be injected",
-      response: v.object({ network_info: wire.NetworkInfoSchema }),
-    },
-    async ({ ctx, params }) => ({ network_info: infoView(await networkInfo(ctx, params.id)) }),
-  ),
-  route(
-    {
-      method: 'GET',
-      path: '/projects/:project/vpn',
-      summary: "Show a project's VPN address and port, if its service has them",
-      response: v.object({ vpn: v.nullable(v.object({ address: v.string(), port: v.number() })) }),
-    },
-    async ({ ctx, params }) => {
-      const vpn = await projectVpn(ctx, params.project)
-      return { vpn: vpn && { address: vpn.address, port: vpn.port } }
-    },
-  ),
-  route(
-    {
-      method: 'GET',
-      path: '/hosts/:name/plumbing',
-      summary: 'Show the bridges, filters, gateways and NAT that a host should have',
-      query: PageQuery,
-      response: v.object({ ...wire.PlumbingSchema.entries, next }),
-    },
-    async ({ ctx, params, query }) => {
-      const parts = plumbingParts(ctx, params.name, query.after)
-      const page = await takePage(parts, (part) => part.cursor, partView, query.limit)
-      return { ...joinPlumbing(params.name, page.items), next: page.next }
-    },
-  ),
-  route(
-    {
-      method: 'POST',
-      path: '/hosts/:name/plumbing/setup',
-      summary: "Add VNICs to a host's plumbing, binding those that need it",
-      body: VnicIds,
-      response: Vnics,
-    },
-    async ({ ctx, params, body }) => ({ vnics: (await setUpVnics(ctx, params.name, body.vnic_ids)).map(vnicView) }),
-  ),
-  route(
-    {
-      method: 'POST',
-      path: '/hosts/:name/plumbing/teardown',
-      summary: "Take VNICs out of a host's plumbing",
-      body: VnicIds,
-    },
-    ({ ctx, params, body }) => tearDownVnics(ctx, params.name, body.vnic_ids),
-  ),
-]
+export const computeEndpoints = implement(computeRoutes, {
+  'POST /vnics': async ({ ctx, body }) => ({ vnic: vnicView(await createVnic(ctx, { projectId: body?.project_id })) }),
+  'POST /vnics/bind': async ({ ctx, body }) => ({ vnics: (await bindVnics(ctx, body.vnic_ids)).map(vnicView) }),
+  'GET /vnics/:id/network_info': async ({ ctx, params }) => ({
+    network_info: infoView(await networkInfo(ctx, params.id)),
+  }),
+  'GET /projects/:project/vpn': async ({ ctx, params }) => {
+    const vpn = await projectVpn(ctx, params.project)
+    return { vpn: vpn && { address: vpn.address, port: vpn.port } }
+  },
+  'GET /hosts/:name/plumbing': async ({ ctx, params, query }) => {
+    const parts = plumbingParts(ctx, params.name, query.after)
+    const page = await takePage(parts, (part) => part.cursor, partView, query.limit)
+    return { ...joinPlumbing(params.name, page.items), next: page.next }
+  },
+  'POST /hosts/:name/plumbing/setup': async ({ ctx, params, body }) => ({
+    vnics: (await setUpVnics(ctx, params.name, body.vnic_ids)).map(vnicView),
+  }),
+  'POST /hosts/:name/plumbing/teardown': ({ ctx, params, body }) => tearDownVnics(ctx, params.name, body.vnic_ids),
+})

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
+import { nativeRoutes } from '../../../contract/native/routes.ts'
+import { parseSignature } from '../../../contract/route.ts'
 import { createApp } from '../../../functions/app.ts'
 import { DEEPEST_JSON, LARGEST_BODY } from '../../../functions/http/body.ts'
-import { nativeRoutes } from '../../../functions/native/routes.ts'
 import { agent, openApi, TOKEN_KEY } from '../../support/api.ts'
 import { ADMIN, createWorld, member } from '../../support/world.ts'
 
@@ -10,7 +11,7 @@ const PROJECTS = '/identity/v3/projects'
 test('health needs no token, and every native route does', async () => {
   const api = openApi(await createWorld())
   expect((await api.anonymous.get('/healthz')).status).toBe(200)
-  for (const { method, path } of nativeRoutes) {
+  for (const { method, path } of Object.keys(nativeRoutes).map(parseSignature)) {
     const refused = await api.anonymous.request(method, `/v1${path}`)
     expect(refused.body).toMatchObject({ status: 401, code: 'token_missing' })
     expect(refused.headers.get('Content-Type')).toBe('application/problem+json')

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
+import { nativeRoutes } from '../../../contract/native/routes.ts'
 import { ANSWERS } from '../../../contract/neutron/answers.ts'
-import { nativeRoutes } from '../../../functions/native/routes.ts'
+import { parseSignature } from '../../../contract/route.ts'
 import { RESOURCES } from '../../../functions/openapi/neutron.ts'
 import { API_URL, openApi } from '../../support/api.ts'
 import { createWorld } from '../../support/world.ts'
@@ -12,11 +13,12 @@ async function served() {
 test('it needs no token, and has every native route with its body and its answer', async () => {
   const document = await served()
   expect(document).toMatchObject({ openapi: '3.1.0', servers: [{ url: API_URL }] })
-  for (const { method, path, summary, body, response, status = 200 } of nativeRoutes) {
+  for (const [signature, { summary, body, answer, status = 200 }] of Object.entries(nativeRoutes)) {
+    const { method, path } = parseSignature(signature)
     const operation = document.paths[`/v1${path.replace(/:(\w+)/g, '{$1}')}`][method.toLowerCase()]
     expect(operation.summary).toBe(summary)
     expect('requestBody' in operation, path).toBe(body !== undefined)
-    expect('content' in operation.responses[response ? status : 204], path).toBe(response !== undefined)
+    expect('content' in operation.responses[answer ? status : 204], path).toBe(answer !== undefined)
   }
 })
 
