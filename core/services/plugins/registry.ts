@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, perInstance, type Runtime } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
+import { pluginsOfKind } from '../../platform/modules.ts'
 import type { Key } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
 import { born, derivedId } from '../../platform/store/resource.ts'
@@ -41,12 +42,10 @@ const Module = v.object({
 })
 
 /** The built-in services and those among the deployment's modules. A malformed module stops Berth from starting. */
-export function loadServices({ modules }: Pick<Runtime, 'modules'>): NetworkService[] {
+export function loadServices(runtime: Pick<Runtime, 'modules'>): NetworkService[] {
   const services = [...BUILT_IN]
-  for (const module of modules) {
-    if (!v.is(v.object({ plugin: v.literal('network-service') }), module)) continue
-    const service = module as NetworkService
-    const [issue] = v.safeParse(Module, module).issues ?? []
+  for (const service of pluginsOfKind<NetworkService>(runtime, 'network-service')) {
+    const [issue] = v.safeParse(Module, service).issues ?? []
     if (issue)
       throw new Error(`The network service ${service.name} is malformed at ${v.getDotPath(issue)}: ${issue.message}.`)
     const taken = [service.name, ...(service.aliases ?? [])].find((name) => named(services, name))

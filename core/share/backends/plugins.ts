@@ -1,4 +1,5 @@
 import type { Runtime } from '../../platform/context.ts'
+import { pluginsOfKind } from '../../platform/modules.ts'
 import type { DriverPlugin } from './drivers/driver.ts'
 import { ganesha } from './drivers/ganesha.ts'
 import { simulated } from './drivers/simulated.ts'
@@ -10,17 +11,12 @@ import type { Section } from './sections.ts'
 
 type Plugin = DriverPlugin | HelperPlugin
 
-export function driverPlugins({ modules }: Pick<Runtime, 'modules'>): DriverPlugin[] {
-  return [simulated, ganesha, ...among<DriverPlugin>(modules, 'share-driver')]
+export function driverPlugins(runtime: Pick<Runtime, 'modules'>): DriverPlugin[] {
+  return [simulated, ganesha, ...pluginsOfKind<DriverPlugin>(runtime, 'share-driver')]
 }
 
-export function helperPlugins({ modules }: Pick<Runtime, 'modules'>): HelperPlugin[] {
-  return [flat, neutron, novaNetwork, ...among<HelperPlugin>(modules, 'network-helper')]
-}
-
-/** A module may export one plug-in or a list of them. */
-function among<P extends Plugin>(modules: readonly unknown[], kind: P['plugin']): P[] {
-  return modules.flat().filter((module): module is P => (module as Partial<Plugin> | undefined)?.plugin === kind)
+export function helperPlugins(runtime: Pick<Runtime, 'modules'>): HelperPlugin[] {
+  return [flat, neutron, novaNetwork, ...pluginsOfKind<HelperPlugin>(runtime, 'network-helper')]
 }
 
 /** The plug-in that a section's `key` names. */

@@ -83,3 +83,17 @@ test('a malformed module is named, and modules of other kinds are passed over', 
   expect(load({ ...l2Only, name: 'L2 only' })).toThrow(/L2 only is malformed at name/)
   expect(load({ ...l2Only, routes: [{ ...l2Only.routes[0], role: 'anyone' }] })).toThrow(/routes.0.role/)
 })
+
+test('a module may export a list of plug-ins', () => {
+  expect(loadServices({ modules: [[{ plugin: 'share-driver' }, l2Only]] }).at(-1)).toBe(l2Only)
+})
+
+test.each([
+  [{ ...l2Only, plugin: 'network_service' }, /l2_only has plugin: "network_service".*network-service, share-driver/],
+  [[l2Only, { name: 'acme', plugin: 'share-drivers' }], /acme has plugin: "share-drivers"/],
+  [{ name: 'acme', plugins: 'share-driver' }, /acme has no `plugin`/],
+  [{ default: l2Only }, /module 1 has no `plugin`.*default export/],
+  [undefined, /module 1 has no `plugin`/],
+])('a module that is no known kind of plug-in stops the start (%#)', (module, message) => {
+  expect(() => loadServices({ modules: [module] })).toThrow(message)
+})
