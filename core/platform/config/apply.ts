@@ -7,6 +7,7 @@ import { type BerthError, refusal } from '../errors.ts'
 import { transact } from '../store/transaction.ts'
 import { fault, schemaFaults } from './faults.ts'
 import { type Ini, parseIni } from './ini.ts'
+import { isManilaSection } from './manila-options.ts'
 import { type ConfigChange, recordChanges } from './record.ts'
 import { holdReliance } from './reliance.ts'
 import { isHidden, withoutSecrets } from './secrets.ts'
@@ -53,9 +54,12 @@ export async function showConfig(ctx: Context): Promise<Sections> {
 async function faultsOf(ctx: Context, next: Sections, current: Sections): Promise<string[]> {
   const known = domains().flatMap((domain) => domain.settings?.map(({ section }) => section) ?? [])
   const unknown = `is neither a back end (it has no driver), a network helper (no plugin) nor one of ${known.join(', ')}`
+  const unused = `is a section of manila.conf that Berth does not use. Remove it. Berth's own are ${known.join(', ')}`
   const faults = [
     ...Object.keys(next).flatMap((name) =>
-      known.includes(name) || isPluginSection(next, name) ? [] : fault(name, undefined, unknown),
+      known.includes(name) || isPluginSection(next, name)
+        ? []
+        : fault(name, undefined, isManilaSection(name) ? unused : unknown),
     ),
     ...entriesOf(next).flatMap(([section, key, value]) =>
       isHidden(value) ? fault(section, key, 'holds the stars that stand for a secret. Write the secret itself') : [],

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
 import { fault, UNKNOWN_KEY } from '../../platform/config/faults.ts'
+import { explainManilaOption } from '../../platform/config/manila-options.ts'
 import { booleanSetting, integerSetting, type Sections } from '../../platform/config/settings.ts'
 import type { Runtime } from '../../platform/context.ts'
 import { DRIVER_MODES, type DriverMode } from '../model.ts'
@@ -80,7 +81,8 @@ class BackendReader {
       return []
     }
     for (const key of keysOf(this.sections, 'DEFAULT')) {
-      if (!Object.hasOwn(defaultSection.entries, key) && !isHelperKey(key)) blame(key, UNKNOWN_KEY)
+      if (!Object.hasOwn(defaultSection.entries, key) && !isHelperKey(key))
+        blame(key, explainManilaOption(key) ?? UNKNOWN_KEY)
     }
     if (own && manila) blame('enabled_share_backends', 'means the same as enabled_backends. Keep one of them')
     const [unlisted] = Object.keys(this.sections).filter((name) => isBackendSection(this.sections, name))

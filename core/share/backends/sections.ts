@@ -1,4 +1,5 @@
-import { explainIssue, fault } from '../../platform/config/faults.ts'
+import { explainIssue, fault, UNKNOWN_KEY } from '../../platform/config/faults.ts'
+import { explainManilaOption } from '../../platform/config/manila-options.ts'
 import type { Sections } from '../../platform/config/settings.ts'
 import type { Metadata } from '../model.ts'
 
@@ -76,7 +77,9 @@ export class Section {
   }
 
   blame(key: string | undefined, cause: string): undefined {
-    this.faults.push(fault(this.name, key && this.spelling(key), cause))
+    const written = key && this.spelling(key)
+    const manila = written && cause === UNKNOWN_KEY ? explainManilaOption(written) : undefined
+    this.faults.push(fault(this.name, written, manila ?? cause))
     return undefined
   }
 

@@ -77,6 +77,29 @@ test("manila.conf's spellings work, with a helper in a group, in the back end's 
   expect(await within('az2')).toMatchObject([{ address: 'fd00::2', cidr: 'fd00::/64' }])
 })
 
+test('a real option or section of manila.conf is not taken for a misspelling', async () => {
+  const site = await createSite()
+  const unused = 'is a Manila option that Berth does not use. Remove it'
+  const misplaced = 'is a Manila option that Berth does not use in this section'
+  const cases: [Config, string][] = [
+    [{ DEFAULT: { enabled_share_protocols: 'NFS' } }, `[DEFAULT] enabled_share_protocols: ${unused}`],
+    [{ DEFAULT: { transport_url: 'rabbit://mq' } }, `[DEFAULT] transport_url: ${unused}`],
+    [alpha({ replication_domain: 'east' }), `[alpha] replication_domain: ${unused}`],
+    [alpha({ netapp_login: 'admin' }), `[alpha] netapp_login: ${unused}`],
+    [front({ neutron_physical_net_name: 'rack1' }), `[front] neutron_physical_net_name: ${unused}`],
+    [{ DEFAULT: { share_backend_name: 'gold' } }, `[DEFAULT] share_backend_name: ${misplaced}`],
+    [{ DEFAULT: { share_driver: 'simulated' } }, `[DEFAULT] share_driver: ${misplaced}`],
+    [alpha({ default_share_type: 'gold' }), `[alpha] default_share_type: ${misplaced}`],
+    [front({ neutron_subnet_id: 'x' }), `[front] neutron_subnet_id: ${misplaced}`],
+    [{ database: { connection: 'sqlite://' } }, '[database]: is a section of manila.conf that Berth does not use'],
+    [{ oslo_concurrency: { lock_path: '/tmp' } }, '[oslo_concurrency]: is a section of manila.conf'],
+    [alpha({ replication_domian: 'east' }), '[alpha] replication_domian: is not a known option. Check its spelling'],
+  ]
+  for (const [config, message] of cases) {
+    await expect.soft(applyConfigFile(site.world.admin, iniOf(config))).rejects.toThrow(message)
+  }
+})
+
 test('a wrong file is refused whole, with section, key and cause', async () => {
   const site = await createSite()
   const before = await showConfig(site.world.admin)
