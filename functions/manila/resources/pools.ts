@@ -3,7 +3,6 @@ import { listPools, type Pool } from '../../../core/share/backends/pools.ts'
 import type { ExtraSpecs } from '../../../core/share/types/specs.ts'
 import { resolveShareType } from '../../../core/share/types/types.ts'
 import { within } from '../microversions.ts'
-import { compilePattern } from '../patterns.ts'
 import { type Call, type Route, route } from '../route.ts'
 
 async function wantedSpecs({ ctx, query, version }: Call): Promise<ExtraSpecs | undefined> {
@@ -15,6 +14,8 @@ async function wantedSpecs({ ctx, query, version }: Call): Promise<ExtraSpecs | 
 }
 
 async function matchingPools(call: Call): Promise<Pool[]> {
+  // Loaded on first use, to keep the regular-expression engine out of every cold start.
+  const { compilePattern } = await import('../patterns.ts')
   const tests = (['host', 'backend', 'pool'] as const).map((part) => {
     const matches = compilePattern(part, call.query[part] ?? '')
     return (pool: Pool): boolean => matches(pool[part])

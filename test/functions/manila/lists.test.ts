@@ -112,7 +112,8 @@ describe('pools', () => {
     for (const pattern of [`${'(|)'.repeat(60)}!`, `${'('.repeat(60)}.*${')*'.repeat(60)}!`]) {
       expect(await answer(pattern)).toEqual({ pools: [] })
     }
-    for (const pattern of ['(', String.raw`(a*)\1`, '((a{999}){999}){999}', `${'('.repeat(60)}a${')+'.repeat(60)}`]) {
+    expect((await answer(`${'('.repeat(60)}a${')+'.repeat(60)}`)).pools).toMatchObject([{ backend: 'alpha' }])
+    for (const pattern of ['(', String.raw`(a*)\1`, '((a{999}){999}){999}']) {
       expect((await answer(pattern)).badRequest.message).toMatch(/must be a plain regular expression/)
     }
   })
