@@ -2,6 +2,7 @@ import { requireRole } from '../access.ts'
 import type { Context } from '../context.ts'
 import type { Change } from '../domain.ts'
 import { notFound } from '../errors.ts'
+import { packInParts, unpack } from '../store/blob.ts'
 import type { Key } from '../store/item.ts'
 import { getRow, snapshotRows } from '../store/read.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
@@ -9,7 +10,7 @@ import { upgraded } from '../store/upgrades.ts'
 import { ownTasks, requireFailed, retryTask } from '../tasks/queue.ts'
 import { enqueue, type Task, taskKey } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
-import { pack, runsOf, unpack } from './packing.ts'
+import { runsOf } from './packing.ts'
 
 // What a consumer did not take is put in a letter, and a task delivers it with the usual retries. A dead letter is
 // such a task that has failed. The contents lie apart from the task, so that the sweeper does not read them.
@@ -28,7 +29,6 @@ export interface Contents {
   readonly writes: readonly Written[]
 }
 
-const PART_CHARACTERS = 380_000
 /** One change or write has two images of under 400 KB, so a letter always fits this many parts. */
 const PARTS = 4
 const PER_LETTER = { count: 200, bytes: 250_000 }
@@ -55,10 +55,9 @@ export async function post(ctx: Context, consumer: string, contents: Contents, d
 
 /** Replaces what a letter holds. Without contents, nothing of it is left but its task. */
 export function writeContents(tx: Transaction, subject: string, contents: Contents | undefined): void {
-  const packed = contents ? pack(JSON.stringify(contents)) : ''
+  const parts = contents ? packInParts(JSON.stringify(contents)) : []
   for (const [n, key] of partKeys(subject).entries()) {
-    const part = packed.slice(n * PART_CHARACTERS, (n + 1) * PART_CHARACTERS)
-    if (part) tx.overwrite(key, part)
+    if (parts[n]) tx.overwrite(key, parts[n])
     else tx.discard(key)
   }
 }

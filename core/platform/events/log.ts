@@ -1,9 +1,10 @@
 import type { Context } from '../context.ts'
+import { pack, unpack } from '../store/blob.ts'
 import type { Key, Row } from '../store/item.ts'
 import { getRow, getRows, queryPages, snapshotRows } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { eventError } from './errors.ts'
-import { pack, runsOf, unpack } from './packing.ts'
+import { runsOf } from './packing.ts'
 import { DAY_MS, eventSettings } from './settings.ts'
 
 // A log is one partition: a head, and entries numbered from 1 without gaps. An entry holds a batch of events, and is

@@ -1,14 +1,3 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib'
-
-/** JSON, compressed. Events repeat each other and themselves, and DynamoDB bills by the kilobyte. */
-export function pack(json: string): string {
-  return deflateRawSync(json, { level: 3 }).toString('base64')
-}
-
-export function unpack<T>(packed: string): T {
-  return JSON.parse(inflateRawSync(Buffer.from(packed, 'base64')).toString())
-}
-
 /** Cuts a list into runs of at most `count` items and `bytes` in all. An item that is larger stands alone. */
 export function runsOf<T>(
   items: readonly T[],

@@ -1,6 +1,7 @@
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
+import { brotliDecompressSync } from 'node:zlib'
 import type { Context } from '../context.ts'
 import { isRefusal, refusal } from '../errors.ts'
+import { packInParts, unpack } from './blob.ts'
 import { type Key, keyPart } from './item.ts'
 import { type Plan, type Transaction, transact } from './transaction.ts'
 import { settledRow, settledRows } from './transactional-read.ts'
@@ -11,12 +12,13 @@ interface Receipt {
   readonly fingerprint: string
   readonly result?: unknown
   readonly parts?: number
+  /** Missing where release 0.1.0 wrote the parts, with Brotli. */
+  readonly deflated?: true
 }
 
 /** A key holds for at least this long. */
 const RECEIPT_MS = 24 * 3600_000
 const INLINE_CHARACTERS = 8000
-const PART_CHARACTERS = 380_000
 
 function receiptKey(key: string, part?: number): Key {
   return { pk: `receipt#${keyPart(key)}`, sk: part === undefined ? 'receipt' : `part#${part}` }
@@ -30,12 +32,9 @@ export function keepReceipt(tx: Transaction, result: unknown): void {
   const text = JSON.stringify(result)
   let receipt: Receipt = { fingerprint, result }
   if (text.length > INLINE_CHARACTERS) {
-    const packed = brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } }).toString('base64')
-    const parts = Math.ceil(packed.length / PART_CHARACTERS)
-    for (let n = 0; n < parts; n++) {
-      tx.overwrite(receiptKey(key, n), packed.slice(n * PART_CHARACTERS, (n + 1) * PART_CHARACTERS), { expiresAt })
-    }
-    receipt = { fingerprint, parts }
+    const parts = packInParts(text)
+    for (const [n, part] of parts.entries()) tx.overwrite(receiptKey(key, n), part, { expiresAt })
+    receipt = { fingerprint, parts: parts.length, deflated: true }
   }
   // Never shown: any refusal sends `replaying` to the receipt.
   tx.create(receiptKey(key), receipt, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
@@ -56,8 +55,8 @@ export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | unde
   if (parts.includes(undefined)) {
     throw refusal('idempotency_key_reused', 'This Idempotency-Key was used, and its answer has expired.')
   }
-  const packed = Buffer.from(parts.map((part) => part?.data).join(''), 'base64')
-  return { result: JSON.parse(brotliDecompressSync(packed).toString()) }
+  const packed = parts.map((part) => part?.data).join('')
+  return { result: unpack<T>(packed, row.data.deflated ? undefined : brotliDecompressSync) }
 }
 
 /** Brings a first answer that an earlier release stored up to date. For a resource, this is its collection. */
