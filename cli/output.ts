@@ -60,3 +60,7 @@ function aligned(rows: readonly string[][]): string {
   table.push(...rows)
   return table.toString().replace(/ +$/gm, '')
 }
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`
+}

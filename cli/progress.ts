@@ -1,10 +1,14 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Dumped, RowPage } from '../client/admin.ts'
+import { plural } from './output.ts'
 
-/** Tells whoever waits for a long command how it is going. A terminal gets one live line, and a log one now and then. */
+const BAR_WIDTH = 30
+
+/** Shows how a long command is going. A terminal gets one line that is redrawn, and a log a line now and then. */
 export class Progress {
   private readonly out: Pick<NodeJS.WriteStream, 'write' | 'isTTY'>
   private shownAt = performance.now()
+  private shownStep = -1
 
   constructor(out: Pick<NodeJS.WriteStream, 'write' | 'isTTY'> = process.stderr) {
     this.out = out
@@ -15,11 +19,22 @@ export class Progress {
     this.out.write(`${text}\n`)
   }
 
-  count(verb: string, rows: number, total?: number): void {
+  /** For work of unknown size. */
+  count(verb: string, rows: number): void {
     if (performance.now() - this.shownAt < (this.out.isTTY ? 100 : 5000)) return
     this.shownAt = performance.now()
-    this.clear()
-    this.out.write(`${verb} ${rows}${total ? ` of ${total}` : ''} rows${this.out.isTTY ? '' : '\n'}`)
+    this.draw(`${verb} ${plural(rows, 'row')}`)
+  }
+
+  /** For work of known size: a bar on a terminal, and elsewhere a line for each tenth. */
+  advance(done: number, total: number, noun: string): void {
+    const step = Math.floor((done / total) * (this.out.isTTY ? 100 : 10))
+    if (total === 0 || step === this.shownStep) return
+    this.shownStep = step
+    const bar = '#'.repeat(Math.floor((done / total) * BAR_WIDTH)).padEnd(BAR_WIDTH, '-')
+    const text = `${this.out.isTTY ? `[${bar}] ` : ''}${done.toLocaleString('en')} of ${plural(total, noun)}`
+    if (done === total) this.say(text)
+    else if (this.out.isTTY || (done > 0 && total > 100)) this.draw(text)
   }
 
   /** Passes on the rows of each page, and counts them. */
@@ -38,5 +53,10 @@ export class Progress {
 
   clear(): void {
     if (this.out.isTTY) this.out.write('\r\u001b[K')
+  }
+
+  private draw(text: string): void {
+    this.clear()
+    this.out.write(this.out.isTTY ? `\r${text}` : `${text}\n`)
   }
 }

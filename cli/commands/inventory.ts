@@ -1,7 +1,8 @@
 import { writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { connect } from '../connect.ts'
-import { examples, print, printable } from '../output.ts'
+import { examples, plural, print, printable } from '../output.ts'
+import { Progress } from '../progress.ts'
 
 interface ImportFlags {
   readonly fromCloud?: string
@@ -61,13 +62,13 @@ async function importAction(files: string[], flags: ImportFlags, command: Comman
   const { fromCloud, dryRun } = flags
   if (files.length > 0 === (fromCloud !== undefined)) command.error('error: name files or --from-cloud, but not both')
   const { readFiles, runImport } = await import('../import/import.ts')
-  const { describe, plural, progressOn } = await import('../import/report.ts')
+  const { describe } = await import('../import/report.ts')
   const { SourceCloud } = await import('../import/cloud/access.ts')
   const { readCloud } = await import('../import/cloud/neutron.ts')
   const client = await connect(command)
   const input =
     fromCloud === undefined ? readFiles(files) : await readCloud(await SourceCloud.open(fromCloud, process.env))
-  const report = await runImport(client, input, { ...flags, advance: progressOn(process.stderr) })
+  const report = await runImport(client, input, { ...flags, progress: new Progress() })
   print(command, report, describe(report))
   if (report.faults.length === 0) return
   for (const { where, cause } of report.faults) console.error(printable(`${where}: ${cause}`))

@@ -1,4 +1,6 @@
 import { readFileSync } from 'node:fs'
+import iconv from 'iconv-lite'
+import { chardet } from 'jschardet'
 import { BadRow } from './findings.ts'
 
 const CAUSES: Record<string, string> = {
@@ -14,6 +16,11 @@ const BINARY: Record<string, string> = {
   '1f8b08': 'It is compressed. Unpack it first.',
 }
 
+/** Keeps the detector from calling a file binary because it begins with BM, or is short and ends with Ctrl-Z. */
+const PADDING = Buffer.alloc(128, ' ')
+/** The detector names no encoding for UTF-16, whose byte order the decoder finds more surely among digits. */
+const DETECTION = { includeEncodings: ['utf-8', 'cp1252'], compatNames: false, maxBytes: Number.MAX_SAFE_INTEGER }
+
 /** The text of a file, or of standard input for `-`, in whichever encoding a spreadsheet saved it. */
 export function readSaved(path: string): { text: string; guessed: boolean } {
   let bytes: Buffer
@@ -26,23 +33,13 @@ export function readSaved(path: string): { text: string; guessed: boolean } {
   const start = bytes.toString('hex', 0, 4)
   const [, advice] = Object.entries(BINARY).find(([magic]) => start.startsWith(magic)) ?? []
   if (advice) throw new BadRow(advice)
-  const wide = /^(fffe|..00..00)/.test(start) ? 'utf-16le' : /^(feff|00..00)/.test(start) ? 'utf-16be' : undefined
-  const exact = decoded(bytes, wide ?? 'utf-8')
+  const { encoding } = chardet.detect(Buffer.concat([PADDING, bytes]), DETECTION)
+  const text = iconv.decode(bytes, encoding ?? 'utf-16')
+  const guessed = encoding === 'cp1252'
   // Bytes that are partly UTF-8 come from two files, and any one encoding would garble some.
-  const mixed = !exact && /[^\0-\x7f\ufffd]/.test(bytes.toString().replace(/[\u0100-\u07ff]/g, ''))
-  const text = exact ?? (wide || mixed ? undefined : decoded(bytes, 'windows-1252'))
-  if (text === undefined) throw new BadRow('Its encoding is mixed or unknown. Save it as UTF-8.')
+  const mixed = guessed && /[^\0-\x7f\ufffd]/.test(bytes.toString().replace(/[\u0100-\u07ff]/g, ''))
+  if (mixed || (!encoding && bytes.length % 2)) throw new BadRow('Its encoding is mixed or unknown. Save it as UTF-8.')
   if (text.includes('\0'))
     throw new BadRow('It holds NUL characters, so it is damaged or not text. Save it again as CSV.')
-  return { text: text.endsWith('\x1a') ? text.slice(0, -1) : text, guessed: exact === undefined }
-}
-
-function decoded(bytes: Buffer, encoding: string): string | undefined {
-  const decoder = new TextDecoder(encoding, { fatal: true })
-  try {
-    // Unless it streams, some versions of Node read Windows-1252 as Latin-1, and lose € and curly quotes.
-    return decoder.decode(bytes, { stream: true }) + decoder.decode()
-  } catch {
-    return undefined
-  }
+  return { text: text.endsWith('\x1a') ? text.slice(0, -1) : text, guessed }
 }

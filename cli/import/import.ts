@@ -2,6 +2,7 @@ import type { BerthClient } from '../../client/client.ts'
 import type { Kind } from '../../client/inventory.ts'
 import { KINDS } from '../../contract/inventory/records.ts'
 import { fromCsv, ownColumns } from '../export/format.ts'
+import type { Progress } from '../progress.ts'
 import { Findings, type Sourced } from './findings.ts'
 import { Held } from './held.ts'
 import { makePlan } from './plan.ts'
@@ -23,7 +24,7 @@ export interface ImportOptions {
   readonly skipBad?: boolean
   /** For rows without a VRF. */
   readonly network?: string
-  readonly advance?: (done: number, total: number) => void
+  readonly progress?: Progress
 }
 
 /** The outcome, as `--json` prints it. */
@@ -54,7 +55,7 @@ export function readFiles(files: readonly string[]): Input {
 /** Checks all of the input against itself and the deployment, and only then writes what is new. */
 export async function runImport(client: BerthClient, input: Input, options: ImportOptions = {}): Promise<Report> {
   const { findings } = input
-  const { dryRun, skipBad, network = 'global', advance = (): void => {} } = options
+  const { dryRun, skipBad, network = 'global', progress } = options
   const held = await Held.read(client)
   const { records, reshaped } = await recordsOf(input.rows, network, held, findings)
   const plan = await makePlan(client, { records: [...input.records, ...records], reshaped }, held, findings)
@@ -62,7 +63,7 @@ export async function runImport(client: BerthClient, input: Input, options: Impo
     findings.note(`${where} (${record.cidr})`, 'Gives a subnet of the deployment new pools or a gateway')
   }
   const written = !dryRun && (skipBad === true || findings.faults.length === 0)
-  const fresh = written ? await carryOut(client, plan, held, findings, advance).catch(interrupted) : plan.fresh
+  const fresh = written ? await carryOut(client, plan, held, findings, progress).catch(interrupted) : plan.fresh
   const count = (list: readonly Sourced[], kind: Kind): number =>
     list.filter(({ record }) => record.kind === kind).length
   const { compare } = new Intl.Collator('en', { numeric: true })

@@ -1,6 +1,7 @@
 import { type BerthClient, path } from '../../client/client.ts'
 import type { InventoryRecord } from '../../client/inventory.ts'
 import { address, addressHex } from '../../core/ip/address.ts'
+import type { Progress } from '../progress.ts'
 import type { Findings, Sourced } from './findings.ts'
 import { type Held, identityOf } from './held.ts'
 import type { Plan } from './plan.ts'
@@ -12,7 +13,7 @@ export async function carryOut(
   { fresh, present, reshaped }: Plan,
   held: Held,
   findings: Findings,
-  advance: (done: number, total: number) => void,
+  progress?: Progress,
 ): Promise<Sourced[]> {
   for (const { record } of reshaped) {
     const subnet = { gateway_ip: record.gateway, allocation_pools: record.pools }
@@ -32,13 +33,13 @@ export async function carryOut(
 
   const created: Sourced[] = []
   const refused = new Set<string>()
-  advance(0, sent.length)
+  progress?.advance(0, sent.length, 'record')
   for await (const [sourced, { outcome, detail }] of send(client, sent)) {
     if (outcome === 'refused') {
       findings.fault(sourced.where, detail ?? 'Refused.')
       refused.add(identityOf(sourced.record))
     } else created.push(sourced)
-    advance(created.length + refused.size, sent.length)
+    progress?.advance(created.length + refused.size, sent.length, 'record')
   }
 
   for (const record of all) {

@@ -73,7 +73,7 @@ export async function restore(admin: AdminCalls, path: string, progress: Progres
   const flush = async (): Promise<void> => {
     while (loaded < seen) loaded = await admin.loadRows(checksum, loaded, batch.slice(loaded - seen))
     batch.length = bytes = 0
-    progress.count('Restored', loaded, total)
+    progress.advance(loaded, total, 'row')
   }
   const again = await readBackup(path, async (row) => {
     if (lastKeys.has(keyId(row))) last.push(row)

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
+import { readSaved } from '../../../cli/import/decode.ts'
 import { readFiles } from '../../../cli/import/import.ts'
-import { progressOn } from '../../../cli/import/report.ts'
+import { Progress } from '../../../cli/progress.ts'
 import { saved, short } from './mover.ts'
 
 function read(content: string | Buffer) {
@@ -36,6 +37,7 @@ test.each<[string | Buffer, string]>([
   ['10.0.0.1,db\n', 'a.csv: It has no header'],
   [Buffer.from('d0cf11e0a1b1', 'hex'), 'a.csv: It is an Excel workbook'],
   [Buffer.concat([Buffer.from(CLEAN), WINDOWS]), 'a.csv: Its encoding is mixed'],
+  [Buffer.from(`\ufeff${CLEAN}`, 'utf16le').subarray(0, -1), 'a.csv: Its encoding is mixed or unknown'],
   ['ip,ip\n10.0.0.1,10.0.0.2', "a.csv: It has the column 'ip' twice"],
   ['ip,note\r\n10.0.0.1,"two\r\nlines"\r\n\r\n10.0.0.256,x', "a.csv:5: '10.0.0.256' is not an IP address"],
   ['ip\n1.67772E+08', 'A spreadsheet has rounded it'],
@@ -52,6 +54,18 @@ test.each<[string | Buffer, string]>([
   expect(read(content).faults).toEqual([expect.stringContaining(fault)])
 })
 
+test.each([
+  ['begins like an image', 'BMC,ip,name\nx,10.0.0.5,Café\n'],
+  ['has its first accent after 300 KB', `ip,name\n${'\n'.repeat(300_000)}10.0.0.5,Café\n`],
+  ['is nearly all digits', `ip\n${'10.45.67.89\n'.repeat(500)}`],
+  ['ends with Ctrl-Z', 'ip,name\n10.0.0.5,Café\n\x1a'],
+])('a file that %s is decoded rightly in every encoding', (_, text) => {
+  for (const encoding of ['utf8', 'latin1', 'utf16le'] as const) {
+    const [path = ''] = saved({ 'a.csv': Buffer.from(text, encoding) })
+    expect(readSaved(path).text).toBe(text.replace('\x1a', ''))
+  }
+})
+
 test('a column of no known meaning becomes a tag, and one that NetBox worked out does not', () => {
   expect(read('ip,Assigned,Rack No.\n10.0.0.1,Ops,7').rows).toMatchObject([{ tags: ['assigned:Ops', 'rack_no:7'] }])
   expect(read('ip,Assigned,ID\n10.0.0.1,True,7').rows).toMatchObject([{ tags: [] }])
@@ -60,8 +74,8 @@ test('a column of no known meaning becomes a tag, and one that NetBox worked out
 test('progress is a bar on a terminal, and plain lines elsewhere', () => {
   const shown = (isTTY: boolean) => {
     const chunks: string[] = []
-    const advance = progressOn({ isTTY, write: (chunk) => chunks.push(String(chunk)) > 0 })
-    for (const done of [0, 500, 501, 1000]) advance(done, 1000)
+    const progress = new Progress({ isTTY, write: (chunk) => chunks.push(String(chunk)) > 0 })
+    for (const done of [0, 500, 501, 1000]) progress.advance(done, 1000, 'record')
     return chunks.join('')
   }
   expect(shown(false)).toBe('500 of 1,000 records\n1,000 of 1,000 records\n')
