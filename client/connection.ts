@@ -72,7 +72,7 @@ export class Connection {
   /** Like {@link request}, for an answer that is not JSON or whose headers matter. */
   async send(method: string, target: string, options: RequestOptions = {}): Promise<Answer> {
     const sendWith = (token: string): Promise<Answer> =>
-      this.persist(method, target, { ...options, headers: { ...options.headers, 'X-Auth-Token': token } })
+      this.retry(method, target, { ...options, headers: { ...options.headers, 'X-Auth-Token': token } })
     const session = this.token()
     const token = await session
     try {
@@ -97,13 +97,13 @@ export class Connection {
   private async logIn(): Promise<string> {
     const { credentials } = this.options
     if ('token' in credentials) return credentials.token
-    const answer = await this.persist('POST', '/identity/v3/auth/tokens', { body: loginRequest(credentials) }, true)
+    const answer = await this.retry('POST', '/identity/v3/auth/tokens', { body: loginRequest(credentials) }, true)
     const token = answer.headers.get('X-Subject-Token')
     if (!token) throw new ConnectionError(`${this.url} answered the login with no token. Is that Berth's address?`)
     return token
   }
 
-  private async persist(method: string, target: string, options: RequestOptions, harmless = false): Promise<Answer> {
+  private async retry(method: string, target: string, options: RequestOptions, harmless = false): Promise<Answer> {
     const keyed = Object.keys(options.headers ?? {}).some((name) => name.toLowerCase() === 'idempotency-key')
     const repeatable = harmless || keyed || !['POST', 'PATCH'].includes(method)
     for (let attempt = 0; ; attempt++) {
@@ -182,13 +182,4 @@ function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
     const timer = setTimeout(end, milliseconds)
     signal?.addEventListener('abort', end)
   })
-}
-
-/** The typed calls of one area of the API. */
-export class Calls {
-  protected readonly connection: Connection
-
-  constructor(connection: Connection) {
-    this.connection = connection
-  }
 }
