@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
 import { parseAddress } from '../ip/address.ts'
 import { formatPrefix, prefixAround } from '../ip/prefix.ts'
 import { type Context, perInstance } from '../platform/context.ts'
@@ -7,6 +8,7 @@ import { type Key, keyPart, type Row } from '../platform/store/item.ts'
 import { getRows } from '../platform/store/read.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { RateLimited } from './errors.ts'
+import { Turns } from './turns.ts'
 
 // Failures are counted twice: for the account from one address, and for the account from everywhere. The second limit
 // stops guessing from many addresses, and it spares those from which the account has logged in lately. So a stranger
@@ -19,9 +21,12 @@ export const FAILURES_PER_ACCOUNT = 50
 const DAY_MS = 24 * 3600_000
 const FAMILIAR_MS = 30 * DAY_MS
 
-interface Tally {
+interface Window {
   readonly failures: number
   readonly windowEnd: number
+}
+
+interface Tally extends Window {
   readonly familiarUntil: number
 }
 
@@ -30,48 +35,56 @@ interface Counter extends Tally {
   readonly row: Row<Tally> | undefined
 }
 
-/** The latest attempt under way, by account and address. */
-const latestOf = perInstance(() => new Map<string, Promise<unknown>>())
+/** Where an attempt comes from. */
+export interface Origin {
+  /** An IPv4 address or an IPv6 /64. */
+  readonly site: string
+  /** The account has logged in from there lately. */
+  readonly familiar: boolean
+}
 
-/** Runs a check of a password or a secret within the limits. `check` answers `undefined` for a failure. */
+/** Answers `undefined` for a wrong password or secret. Nothing else is a failure, and so nothing that it throws. */
+type Check<T> = (origin: Origin) => Promise<T | undefined>
+
+const stateOf = perInstance(() => ({
+  /** The attempts under way, by account and address. */
+  queues: new Map<string, Turns>(),
+  /** Failures that the table would not take. Right logins pass meanwhile, so wrong ones must still be limited. */
+  unstored: new LRUCache<string, Window>({ max: 10_000 }),
+}))
+
+/** Runs a check of a password or a secret within the limits. */
 export async function limited<T>(
   ctx: Context,
   account: string,
   source: string,
-  check: () => Promise<T | undefined>,
+  check: Check<T>,
 ): Promise<T | undefined> {
   // A digest, because people type passwords into the field for the name.
   const pk = `login#${createHash('sha256').update(account).digest('base64url')}`
   // Attempts take turns, or a right guess could overtake the wrong ones that were sent before it.
-  const [latest, line] = [latestOf(ctx), `${pk} ${siteOf(source)}`]
-  const next = (): Promise<T | undefined> => attempt(ctx, pk, source, check)
-  const mine = latest.get(line)?.then(next, next) ?? next()
-  latest.set(line, mine)
+  const [{ queues }, name] = [stateOf(ctx), `${pk} ${siteOf(source)}`]
+  const queue = queues.get(name) ?? new Turns(Number.POSITIVE_INFINITY)
+  queues.set(name, queue)
   try {
-    return await mine
+    return await queue.take(ctx, name, () => attempt(ctx, pk, source, check))
   } finally {
-    if (latest.get(line) === mine) latest.delete(line)
+    if (queue.idle && queues.get(name) === queue) queues.delete(name)
   }
 }
 
-async function attempt<T>(
-  ctx: Context,
-  pk: string,
-  source: string,
-  check: () => Promise<T | undefined>,
-): Promise<T | undefined> {
-  const countFailure = (): Promise<undefined> =>
-    transact(ctx, async (tx) => {
+async function attempt<T>(ctx: Context, pk: string, source: string, check: Check<T>): Promise<T | undefined> {
+  const counters = await admit(ctx, pk, source)
+  const passed = await check({ site: siteOf(source), familiar: counters[0].familiarUntil > ctx.clock.now() })
+  if (passed === undefined) {
+    await transact(ctx, async (tx) => {
       for (const counter of await admit(ctx, pk, source)) save(tx, counter, { failures: counter.failures + 1 })
-      return undefined
+    }).catch((error: unknown) => {
+      if (!(error instanceof RateLimited)) for (const counter of counters) countInMemory(ctx, counter)
+      throw error
     })
-  await admit(ctx, pk, source)
-  // A remembered password passes while others are turned away as too many, so being turned away is an answer too.
-  const passed = await check().catch(async (error: unknown) => {
-    if (isRefusal(error, 'logins_waiting')) await countFailure()
-    throw error
-  })
-  if (passed === undefined) return countFailure()
+    return undefined
+  }
   // The limits are read again: other instances may have counted failures meanwhile.
   const familiarUntil = ctx.clock.now() + FAMILIAR_MS
   await transact(ctx, async (tx) => {
@@ -89,8 +102,8 @@ async function admit(ctx: Context, pk: string, source: string): Promise<[here: C
   const everywhereKey = { pk, sk: 'all' }
   const [hereRow, everywhereRow] = await getRows<Tally>(ctx, [hereKey, everywhereKey])
   const now = ctx.clock.now()
-  const here = counterOf(hereKey, hereRow, now)
-  const everywhere = counterOf(everywhereKey, everywhereRow, now)
+  const here = counterOf(ctx, hereKey, hereRow)
+  const everywhere = counterOf(ctx, everywhereKey, everywhereRow)
   const blockedUntil = Math.max(
     here.failures >= FAILURES_PER_SOURCE ? here.windowEnd : 0,
     everywhere.failures >= FAILURES_PER_ACCOUNT && here.familiarUntil < now ? everywhere.windowEnd : 0,
@@ -100,9 +113,18 @@ async function admit(ctx: Context, pk: string, source: string): Promise<[here: C
   throw new RateLimited(seconds, `Too many logins to this account have failed. Try again in ${seconds} s.`)
 }
 
-function counterOf(key: Key, row: Row<Tally> | undefined, now: number): Counter {
-  if (row?.data.failures && now < row.data.windowEnd) return { key, row, ...row.data }
-  return { key, row, failures: 0, windowEnd: now + WINDOW_MS, familiarUntil: row?.data.familiarUntil ?? 0 }
+function counterOf(ctx: Context, key: Key, row: Row<Tally> | undefined): Counter {
+  const now = ctx.clock.now()
+  const { failures, windowEnd } = [row?.data, stateOf(ctx).unstored.get(key.pk + key.sk)].reduce<Window>(
+    (most, tally) => (tally && now < tally.windowEnd && tally.failures > most.failures ? tally : most),
+    { failures: 0, windowEnd: now + WINDOW_MS },
+  )
+  return { key, row, failures, windowEnd, familiarUntil: row?.data.familiarUntil ?? 0 }
+}
+
+function countInMemory(ctx: Context, { key, row }: Counter): void {
+  const { failures, windowEnd } = counterOf(ctx, key, row)
+  stateOf(ctx).unstored.set(key.pk + key.sk, { failures: failures + 1, windowEnd })
 }
 
 function save(tx: Transaction, { key, row, ...before }: Counter, change: Partial<Tally>): void {

@@ -1,8 +1,8 @@
 import { isAdmin } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
-import { BerthError, refusal } from '../platform/errors.ts'
+import { BerthError, isRefusal, refusal } from '../platform/errors.ts'
 import { transact } from '../platform/store/transaction.ts'
-import { limited } from './attempts.ts'
+import { limited, type Origin } from './attempts.ts'
 import { identityError } from './errors.ts'
 import {
   type Credential,
@@ -16,7 +16,7 @@ import {
   type User,
   users,
 } from './model.ts'
-import { verifyPassword } from './password.ts'
+import { hashRandomSecret, verifyPassword } from './password.ts'
 import { findSession, forgetSessions, revocationKey, type Session, sessionOf } from './sessions.ts'
 import { identitySettings } from './settings.ts'
 import { type Claims, readToken, signToken } from './token.ts'
@@ -49,15 +49,22 @@ export async function logIn(ctx: Context, key: string, login: Login): Promise<{ 
   return { token: await signToken(key, session.claims), session }
 }
 
-/** The user whose password this is. Every kind of failure looks the same, and takes as long. */
+/** The user whose password this is. Every refusal looks the same, and an unknown name takes as long as a wrong password. */
 export async function provePassword(ctx: Context, who: Reference, password: string, source: string): Promise<User> {
-  const proven = await limited(ctx, `user ${spelled(who)}`, source, async () => {
+  const proven = await limited(ctx, `user ${spelled(who)}`, source, async (origin) => {
     const user = (await lookUp(ctx, users, who))?.data
-    const matches = await verifyPassword(ctx, password, user?.secrets.passwordHash)
-    return matches && user?.enabled ? user : undefined
+    // At a new address a user waits among strangers, so that the wait does not tell which names exist.
+    const party = user && origin.familiar ? user.id : strangers(origin)
+    return (await verifyPassword(ctx, password, user?.secrets.passwordHash, party)) ? user : undefined
   })
-  if (!proven) throw identityError('login_failed', 'The user or the password is wrong, or the user is disabled.')
+  if (!proven?.enabled)
+    throw identityError('login_failed', 'The user or the password is wrong, or the user is disabled.')
   return proven
+}
+
+/** Names cost nothing to make up, so all that are unknown at an address share one turn at hashing. */
+function strangers({ site }: Origin): string {
+  return `strangers at ${site}`
 }
 
 type Proven = Omit<Claims, 'id' | 'issuedAt' | 'expiresAt'> & { readonly expiresAt?: number }
@@ -98,14 +105,29 @@ async function proveSecret(
 ): Promise<Credential> {
   const { credential: which, user, secret } = proof
   const account = `credential ${spelled(which)} ${'name' in which && user ? spelled(user) : ''}`
-  const proven = await limited(ctx, account, source, async () => {
+  const proven = await limited(ctx, account, source, async (origin) => {
     const credential = await findCredential(ctx, which, user)
-    const matches = await verifyPassword(ctx, secret, credential?.secrets.secretHash)
-    return matches && ctx.clock.now() < (credential?.expiresAt ?? Number.POSITIVE_INFINITY) ? credential : undefined
+    // All hosts share a turn, so that a fleet which logs in at once does not keep people waiting.
+    const party = credential?.host ? 'hosts' : (credential?.userId ?? strangers(origin))
+    return (await verifyPassword(ctx, secret, credential?.secrets.secretHash, party)) ? credential : undefined
   })
-  if (!proven)
+  if (!proven || ctx.clock.now() >= (proven.expiresAt ?? Number.POSITIVE_INFINITY))
     throw identityError('login_failed', 'The application credential or its secret is wrong, or it has expired.')
+  if (proven.host) await storeFastHash(ctx, proven, secret)
   return proven
+}
+
+/** A host's secret is always random, but may be stored as a slow hash. If this cannot be written, the next login tries. */
+async function storeFastHash(ctx: Context, { id, secrets }: Credential, secret: string): Promise<void> {
+  const secretHash = hashRandomSecret(secret)
+  if (secrets.secretHash === secretHash) return
+  await transact(ctx, async (tx) => {
+    const row = await credentials.get(ctx, id)
+    if (row?.data.secrets.secretHash === secrets.secretHash)
+      credentials.update(tx, row, { ...row.data, secrets: { secretHash } })
+  }).catch((error: unknown) => {
+    if (!isRefusal(error, 'overloaded')) throw error
+  })
 }
 
 async function findCredential(ctx: Context, which: Reference, user?: Reference): Promise<Credential | undefined> {

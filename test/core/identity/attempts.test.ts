@@ -33,13 +33,13 @@ test('a right guess does not overtake slow wrong ones', async () => {
   await Promise.all(wrong)
 })
 
-test('a guess that is turned away for load still counts', async () => {
+test('a guess that is turned away for load does not count', async () => {
   const { world, knock } = await createDoor()
   const busy = () => Promise.reject(identityError('logins_waiting', 'Busy.'))
   for (let n = 0; n < FAILURES_PER_SOURCE; n++) {
     await expect(limited(world.admin, 'ann', '192.0.2.1', busy)).rejects.toThrow('Busy.')
   }
-  expect(await knock('192.0.2.1', true)).toBe('rate_limited')
+  expect(await knock('192.0.2.1', true)).toBe('in')
 })
 
 test('a guesser locks out only their own address, and only for a while', async () => {

@@ -1,0 +1,67 @@
+import type { Context } from '../platform/context.ts'
+import type { BerthError } from '../platform/errors.ts'
+import { identityError } from './errors.ts'
+
+/** More than this of one party are turned away at once. */
+const MOST_WAITING = 100
+
+/** Runs one piece of work at a time. Parties are served round-robin, each in order of arrival. */
+export class Turns {
+  /** In the order in which the parties are served. */
+  readonly #waiting = new Map<string, Set<() => void>>()
+  readonly #mostWaiting: number
+  #busy = false
+
+  constructor(mostWaiting = MOST_WAITING) {
+    this.#mostWaiting = mostWaiting
+  }
+
+  get idle(): boolean {
+    return !this.#busy
+  }
+
+  /** Work whose turn has not come by the deadline is refused then, and never starts. */
+  async take<T>(ctx: Context, party: string, work: () => Promise<T>): Promise<T> {
+    if (this.#busy) await this.#wait(ctx, party)
+    this.#busy = true
+    try {
+      return await work()
+    } finally {
+      this.#next()
+    }
+  }
+
+  #wait(ctx: Context, party: string): Promise<void> {
+    const queue = this.#waiting.get(party) ?? new Set()
+    if (queue.size >= this.#mostWaiting) throw tooBusy()
+    return new Promise((resolve, reject) => {
+      const start = (): void => {
+        clearTimeout(timer)
+        resolve()
+      }
+      const giveUp = (): void => {
+        queue.delete(start)
+        if (queue.size === 0) this.#waiting.delete(party)
+        reject(tooBusy())
+      }
+      const timer = setTimeout(giveUp, Math.max(ctx.deadline - ctx.clock.now(), 0))
+      this.#waiting.set(party, queue.add(start))
+    })
+  }
+
+  #next(): void {
+    const [first] = this.#waiting
+    this.#busy = first !== undefined
+    if (!first) return
+    const [party, queue] = first
+    const [start] = queue
+    this.#waiting.delete(party)
+    if (start) queue.delete(start)
+    if (queue.size > 0) this.#waiting.set(party, queue)
+    start?.()
+  }
+}
+
+function tooBusy(): BerthError {
+  return identityError('logins_waiting', 'Too many logins are waiting. Try again shortly.')
+}
