@@ -23,6 +23,13 @@ export interface Listener {
 /** Longer than a load balancer keeps an idle connection, so that it is never Berth that closes one under a request. */
 const KEEP_ALIVE_MS = 75_000
 
+/** For a request that stalls where the app does not see it: in its headers, or in a body that was refused unread. */
+const TIMEOUTS = {
+  headersTimeout: REQUEST_BUDGET_MS,
+  requestTimeout: REQUEST_BUDGET_MS + 10_000,
+  connectionsCheckingInterval: 5000,
+}
+
 const CAUSES: Record<string, string> = {
   EADDRINUSE: 'the port is in use. Stop what is using it, or choose another with --port.',
   EACCES: 'this user may not open that port. Choose one above 1023 with --port.',
@@ -46,10 +53,10 @@ export async function listen(
 }
 
 function serverFor(listener: RequestListener, { tlsCert, tlsKey }: ListenOptions): Server {
-  if (!tlsCert && !tlsKey) return createServer(listener)
+  if (!tlsCert && !tlsKey) return createServer(TIMEOUTS, listener)
   if (!tlsCert || !tlsKey) throw new Error('Give both --tls-cert and --tls-key, or neither.')
   try {
-    return createTlsServer({ cert: readFileSync(tlsCert), key: readFileSync(tlsKey) }, listener)
+    return createTlsServer({ ...TIMEOUTS, cert: readFileSync(tlsCert), key: readFileSync(tlsKey) }, listener)
   } catch (cause) {
     throw new Error(`Cannot use ${tlsCert} and ${tlsKey} as a PEM certificate and its key: ${(cause as Error).message}`)
   }

@@ -1,8 +1,11 @@
 import { type BerthError, refusal } from '../../core/platform/errors.ts'
 import type { Exchange } from './env.ts'
+import { receive } from './uploads.ts'
 
 /** Lambda takes 6 MB, after base64 has added a third. */
 export const LARGEST_BODY = 4 * 1024 * 1024
+/** Without a token. The largest such body has two passwords of 4,096 characters, each escaped in six bytes. */
+const LARGEST_ANONYMOUS_BODY = 64 * 1024
 export const DEEPEST_JSON = 32
 
 const utf8 = new TextDecoder('utf-8', { fatal: true })
@@ -38,29 +41,19 @@ function parseJson(text: string): unknown {
 }
 
 async function readBytes(c: Exchange): Promise<Uint8Array> {
-  const declared = Number(c.req.header('Content-Length'))
-  if (declared > LARGEST_BODY) throw tooLarge()
-  const bytes = await (declared >= 0 ? c.req.arrayBuffer() : readUndeclared(c.req.raw)).catch((cause: unknown) => {
-    throw refusal('invalid', 'The body broke off before its end. Send the request again.', { cause })
-  })
-  if (bytes.byteLength > LARGEST_BODY) throw tooLarge()
-  return new Uint8Array(bytes)
+  const limit = c.var.session ? LARGEST_BODY : LARGEST_ANONYMOUS_BODY
+  if (Number(c.req.header('Content-Length')) > limit) throw tooLarge(limit)
+  const bytes = await receive(c, limit)
+  if (bytes.byteLength > limit) throw tooLarge(limit)
+  return bytes
 }
 
-/** Stops as soon as there is too much. */
-async function readUndeclared(request: Request): Promise<Uint8Array> {
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    chunks.push(chunk)
-    size += chunk.length
-    if (size > LARGEST_BODY) break
-  }
-  return Buffer.concat(chunks)
-}
-
-function tooLarge(): BerthError {
-  return refusal('too_large', `The body is larger than ${LARGEST_BODY / 2 ** 20} MiB. Split it into several requests.`)
+function tooLarge(limit: number): BerthError {
+  const excess =
+    limit === LARGEST_BODY
+      ? `${limit / 2 ** 20} MiB. Split it into several requests.`
+      : `${limit / 2 ** 10} KiB, the most that is taken without a token. Send only the fields that this route needs.`
+  return refusal('too_large', `The body is larger than ${excess}`)
 }
 
 function decode(bytes: Uint8Array): string {
