@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { noteStart } from '../core/hosts/heartbeats.ts'
 import { beAlone } from '../core/operations/backup/pause.ts'
 import { applyConfigFile } from '../core/platform/config/apply.ts'
 import { createContext, type Runtime, SYSTEM } from '../core/platform/context.ts'
@@ -64,6 +65,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     if (restoring) log.warn({}, 'a restore is unfinished: run it again; until then no configuration is applied')
     else if (configText !== undefined) await applyConfigFile(createContext(runtime, SYSTEM), configText)
     await provideAdmin(createContext(runtime, SYSTEM), { ...options, url })
+    await noteStart(createContext(runtime, SYSTEM))
     const worker = startWorker(runtime, engine, { stream })
     const eventless = !engine && !stream && options.events !== false
     if (eventless) log.warn({}, 'the table has no stream that can be read: no events are made')

@@ -39,7 +39,7 @@ export async function reseat(ctx: Context, scope: Scope, group: Group, rules: Ru
     const host = name === null ? undefined : rules.hosts.get(name)
     return host && offersDhcp(host) && segmentFor(scope, host) ? [host] : []
   }
-  const live = (names: readonly string[]): Host[] => names.flatMap(eligible).filter((host) => host.alive)
+  const live = (names: readonly string[]): Host[] => names.flatMap(eligible).filter((host) => !host.lost)
   const serving = [
     ...live([...pinned]).slice(0, MAX_PINNED),
     ...live(seatedHosts(group).filter((name) => !pinned.has(name))).slice(0, wanted),

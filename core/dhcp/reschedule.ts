@@ -1,4 +1,4 @@
-import { aliveSince, allHeartbeats, type Heartbeat, withHeartbeats } from '../hosts/heartbeats.ts'
+import { allHeartbeats, type Heartbeat, readCutoffs, withHeartbeats } from '../hosts/heartbeats.ts'
 import { fabricsOf, getHost, type Host, offersDhcp } from '../hosts/model.ts'
 import { DEFAULT_AGENTS, dhcpSettings } from '../hosts/settings.ts'
 import { DHCP_OWNER, type Port, ports, subnets } from '../network/model.ts'
@@ -90,7 +90,7 @@ export async function transactAndReschedule<T>(
 async function fitHost(ctx: Context, name: string): Promise<Host | undefined> {
   const row = await getHost(ctx, name)
   const [host] = await withHeartbeats(ctx, row ? [row] : [])
-  return host?.alive && offersDhcp(host) ? host : undefined
+  return host && !host.lost && offersDhcp(host) ? host : undefined
 }
 
 /** The networks that the host serves and, if it is fit, those that wait for its like. An unfit host loses its pins. */
@@ -122,9 +122,9 @@ function dropIdleLoad(ctx: Context, host: string): Promise<void> {
 export const silenceSweep: Sweep = {
   name: 'dhcp.silence',
   async run(ctx) {
-    const since = await aliveSince(ctx)
+    const { lostBefore } = await readCutoffs(ctx)
     // A longer setting can also make a silent host count as alive again.
-    const turned = (beat: Heartbeat): boolean => beat.dhcp && beat.missed !== beat.at < since
+    const turned = (beat: Heartbeat): boolean => beat.dhcp && beat.missed !== beat.at < lostBefore
     for await (const page of allHeartbeats(ctx)) {
       for (const seen of page.filter((row) => turned(row.data))) {
         const { host } = seen.data

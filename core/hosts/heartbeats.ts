@@ -3,6 +3,7 @@ import type { Key, Row } from '../platform/store/item.ts'
 import { readMode } from '../platform/store/mode.ts'
 import { getRows } from '../platform/store/read.ts'
 import { shardKey, walkShards } from '../platform/store/shards.ts'
+import { type Attendance, judgedAt, noteReport, noteReturn, readAttendance } from '../platform/tasks/attendance.ts'
 import type { Host } from './model.ts'
 import { dhcpSettings } from './settings.ts'
 
@@ -18,7 +19,10 @@ export interface Heartbeat {
 
 export interface HostView extends Host {
   readonly reportedAt: number
+  /** It has reported within the silence period, or Berth has not been back for that long. It may be given work. */
   readonly alive: boolean
+  /** Berth was hearing other hosts when its period ran out. Only then is work taken away from it. */
+  readonly lost: boolean
 }
 
 const SET = 'heartbeat'
@@ -32,21 +36,60 @@ export function allHeartbeats(ctx: Context): AsyncGenerator<Row<Heartbeat>[]> {
   return walkShards<Heartbeat>(ctx, SET, SHARDS, {})
 }
 
-/** A host is alive if it has reported since this time. After a pause of writes, it has one more period to do so. */
-export async function aliveSince(ctx: Context): Promise<number> {
-  const silence = (await dhcpSettings.read(ctx)).silence_seconds * 1000
+/** A host that has not reported since the first time is not alive, and since the second, lost. */
+export interface Cutoffs {
+  readonly aliveSince: number
+  readonly lostBefore: number
+}
+
+/** After an absence of Berth's, or a pause of writes, a host that was alive before has a full period to report. */
+export async function readCutoffs(ctx: Context): Promise<Cutoffs> {
+  return cutoffsOf(ctx, await readAttendance(ctx))
+}
+
+/** A host that has reported since this time is alive whether or not Berth was away. It costs no read. */
+export async function surelyAliveSince(ctx: Context): Promise<number> {
+  return (await cutoffsOf(ctx, undefined)).aliveSince
+}
+
+async function cutoffsOf(ctx: Context, attendance: Attendance | undefined): Promise<Cutoffs> {
+  const silence = await silenceMs(ctx)
   const [now, pause] = [ctx.clock.now(), await readMode(ctx)]
-  return (pause && now < pause.until + silence ? Math.min(now, pause.since) : now) - silence
+  const absences = [...(attendance?.absences ?? []), ...(pause ? [{ from: pause.since, until: pause.until }] : [])]
+  const asOf = (moment: number): number => judgedAt(moment, absences, silence) - silence
+  return { aliveSince: asOf(now), lostBefore: asOf(Math.min(now, attendance?.heardAt ?? now)) }
+}
+
+/** Records that Berth is hearing reports. */
+export async function noteHeartbeat(ctx: Context): Promise<void> {
+  await noteReport(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
+}
+
+/** Starts the hosts' period of grace, for a process that is about to serve. */
+export async function noteStart(ctx: Context): Promise<void> {
+  await noteReturn(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
+}
+
+async function silenceMs(ctx: Context): Promise<number> {
+  return (await dhcpSettings.read(ctx)).silence_seconds * 1000
+}
+
+async function latestHeartbeat(ctx: Context): Promise<number | undefined> {
+  let latest = 0
+  for await (const page of allHeartbeats(ctx)) for (const { data } of page) latest = Math.max(latest, data.at)
+  return latest || undefined
 }
 
 /** The same hosts, each with its last sign of life. */
 export async function withHeartbeats(ctx: Context, rows: readonly Row<Host>[]): Promise<HostView[]> {
   const keys = rows.map((row) => heartbeatKey(row.data.id))
-  const [beats, since] = await Promise.all([getRows<Heartbeat>(ctx, keys), aliveSince(ctx)])
-  return rows.map(({ data }, n) => {
-    const reportedAt = beats[n]?.data.at ?? data.createdAt
-    return { ...data, reportedAt, alive: reportedAt >= since }
-  })
+  const [beats, since] = await Promise.all([getRows<Heartbeat>(ctx, keys), surelyAliveSince(ctx)])
+  const reported = rows.map(({ data }, n) => ({ ...data, reportedAt: beats[n]?.data.at ?? data.createdAt }))
+  // Read after the heartbeats and never cached: the first report after an absence records it before its own heartbeat.
+  const { aliveSince, lostBefore } = reported.some((host) => host.reportedAt < since)
+    ? await readCutoffs(ctx)
+    : { aliveSince: since, lostBefore: since }
+  return reported.map((host) => ({ ...host, alive: host.reportedAt >= aliveSince, lost: host.reportedAt < lostBefore }))
 }
 
 /** For a list that is read as it is consumed. */

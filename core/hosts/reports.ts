@@ -9,11 +9,12 @@ import { born, patched } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
 import {
-  aliveSince,
   eachWithHeartbeat,
   type Heartbeat,
   type HostView,
   heartbeatKey,
+  noteHeartbeat,
+  surelyAliveSince,
   withHeartbeats,
 } from './heartbeats.ts'
 import { fabricsOf, getHost, type Host, hostId, hosts, offersDhcp } from './model.ts'
@@ -30,6 +31,7 @@ export const MAX_BRIDGE_MAPPINGS = 40
 /** Stores a report, which is also a heartbeat. One that changes nothing writes the heartbeat alone. */
 export async function reportHost(ctx: Context, name: string, report: HostReport = {}): Promise<HostView> {
   requireHostAccess(ctx, name, 'Reporting a host')
+  await noteHeartbeat(ctx)
   try {
     return await storeReport(ctx, name, report)
   } catch (error) {
@@ -57,14 +59,17 @@ function storeReport(ctx: Context, name: string, report: HostReport): Promise<Ho
   return transactAndReschedule(ctx, name, async (tx) => {
     // In this order, a host that is created or deleted between the reads shows in the heartbeat's stamp.
     const beat = await getRow<Heartbeat>(ctx, key)
-    const [row, since] = await Promise.all([getHost(ctx, name), aliveSince(ctx)])
+    const [row, since] = await Promise.all([getHost(ctx, name), surelyAliveSince(ctx)])
     const host = save(tx, row, patched(row?.data ?? newHost(ctx, name), { ...report, tunnelTypes }))
     const at = ctx.clock.now()
     tx.save(key, beat, { host: name, at, dhcp: host.dhcp, missed: false } satisfies Heartbeat)
     // A scheduler whose clock is a little ahead may have passed over a host that is only nearly silent.
     const nearlySilent = since + (at - since) / 10
     const returned = host.dhcp && beat !== undefined && (beat.data.missed || beat.data.at < nearlySilent)
-    return { result: { ...host, reportedAt: at, alive: true }, reschedule: returned || movesDhcp(row?.data, host) }
+    return {
+      result: { ...host, reportedAt: at, alive: true, lost: false },
+      reschedule: returned || movesDhcp(row?.data, host),
+    }
   })
 }
 

@@ -6,6 +6,7 @@ import { familyOf, type Key, type Row } from '../../platform/store/item.ts'
 import { CACHE_MS, MODE_KEY, type Mode, readControls } from '../../platform/store/mode.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { drain } from '../../platform/store/write-gate.ts'
+import { ATTENDANCE_KEY } from '../../platform/tasks/attendance.ts'
 import { backupError } from './errors.ts'
 
 // A scan is no snapshot, so a backup reads the table while writes are paused. Work that the pause cuts short is left as
@@ -18,7 +19,15 @@ export const PAUSE_LEASE_MS = 60_000
 export const SETTLE_MS = CACHE_MS + 10_000
 
 /** What belongs to one table, is only there to make an event, or is written during a pause and not missed. */
-const NOT_BACKED_UP = new Set([MODE_KEY.pk, BOOKMARK_KEY.pk, 'tombstone', 'crossing', 'login', 'dhcp_watch'])
+const NOT_BACKED_UP = new Set([
+  MODE_KEY.pk,
+  BOOKMARK_KEY.pk,
+  ATTENDANCE_KEY.pk,
+  'tombstone',
+  'crossing',
+  'login',
+  'dhcp_watch',
+])
 
 const alone = new WeakSet<Runtime>()
 

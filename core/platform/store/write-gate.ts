@@ -14,7 +14,7 @@ export class Paused extends BerthError {
 }
 
 /** Signs of life, failed logins and spent request tokens. Nothing else must agree with them, so no pause stops them. */
-const UNPAUSED = new Set(['login', 'heartbeat', 'dhcp_watch', 'token'])
+const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'dhcp_watch', 'token'])
 
 const sending = new WeakMap<Runtime, Set<Promise<unknown>>>()
 

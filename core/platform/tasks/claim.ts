@@ -21,16 +21,21 @@ export function typeOf(domains: readonly Domain[], { type }: Task): TaskType {
 
 /**
  * Takes the lease of a task if it is due. The attempt is counted now, so a run that dies uses one up too; when that
- * was the last, the task fails here.
+ * was the last, the task fails here. A run that is `excused` does not.
  */
-export async function claim(ctx: Context, type: TaskType, { id, host }: Task): Promise<Row<Task> | undefined> {
+export async function claim(
+  ctx: Context,
+  type: TaskType,
+  { id, host }: Task,
+  { excused = false } = {},
+): Promise<Row<Task> | undefined> {
   const token = ctx.random.uuid()
   const taken = await transact(ctx, async (tx) => {
     const row = await getRow<Task>(ctx, taskKey(id, host))
     if (!row || !isDue(row.data, ctx.clock.now())) return undefined
     const { state, dueAt } = row.data
     // A run that a pause of writes cut off is not to blame, so its attempt is made again.
-    const cutOff = state === 'running' && (await wasPaused(ctx, dueAt - LEASE_MS, dueAt))
+    const cutOff = state === 'running' && (excused || (await wasPaused(ctx, dueAt - LEASE_MS, dueAt)))
     const died = state === 'running' && !cutOff
     const spent = died && isSpent(type, row.data)
     const lease = amend(tx, row, {

@@ -5,6 +5,7 @@ import { isRefusal, refusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
+import { absencesUntil, readAttendance } from './attendance.ts'
 import { claim, typeOf } from './claim.ts'
 import { hostTasks } from './queue.ts'
 import { attempt, type Outcome, recordFailure, taskContext } from './run.ts'
@@ -35,7 +36,7 @@ export async function claimHostTasks(
     if (claimed.length >= limit || ctx.clock.now() >= ctx.deadline) break
     if (!isDue(task, ctx.clock.now()) || (types && !types.includes(task.type))) continue
     const type = typeOf(domains, task)
-    const lease = await claim(ctx, type, task)
+    const lease = await claim(ctx, type, task, { excused: await lapsedInAbsence(ctx, task) })
     if (!lease) continue
     try {
       const payload = type.payload ? await type.payload(taskContext(ctx, lease), lease.data) : (task.input ?? null)
@@ -46,6 +47,13 @@ export async function claimHostTasks(
     }
   }
   return claimed
+}
+
+/** An agent cannot renew a lease while Berth is away, so that attempt is made again. */
+async function lapsedInAbsence(ctx: Context, { state, dueAt }: Task): Promise<boolean> {
+  if (state !== 'running') return false
+  const absences = absencesUntil(await readAttendance(ctx), ctx.clock.now())
+  return absences.some(({ from, until }) => from <= dueAt && dueAt - LEASE_MS <= until)
 }
 
 /** A lease that has run out can still be renewed, as long as nobody else has claimed the task. */

@@ -4,17 +4,21 @@ import type { Domain, Sweep } from '../domain.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused } from '../store/write-gate.ts'
+import { judgedAt, readAttendance } from './attendance.ts'
 import { claim, runTask, typeOf } from './claim.ts'
 import { startMigrations } from './migrations.ts'
 import { hostTasks, ownTasks } from './queue.ts'
 import { isSpent } from './run.ts'
-import { amend, isDue, type Task, taskKey } from './task.ts'
+import { amend, isDue, LEASE_MS, type Task, taskKey } from './task.ts'
 
 /** How many tasks one worker runs at a time. */
 export const TASKS_AT_ONCE = 16
 
 /** Starts no task after this long, so that an invocation ends within this and one run. */
 const STARTING_MS = 30_000
+
+/** How long after its lease a host's last attempt is failed, even if no host has been heard since. */
+const LONGEST_DOUBT_MS = 3600_000
 
 /** Runs those of `tasks` that are due, and counts them. Any that there is no time for are left to the next sweep. */
 export async function runDue(runtime: Runtime, domains: readonly Domain[], tasks: readonly Task[]): Promise<number> {
@@ -49,9 +53,15 @@ export async function runSweeps(runtime: Runtime, domains: readonly Domain[]): P
 
 /** An agent that died during a task's last attempt may never ask for work again, so the task is failed for it. */
 async function failAbandoned(runtime: Runtime, domains: readonly Domain[]): Promise<void> {
-  for (const task of await hostTasks(createContext(runtime, SYSTEM))) {
+  const ctx = createContext(runtime, SYSTEM)
+  const [tasks, attendance] = await Promise.all([hostTasks(ctx), readAttendance(ctx)])
+  const now = runtime.clock.now()
+  // A lease has run out only if Berth was there to renew it. With no host left to report, that is never known.
+  const heardUntil = attendance ? judgedAt(Math.min(now, attendance.heardAt), attendance.absences, LEASE_MS) : now
+  const asOf = Math.max(heardUntil, now - LONGEST_DOUBT_MS)
+  for (const task of tasks) {
     const type = typeOf(domains, task)
-    const abandoned = task.state === 'running' && isDue(task, runtime.clock.now()) && isSpent(type, task)
+    const abandoned = task.state === 'running' && isDue(task, asOf) && isSpent(type, task)
     if (abandoned) await claim(createContext(runtime, SYSTEM), type, task)
   }
 }

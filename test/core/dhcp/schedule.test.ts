@@ -190,7 +190,10 @@ describe('following hosts', () => {
   test("a silent host's successor takes over its port, and keeps it when the host returns", async () => {
     const { world, network, same } = await servedByFirst()
     await dhcpHost(world, 'h2', ['rack1'])
-    world.advance(60_000)
+    for (const _half of [1, 2]) {
+      world.advance(30_000)
+      await reportHost(world.admin, 'h2')
+    }
     await sweep(world)
     expect(await servers(world, network.id)).toEqual(['h1'])
     await outlive(world, 'h2')
@@ -202,7 +205,8 @@ describe('following hosts', () => {
   test('a silent host keeps its server until a successor appears or wakes', async () => {
     const { world, network, same } = await servedByFirst()
     await dhcpHost(world, 'h2', ['rack1'])
-    await outlive(world)
+    await host(world, 'witness', ['rack9'])
+    await outlive(world, 'witness')
     expect(await servers(world, network.id)).toEqual(['h1'])
     await reportHost(world.admin, 'h2')
     expect(await dhcpPorts(world, network.id)).toMatchObject([{ ...same, host: 'h2' }])

@@ -33,7 +33,7 @@ describe('reports', () => {
   test('a beat that changes nothing writes one internal row', async () => {
     const { world } = await open()
     const first = await host(world, 'h1', ['a', 'b'], { dhcp: true, tunnelTypes: ['vxlan', 'gre'] })
-    world.advance(30_000)
+    world.advance(5000)
     const calls = await callsOf(world, async () => {
       const again = await host(world, 'h1', ['b', 'a'], { dhcp: true, tunnelTypes: ['gre', 'vxlan', 'gre'] })
       expect([again.revision, again.reportedAt > first.reportedAt]).toEqual([first.revision, true])

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { reportHost } from '../../../core/hosts/reports.ts'
 import { dhcpHost, host, PROJECT, racks, routed, servers } from '../../core/hosts/site.ts'
 import { openApi } from '../../support/api.ts'
 import { createWorld, member } from '../../support/world.ts'
@@ -27,7 +28,9 @@ test('a host appears as an L2 agent and a DHCP agent', async () => {
   })
   for (const agent of [dhcp, l2]) expect((await api.admin.get(`${V2}/agents/${agent.id}`)).body).toEqual({ agent })
 
-  world.advance(76_000)
+  world.advance(38_000)
+  await reportHost(world.admin, 'h2')
+  world.advance(38_000)
   await host(world, 'h2', ['rack1'])
   expect([await agents('alive=true'), await agents('host=h2')]).toMatchObject([[{ host: 'h2' }], [{ host: 'h2' }]])
 })
