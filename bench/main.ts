@@ -3,6 +3,7 @@ import { allocation } from './allocation.ts'
 import { bundle } from './bundle.ts'
 import { feed } from './feed.ts'
 import { type Figure, row } from './figure.ts'
+import { lists } from './lists.ts'
 import { moving } from './moving.ts'
 import { placement } from './placement.ts'
 import { scale } from './scale.ts'
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   feed,
   shares,
   scale,
+  lists,
   placement,
   moving,
   units,

@@ -46,7 +46,7 @@ export interface Berth extends NetworkService {
 }
 
 /** The real `berth serve` on disk, with its worker, called over HTTP with a token. */
-export async function startBerth(config = ''): Promise<Berth> {
+export async function startBerth(config = '', nodeFlags: readonly string[] = []): Promise<Berth> {
   const folder = mkdtempSync(join(tmpdir(), 'berth-bench-'))
   writeFileSync(join(folder, 'berth.conf'), config)
   const options = [
@@ -59,11 +59,15 @@ export async function startBerth(config = ''): Promise<Berth> {
   const profile = process.env.BERTH_BENCH_PROFILE
     ? ['--cpu-prof', '--cpu-prof-dir', process.env.BERTH_BENCH_PROFILE]
     : []
-  const child = spawn(process.execPath, [...profile, 'scripts/berth.mjs', 'serve', '--json', ...options], {
-    env: { PATH: process.env.PATH, BERTH_ADMIN_PASSWORD: PASSWORD },
-    stdio: ['ignore', 'pipe', 'inherit'],
-    timeout: LONGEST_LIFE_MS,
-  })
+  const child = spawn(
+    process.execPath,
+    [...nodeFlags, ...profile, 'scripts/berth.mjs', 'serve', '--json', ...options],
+    {
+      env: { PATH: process.env.PATH, BERTH_ADMIN_PASSWORD: PASSWORD },
+      stdio: ['ignore', 'pipe', 'inherit'],
+      timeout: LONGEST_LIFE_MS,
+    },
+  )
   const ended = once(child, 'close').finally(() => rmSync(folder, { recursive: true }))
   const died = ended.then(() => Promise.reject(new Error('berth serve has ended.')))
   const { url } = JSON.parse(String(await Promise.race([once(child.stdout, 'data'), died])))

@@ -1,7 +1,6 @@
 import { isAdmin } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
-import { collect } from '../platform/store/read.ts'
 import { type HostView, withHeartbeats } from './heartbeats.ts'
 import { dhcpAgentId, fabricsOf, hostId, hosts, offersDhcp } from './model.ts'
 import { deleteHost, listHosts, updateHost } from './reports.ts'
@@ -37,10 +36,10 @@ function agentsOf(host: HostView): Agent[] {
 }
 
 /** All agents, or those of the named hosts. Only an admin sees any. */
-export async function listAgents(ctx: Context, names?: readonly string[]): Promise<Agent[]> {
-  if (!isAdmin(ctx)) return []
-  const found = names ? withHeartbeats(ctx, await hosts.getMany(ctx, names.map(hostId))) : collect(listHosts(ctx))
-  return (await found).flatMap(agentsOf)
+export async function* listAgents(ctx: Context, names?: readonly string[]): AsyncGenerator<Agent> {
+  if (!isAdmin(ctx)) return
+  const found = names ? await withHeartbeats(ctx, await hosts.getMany(ctx, names.map(hostId))) : listHosts(ctx)
+  for await (const host of found) yield* agentsOf(host)
 }
 
 export async function getAgent(ctx: Context, id: string): Promise<Agent> {

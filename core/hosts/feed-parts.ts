@@ -29,13 +29,6 @@ export function positionOf<Stage extends string>(
   throw refusal('invalid', `${JSON.stringify(after)} is not the next of any page. Read again from the start.`)
 }
 
-/** For a list that is read as it is consumed. */
-export async function* inLots<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
-  const lot: T[] = []
-  for await (const item of items) if (lot.push(item) === size) yield lot.splice(0)
-  if (lot.length > 0) yield lot
-}
-
 /** The parts of each source in turn. Most sources have one lot, so their first lots are read side by side. */
 export async function* inTurn<T>(sources: readonly AsyncGenerator<T[]>[], concurrency: number): AsyncGenerator<T> {
   const started = await pMap(sources, async (rest) => ({ first: await rest.next(), rest }), { concurrency })

@@ -25,15 +25,11 @@ export async function* hostSegments(ctx: Context, name: string, walk: Walk = {})
 }
 
 /** The other hosts that share a tunnel type with this one. */
-export async function tunnelPeers(ctx: Context, name: string): Promise<Host[]> {
+export async function* tunnelPeers(ctx: Context, name: string): AsyncGenerator<Host> {
   requireHostAccess(ctx, name, "Listing a host's tunnel peers")
   const { tunnelTypes } = (await requireHost(ctx, name)).data
-  const found = await hostsByFabric(
-    ctx,
-    tunnelTypes.map((type) => fabricOf({ type, physicalNetwork: null })),
-  )
-  const peers = new Map([...found.values()].flat().map((host) => [host.name, host]))
-  return [...peers.values()].filter((host) => host.name !== name).sort(byName)
+  const fabrics = tunnelTypes.map((type) => ['fabric', fabricOf({ type, physicalNetwork: null })] as const)
+  for await (const { data } of byAny(ctx, hosts, fabrics, {})) if (data.name !== name) yield data
 }
 
 /** Reads each fabric once, however often it is named. Makes no access check. */

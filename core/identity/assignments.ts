@@ -1,8 +1,10 @@
 import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { BerthError } from '../platform/errors.ts'
-import { collect } from '../platform/store/read.ts'
+import type { Row } from '../platform/store/item.ts'
+import { collect, inLots, KEYS_PER_CALL } from '../platform/store/read.ts'
 import { identityError } from './errors.ts'
+import type { User } from './model.ts'
 import { type Assignment, type Project, projects, type UserRole, users } from './model.ts'
 import { reviseUser } from './users.ts'
 
@@ -47,13 +49,29 @@ export async function revokeRole(ctx: Context, userId: string, assignment: Assig
   })
 }
 
-/** The roles as they were given, without those that they imply. Without a user, it reads every user. */
-export async function listAssignments(
+/** The roles as they were given, without those that they imply. A lot has all of its users' roles. */
+export async function* assignmentsInLots(
   ctx: Context,
   { userId, projectId }: { readonly userId?: string; readonly projectId?: string },
-): Promise<AssignmentView[]> {
+): AsyncGenerator<AssignmentView[]> {
   if (userId !== ctx.caller.userId) requireRole(ctx, 'admin', "Listing other users' roles")
-  const holders = userId === undefined ? await collect(users.all(ctx)) : await users.getMany(ctx, [userId])
+  const lots = userId === undefined ? inLots(users.all(ctx), KEYS_PER_CALL) : [await users.getMany(ctx, [userId])]
+  for await (const holders of lots) yield await assignmentsOf(ctx, holders, projectId)
+}
+
+/** One user's roles, as they were given. */
+export async function listAssignments(
+  ctx: Context,
+  filter: { readonly userId: string; readonly projectId?: string },
+): Promise<AssignmentView[]> {
+  return (await collect(assignmentsInLots(ctx, filter))).flat()
+}
+
+async function assignmentsOf(
+  ctx: Context,
+  holders: readonly Row<User>[],
+  projectId?: string,
+): Promise<AssignmentView[]> {
   const held = holders
     .flatMap(({ data: { id, name, assignments } }) => assignments.map((one) => ({ ...one, user: { id, name } })))
     .filter((one) => projectId === undefined || one.projectId === projectId)

@@ -102,10 +102,10 @@ export async function listCredentials(ctx: Context, holder: Holder): Promise<Cre
   return (await collect(credentials.by(ctx, 'user', userIdOf(holder)))).map((row) => viewOf(row.data))
 }
 
-/** The credentials of every host. */
-export async function listHostCredentials(ctx: Context): Promise<CredentialView[]> {
+/** The credentials of every host, in order of id. */
+export async function* listHostCredentials(ctx: Context): AsyncGenerator<CredentialView> {
   requireRole(ctx, 'admin', "Listing hosts' credentials")
-  return (await collect(credentials.all(ctx))).flatMap(({ data }) => (data.host ? viewOf(data) : []))
+  for await (const { data } of credentials.all(ctx)) if (data.host) yield viewOf(data)
 }
 
 async function requireCredential(ctx: Context, holder: Holder, id: string): Promise<Row<Credential>> {

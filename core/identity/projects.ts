@@ -2,7 +2,6 @@ import { isAdmin, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { createOnce } from '../platform/store/idempotency.ts'
-import { collect } from '../platform/store/read.ts'
 import { born, patched } from '../platform/store/resource.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { keepAnAdmin } from './admins.ts'
@@ -34,10 +33,10 @@ export async function getProject(ctx: Context, id: string): Promise<Project> {
 }
 
 /** Every project for an admin; for anyone else, those in which they have a role. A name only narrows the read. */
-export async function listProjects(ctx: Context, name?: string): Promise<Project[]> {
-  if (!isAdmin(ctx)) return projectsOf(ctx, ctx.caller.userId)
-  const rows = name === undefined ? await collect(projects.all(ctx)) : [await lookUp(ctx, projects, { name })]
-  return rows.flatMap((row) => row?.data ?? [])
+export async function* listProjects(ctx: Context, name?: string): AsyncGenerator<Project> {
+  if (!isAdmin(ctx)) return yield* await projectsOf(ctx, ctx.caller.userId)
+  const rows = name === undefined ? projects.all(ctx) : [await lookUp(ctx, projects, { name })]
+  for await (const row of rows) if (row) yield row.data
 }
 
 /** The projects in which a user has a role. */

@@ -2,7 +2,6 @@ import { isAdmin, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { createOnce } from '../platform/store/idempotency.ts'
-import { collect } from '../platform/store/read.ts'
 import { patched } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { adminProjectIds, keepAnAdmin } from './admins.ts'
@@ -43,10 +42,10 @@ export async function getUser(ctx: Context, id: string): Promise<UserView> {
 }
 
 /** Every user for an admin; anyone else sees only themselves. A name only narrows the read. */
-export async function listUsers(ctx: Context, name?: string): Promise<UserView[]> {
+export async function* listUsers(ctx: Context, name?: string): AsyncGenerator<UserView> {
   const only = isAdmin(ctx) ? name !== undefined && { name } : { id: ctx.caller.userId }
-  const rows = only ? [await lookUp(ctx, users, only)] : await collect(users.all(ctx))
-  return rows.flatMap((row) => (row ? viewOf(row.data) : []))
+  const rows = only ? [await lookUp(ctx, users, only)] : users.all(ctx)
+  for await (const row of rows) if (row) yield viewOf(row.data)
 }
 
 export async function updateUser(ctx: Context, id: string, change: UserChange): Promise<UserView> {

@@ -2,7 +2,7 @@ import { isAdmin, projectFor, requireOwner, requireRole } from '../platform/acce
 import type { Context } from '../platform/context.ts'
 import { refusal } from '../platform/errors.ts'
 import { charge } from '../platform/quota/usage.ts'
-import { byAny, narrowest, type Wanted } from '../platform/store/lookup.ts'
+import { byAny, type Entries, narrowest, type Wanted } from '../platform/store/lookup.ts'
 import { born, patched, requireRevision } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
@@ -163,10 +163,14 @@ export async function* listNetworks(
     ['name', filter.name],
     ['project', filter.projectId],
   ] as const
+  const visible = (names?: Wanted): Entries<'own_name' | 'project' | 'shared'> => [
+    ...ownEntries(ctx, names),
+    ['shared', 'true'],
+  ]
   const rows =
     isAdmin(ctx) || filter.id
       ? (narrowest(ctx, networks, filters, walk) ?? networks.all(ctx, walk))
-      : byAny(ctx, networks, [...ownEntries(ctx, filter.name), ['shared', 'true']], walk)
+      : byAny(ctx, networks, visible(filter.name), walk, () => visible())
   for await (const [, topology] of withTopologies(ctx, rows, ({ id }) => id, walk)) {
     if (canSeeNetwork(ctx, topology.network)) yield topology
   }

@@ -14,6 +14,7 @@ import {
 import { readJson } from '../http/body.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { json } from '../http/json.ts'
+import { filtered, mapped, type Source } from '../http/page.ts'
 import { DOMAIN, description, domainId, identityUrl, listing, name, noOptions } from './wire.ts'
 
 const tag = v.pipe(text(), v.regex(/^[^,/]+$/, 'must not be empty, nor hold a comma or a slash'))
@@ -45,7 +46,7 @@ const TAG_FILTERS: Record<string, (wanted: string[], has: (tag: string) => boole
   'not-tags-any': (wanted, has) => !wanted.some(has),
 }
 
-function list(c: Exchange, projects: readonly Project[]): Response {
+function list(c: Exchange, projects: Source<Project>): Promise<Response> {
   const tagged = ({ tags }: Project): boolean =>
     Object.entries(TAG_FILTERS).every(([filter, passes]) => {
       const wanted = c.req.query(filter)
@@ -54,7 +55,7 @@ function list(c: Exchange, projects: readonly Project[]): Response {
   return listing(
     c,
     'projects',
-    projects.filter(tagged).map((project) => view(c, project)),
+    mapped(filtered(projects, tagged), (project) => view(c, project)),
   )
 }
 
@@ -67,7 +68,7 @@ export const projectRoutes = new Hono<AppEnv>()
     )
   })
   .get('/users/:id/projects', async (c) => list(c, await projectsOf(c.var.ctx, c.req.param('id'))))
-  .get('/projects', async (c) => list(c, await listProjects(c.var.ctx, c.req.query('name'))))
+  .get('/projects', (c) => list(c, listProjects(c.var.ctx, c.req.query('name'))))
   .post('/projects', async (c) => {
     const { project } = parse(v.object({ project: fields }), await readJson(c))
     return json(

@@ -3,6 +3,7 @@ import * as v from 'valibot'
 import { parse, queryBoolean } from '../../contract/values.ts'
 import {
   type AssignmentView,
+  assignmentsInLots,
   grantRole,
   listAssignments,
   notAssigned,
@@ -99,13 +100,14 @@ export const roleRoutes = new Hono<AppEnv>()
   })
   .get('/role_assignments', async (c) => {
     const query = parse(assignmentQuery, c.req.query())
-    const given = await listAssignments(c.var.ctx, { userId: query['user.id'], projectId: query['scope.project.id'] })
-    const held = (query.effective ? effective(given) : given)
-      .filter(({ role }) => [undefined, roleReference(role).id].includes(query['role.id']))
-      .filter(() => !NEVER_MATCHED.some((filter) => filter in query))
-    return listing(
-      c,
-      'role_assignments',
-      held.map((one) => assignmentView(c, one, query.include_names)),
-    )
+    const { 'user.id': userId, 'scope.project.id': projectId, 'role.id': roleId } = query
+    async function* held(): AsyncGenerator<Record<string, unknown>> {
+      for await (const given of assignmentsInLots(c.var.ctx, { userId, projectId })) {
+        yield* (query.effective ? effective(given) : given)
+          .filter(({ role }) => [undefined, roleReference(role).id].includes(roleId))
+          .filter(() => !NEVER_MATCHED.some((filter) => filter in query))
+          .map((one) => assignmentView(c, one, query.include_names))
+      }
+    }
+    return listing(c, 'role_assignments', held())
   })

@@ -14,6 +14,7 @@ import {
 import { readJson } from '../http/body.ts'
 import { type AppEnv, type Exchange, sourceAddress } from '../http/env.ts'
 import { json } from '../http/json.ts'
+import { mapped } from '../http/page.ts'
 import { DOMAIN, description, domainId, identityUrl, listing, name, noOptions, secret } from './wire.ts'
 
 const fields = v.object({
@@ -56,12 +57,12 @@ export const passwordRoutes = new Hono<AppEnv>().post('/users/:id/password', asy
 })
 
 export const userRoutes = new Hono<AppEnv>()
-  .get('/users', async (c) => {
-    const users = await listUsers(c.var.ctx, c.req.query('name'))
+  .get('/users', (c) => {
+    const users = listUsers(c.var.ctx, c.req.query('name'))
     return listing(
       c,
       'users',
-      users.map((user) => view(c, user)),
+      mapped(users, (user) => view(c, user)),
     )
   })
   .post('/users', async (c) => {

@@ -1,11 +1,12 @@
 import * as v from 'valibot'
+import { toJson } from '../../contract/json.ts'
 import { parse, queryBoolean, text } from '../../contract/values.ts'
 import { folded, USER_ROLES, type UserRole } from '../../core/identity/model.ts'
 import { notFound, refusal } from '../../core/platform/errors.ts'
 import { derivedId } from '../../core/platform/store/resource.ts'
 import { type Exchange, publicUrl } from '../http/env.ts'
 import { json } from '../http/json.ts'
-import { fitting } from '../http/page.ts'
+import { fillPage, type Source, sizeInAnswer } from '../http/page.ts'
 
 /** Berth has one domain and one region. */
 export const DOMAIN = { id: 'default', name: 'Default' } as const
@@ -66,7 +67,7 @@ function markerOf({ id, links }: Record<string, unknown>): string {
  * A list in Keystone's form, under the filters that all of its lists share. It has one page, unless that would be too
  * large to send: then it is marked `truncated`, as by Keystone's own list limit, and links to the rest.
  */
-export function listing(c: Exchange, key: string, items: readonly Record<string, unknown>[]): Response {
+export async function listing(c: Exchange, key: string, items: Source<Record<string, unknown>>): Promise<Response> {
   const query = c.req.query()
   const { enabled } = parse(v.object({ enabled: v.optional(queryBoolean) }), query)
   const matches = (item: Record<string, unknown>): boolean =>
@@ -76,13 +77,20 @@ export function listing(c: Exchange, key: string, items: readonly Record<string,
       // keystoneclient asks for what belongs to no domain with the text "None".
       return wanted === undefined || !(field in item) || folded(String(item[field] ?? 'None')) === folded(wanted)
     })
-  const all = items.filter(matches)
-  const start = query.marker ? all.findIndex((item) => markerOf(item) === query.marker) + 1 : 0
-  if (query.marker && start === 0) {
-    throw refusal('invalid', `Marker ${query.marker} is not in this list. List again from the start.`)
+  async function* beyondMarker(): AsyncGenerator<Record<string, unknown>> {
+    let started = !query.marker
+    for await (const item of items) {
+      if (!matches(item)) continue
+      if (started) yield item
+      else started = markerOf(item) === query.marker
+    }
+    if (!started) throw refusal('invalid', `Marker ${query.marker} is not in this list. List again from the start.`)
   }
-  const page = fitting(all.slice(start), PAGE_BYTES)
-  const last = start + page.length < all.length ? page.at(-1) : undefined
+  const { items: page, more } = await fillPage(beyondMarker(), {
+    render: (item) => item,
+    bytes: { most: PAGE_BYTES, of: (item) => sizeInAnswer(toJson(item)) },
+  })
+  const last = more ? page.at(-1) : undefined
   const self = publicUrl(c) + c.req.path
   const next = last ? `${self}?${new URLSearchParams({ ...query, marker: markerOf(last) })}` : null
   return json(c, { [key]: page, links: { self, previous: null, next }, truncated: last && true })

@@ -1,4 +1,5 @@
 import { refusal } from '../../core/platform/errors.ts'
+import { compareText, filtered, type Order, type Source, sizeInAnswer, sortPage } from '../http/page.ts'
 import { type Field, type Fields, render } from './fields.ts'
 import type { Filters } from './filters.ts'
 import { queryCount, queryFlag } from './input.ts'
@@ -30,34 +31,56 @@ export const PAGE_BYTES = 5_000_000
 
 const NOT_FILTERS = ['limit', 'offset', 'marker', 'sort_key', 'sort_dir', 'with_count', 'all_tenants']
 
+/** How many items one reading of the source passes over for an `offset`. */
+const SKIPPED_AT_ONCE = 20_000
+
+type SortKey = readonly [value: unknown, id: string]
+
 /**
  * Filters, sorts and pages `source`, and shows the page with the fields of `shown`. The default order, newest first,
- * is not the order of the store, so all of the source is read; its index is what keeps that small.
+ * is not the order of the store, so all of the source is read; its index is what keeps that small. Only the page is
+ * kept, so a marker and an offset are each found by a reading of their own.
  */
 export async function list<T extends Listed>(
   call: Call,
   listing: Listing<T>,
-  source: AsyncIterable<T> | Iterable<T>,
+  source: readonly T[] | (() => AsyncIterable<T>),
   shown: Fields<T> = listing.fields,
 ): Promise<object> {
   const { key, alias } = listing
-  const limit = queryCount(call.query, 'limit') || Number.POSITIVE_INFINITY
+  const limit = queryCount(call.query, 'limit') || undefined
   const offset = queryCount(call.query, 'offset')
   const counted = within(call.version, { since: '2.42' }) && queryFlag(call.query, 'with_count')
   const passes = matcher(call, listing)
-  const order = comparer(call, listing)
+  const order = orderOf(call, listing)
   const idOf = (item: T): string => String(listing.fields.id?.(item, call))
-  const matches: T[] = []
-  for await (const item of source) if (passes(item)) matches.push(item)
-  matches.sort(order)
-  const rest = matches.slice(afterMarker(call, matches.map(idOf)) + offset)
-  const page = fill(rest.slice(0, limit), (item) => render(call, shown, item), alias ? PAGE_BYTES / 2 : PAGE_BYTES)
-  const last = rest.length > page.length ? rest[page.length - 1] : undefined
+  let count = 0
+  async function* matches(): AsyncGenerator<T> {
+    count = 0
+    for await (const item of filtered(typeof source === 'function' ? source() : source, passes)) {
+      count++
+      yield item
+    }
+  }
+  const { marker } = call.query
+  const start = marker ? order.keyOf(await findMarked(matches(), idOf, marker)) : undefined
+  const after = await skip(matches, { ...order, after: start }, offset)
+  const { items, more } = await sortPage(
+    matches(),
+    { ...order, after },
+    {
+      render: (item) => ({ id: idOf(item), body: render(call, shown, item) }),
+      limit,
+      bytes: { most: alias ? PAGE_BYTES / 2 : PAGE_BYTES, of: ({ body }) => sizeInAnswer(JSON.stringify(body)) },
+    },
+  )
+  const page = items.map(({ body }) => body)
+  const last = more && items.at(-1)
   return {
     [key]: page,
     ...(alias && { [alias]: page }),
-    ...(counted && { count: matches.length }),
-    ...(last && { [`${key}_links`]: [{ rel: 'next', href: nextUrl(call, idOf(last)) }] }),
+    ...(counted && { count }),
+    ...(last && { [`${key}_links`]: [{ rel: 'next', href: nextUrl(call, last.id) }] }),
   }
 }
 
@@ -73,7 +96,7 @@ export function matcher<T>(
   return (item) => tests.every((test) => test(item))
 }
 
-function comparer<T extends Listed>(call: Call, { fields, sortKeys }: Listing<T>): (a: T, b: T) => number {
+function orderOf<T extends Listed>(call: Call, { fields, sortKeys }: Listing<T>): Order<T, SortKey> {
   const { sort_key: name = 'created_at', sort_dir: direction = 'desc' } = call.query
   const keys = new Map<string, Field<T>>(
     Object.entries({ ...fields, ...sortKeys, created_at: (item: T) => item.createdAt }),
@@ -82,33 +105,31 @@ function comparer<T extends Listed>(call: Call, { fields, sortKeys }: Listing<T>
   if (!key) throw refusal('invalid', `Cannot sort by ${name}. Use one of: ${[...keys.keys()].join(', ')}.`)
   if (!/^(asc|desc)$/i.test(direction)) throw refusal('invalid', `sort_dir must be asc or desc, not ${direction}.`)
   const sign = direction.toLowerCase() === 'asc' ? 1 : -1
-  return (a, b) => sign * (compare(key(a, call), key(b, call)) || compare(a.id, b.id))
+  return {
+    keyOf: (item) => [key(item, call), item.id],
+    compare: (a, b) => sign * (compare(a[0], b[0]) || compareText(a[1], b[1])),
+  }
 }
 
 function compare(a: unknown, b: unknown): number {
-  if (typeof a === 'number' && typeof b === 'number') return a - b
-  const [left, right] = [String(a ?? ''), String(b ?? '')]
-  return Number(left > right) - Number(left < right)
+  return typeof a === 'number' && typeof b === 'number' ? a - b : compareText(String(a ?? ''), String(b ?? ''))
 }
 
-function afterMarker({ query: { marker } }: Call, ids: readonly string[]): number {
-  if (!marker) return 0
-  const position = ids.indexOf(marker)
-  if (position < 0) throw refusal('invalid', `Marker ${marker} is not in this list. List again from the start.`)
-  return position + 1
+async function findMarked<T>(items: Source<T>, idOf: (item: T) => string, marker: string): Promise<T> {
+  for await (const item of items) if (idOf(item) === marker) return item
+  throw refusal('invalid', `Marker ${marker} is not in this list. List again from the start.`)
 }
 
-/** Shows items until the budget is spent, and at least one. */
-function fill<T>(items: readonly T[], show: (item: T) => object, budget: number): object[] {
-  const page: object[] = []
-  let bytes = 0
-  for (const item of items) {
-    const shown = show(item)
-    bytes += Buffer.byteLength(JSON.stringify(JSON.stringify(shown)))
-    if (bytes > budget && page.length > 0) break
-    page.push(shown)
+/** The key that is `offset` items beyond the start of `order`, or the last one. */
+async function skip<T>(read: () => Source<T>, order: Order<T, SortKey>, offset: number): Promise<SortKey | undefined> {
+  let { after } = order
+  for (let left = offset; left > 0; left -= SKIPPED_AT_ONCE) {
+    const shape = { render: order.keyOf, limit: Math.min(left, SKIPPED_AT_ONCE) }
+    const { items, more } = await sortPage(read(), { ...order, after }, shape)
+    after = items.at(-1) ?? after
+    if (!more) break
   }
-  return page
+  return after
 }
 
 function nextUrl({ baseUrl, path, query: { offset: _spent, ...query } }: Call, marker: string): string {

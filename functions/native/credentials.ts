@@ -7,6 +7,7 @@ import {
   listCredentials,
   listHostCredentials,
 } from '../../core/identity/credentials.ts'
+import { filtered } from '../http/page.ts'
 import { next, PageQuery, takePage } from './hosts-paging.ts'
 import { type Route, route } from './route.ts'
 
@@ -58,8 +59,8 @@ export const credentialRoutes: readonly Route[] = [
       response: v.object({ credentials: v.array(HostCredentialSchema), next }),
     },
     async ({ ctx, query: { host, after = '', limit } }) => {
-      const all = await (host === undefined ? listHostCredentials(ctx) : listCredentials(ctx, { host }))
-      const rest = all.filter(({ id }) => id > after)
+      const all = host === undefined ? listHostCredentials(ctx) : await listCredentials(ctx, { host })
+      const rest = filtered(all, ({ id }) => id > after)
       const page = await takePage(rest, ({ id }) => id, view, limit)
       return { credentials: page.items, next: page.next }
     },

@@ -1,9 +1,10 @@
 import * as v from 'valibot'
 import { toJson } from '../../contract/json.ts'
 import { queryInteger, text } from '../../contract/values.ts'
+import { fillPage } from '../http/page.ts'
 
 /** Leaves room below Lambda's 6 MB for the escaping that its envelope adds. */
-const PAGE_BYTES = 3_000_000
+export const PAGE_SIZE = { most: 3_000_000, of: (body: unknown): number => Buffer.byteLength(toJson(body)) }
 
 export const PageQuery = v.strictObject({
   after: v.optional(v.pipe(text(), v.description('The `next` of the page before.'))),
@@ -24,15 +25,10 @@ export async function takePage<T, Rendered>(
   render: (item: T) => Rendered,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<Page<Rendered>> {
-  const items: Rendered[] = []
-  let bytes = 0
-  let cursor: string | undefined
-  for await (const item of source) {
-    const rendered = render(item)
-    bytes += Buffer.byteLength(toJson(rendered))
-    if (cursor !== undefined && (items.length >= limit || bytes > PAGE_BYTES)) return { items, next: cursor }
-    items.push(rendered)
-    cursor = cursorOf(item)
-  }
-  return { items }
+  const { items, more } = await fillPage(source, {
+    render: (item) => ({ cursor: cursorOf(item), body: render(item) }),
+    limit,
+    bytes: { ...PAGE_SIZE, of: ({ body }) => PAGE_SIZE.of(body) },
+  })
+  return { items: items.map(({ body }) => body), ...(more && { next: items.at(-1)?.cursor }) }
 }

@@ -3,10 +3,9 @@ import { actorSchema, renderActor, timestamp } from '../../contract/events/event
 import { queryInteger, text } from '../../contract/values.ts'
 import { domains } from '../../core/domains.ts'
 import { claimHostTasks, completeHostTask, failHostTask, renewHostTask } from '../../core/platform/tasks/host-tasks.ts'
-import { getTask, listTasks, retryTask } from '../../core/platform/tasks/queue.ts'
+import { getTask, retryTask, walkTasks } from '../../core/platform/tasks/queue.ts'
 import { LEASE_MS, type Task } from '../../core/platform/tasks/task.ts'
-import { pageOf } from '../events/paging.ts'
-import { fitted } from '../http/page.ts'
+import { fitted, pageById } from '../http/page.ts'
 import { type Route, route } from './route.ts'
 
 const state = v.picklist(['waiting', 'running', 'failed'], 'must be waiting, running or failed')
@@ -77,7 +76,7 @@ export const taskRoutes: readonly Route[] = [
       response: v.object({ tasks: v.array(taskSchema), next: v.nullable(v.string()) }),
     },
     async ({ ctx, query }) => {
-      const found = pageOf(await listTasks(ctx, query), query)
+      const found = await pageById(walkTasks(ctx, query), query)
       const { items, next } = fitted(found.items.map(renderTask), found.next)
       return { tasks: items, next }
     },

@@ -1,13 +1,12 @@
-import pMap from 'p-map'
 import { toJson } from '../../contract/json.ts'
 import { readFlag, readInteger } from '../../contract/neutron/values.ts'
 import type { Context } from '../../core/platform/context.ts'
-import { collect, FAN_OUT } from '../../core/platform/store/read.ts'
 import type { Walk } from '../../core/platform/store/shards.ts'
+import { type Filled, fillPage, filtered, type PageShape, sizeInAnswer, sortPage } from '../http/page.ts'
 import { badRequest } from './errors.ts'
 import { type Fields, presenter } from './fields.ts'
 import { matcher } from './filters.ts'
-import { comparer, sortKeys } from './sorting.ts'
+import { orderOf, sortKeys } from './sorting.ts'
 
 /** What it takes to list something. */
 export interface Listable<T> {
@@ -17,6 +16,8 @@ export interface Listable<T> {
   idOf(item: T): string
   /** In order of id. It may use the query to read less (see `narrowing`); every filter is applied afterwards. */
   list(ctx: Context, query: URLSearchParams, walk: Walk): AsyncIterable<T>
+  /** Says that `list` ignores the walk, and gives all of its items in an order of its own. */
+  readonly unordered?: true
   /** Refuses an id that the caller cannot see. */
   get(ctx: Context, id: string): Promise<T>
 }
@@ -26,6 +27,8 @@ export const PAGE_BYTES = 6_000_000
 
 const RENDERED_AT_ONCE = 128
 const LARGEST_READ = 1000
+/** The shortest that names a resource, `id=x&`, fits this often in the 10,240 bytes that API Gateway takes. */
+const MOST_VALUES = 2048
 
 interface Paging {
   /** Infinity if the query has none. */
@@ -37,29 +40,20 @@ interface Paging {
 /** The JSON text of the page that a URL asks for. */
 export async function listPage<T>(ctx: Context, type: Listable<T>, url: URL, budget = PAGE_BYTES): Promise<string> {
   const query = url.searchParams
+  requireFewValues(query)
   const paging = readPaging(query)
   const present = presenter(ctx, type.fields, wantedFields(query))
-  const page: { id: string; json: string }[] = []
-  let bytes = 0
-
-  filling: for await (const batch of batches(await candidates(ctx, type, query, paging), paging.limit)) {
-    const render = async (item: T): Promise<(typeof page)[number]> => ({
-      id: type.idOf(item),
-      json: toJson(await present(item)),
-    })
-    for (const entry of await pMap(batch, render, { concurrency: FAN_OUT })) {
-      bytes += Buffer.byteLength(JSON.stringify(entry.json))
-      if (bytes > budget && page.length > 0) break filling
-      page.push(entry)
-    }
-  }
+  const { items: page, more } = await findPage(ctx, type, query, paging, {
+    render: async (item) => ({ id: type.idOf(item), json: toJson(await present(item)) }),
+    limit: paging.limit,
+    bytes: { most: budget, of: ({ json }) => sizeInAnswer(json) },
+  })
   if (paging.backwards) page.reverse()
 
   const items = `"${type.collection}":[${page.map((entry) => entry.json).join()}]`
-  const cut = bytes > budget
-  if (paging.limit === Number.POSITIVE_INFINITY && !cut) return `{${items}}`
+  if (paging.limit === Number.POSITIVE_INFINITY && !more) return `{${items}}`
   const limit = Number.isFinite(paging.limit) ? paging.limit : page.length
-  const full = cut || page.length === limit
+  const full = more || page.length === limit
   const links = [
     ...(full || paging.backwards ? [{ rel: 'next', href: pageUrl(url, limit, page.at(-1)?.id) }] : []),
     ...(full || !paging.backwards ? [{ rel: 'previous', href: pageUrl(url, limit, page[0]?.id, true) }] : []),
@@ -81,6 +75,12 @@ export async function* walkOver<T extends { readonly id: string }>(
   yield* rest.sort((a, b) => (before(a.id, b.id) ? -1 : 1))
 }
 
+function requireFewValues(query: URLSearchParams): void {
+  const { size } = new Set([...query].map((pair) => pair.join('=')))
+  if (size <= MOST_VALUES) return
+  throw badRequest(`The query has ${size} values, and may have ${MOST_VALUES}. Split it into several requests.`)
+}
+
 function readPaging(query: URLSearchParams): Paging {
   const limit = readInteger(query.get('limit') ?? 0)
   if (limit === undefined || limit < 0) {
@@ -91,39 +91,24 @@ function readPaging(query: URLSearchParams): Paging {
 }
 
 /** The matching items beyond the marker, nearest first. In order of id they are read only as far as they are wanted. */
-async function candidates<T>(
+async function findPage<T, Shown>(
   ctx: Context,
   type: Listable<T>,
   query: URLSearchParams,
   { limit, marker, backwards }: Paging,
-): Promise<AsyncIterable<T> | T[]> {
+  shape: PageShape<T, Shown>,
+): Promise<Filled<Shown>> {
   const matches = matcher(type.fields, query)
   const keys = sortKeys(type.fields, query).map((key) => ({ ...key, descending: key.descending !== backwards }))
   const start = marker === undefined ? undefined : await type.get(ctx, marker)
-  async function* matching(walk: Walk): AsyncGenerator<T> {
-    for await (const item of type.list(ctx, query, walk)) if (matches(item)) yield item
-  }
-  if (keys[0]?.name === 'id') {
+  const matching = (walk: Walk): AsyncIterable<T> => filtered(type.list(ctx, query, walk), matches)
+  if (keys[0]?.name === 'id' && !type.unordered) {
     // A filter may pass over most of what is read, so short pages are not read in short steps.
-    const pageSize = Number.isFinite(limit) ? Math.min(Math.max(limit, 50), LARGEST_READ) : undefined
-    return matching({ after: marker, reverse: keys[0].descending, pageSize })
+    const pageSize = Number.isFinite(limit) ? Math.min(Math.max(limit + 1, 50), LARGEST_READ) : undefined
+    return fillPage(matching({ after: marker, reverse: keys[0].descending, pageSize }), shape, RENDERED_AT_ONCE)
   }
-  const compare = comparer(type.fields, keys)
-  return (await collect(matching({}))).filter((item) => start === undefined || compare(start, item) < 0).sort(compare)
-}
-
-/** The first `limit` items, a few at a time. */
-async function* batches<T>(items: AsyncIterable<T> | T[], limit: number): AsyncGenerator<T[]> {
-  let batch: T[] = []
-  let count = 0
-  for await (const item of items) {
-    batch.push(item)
-    if (++count === limit) break
-    if (batch.length < RENDERED_AT_ONCE) continue
-    yield batch
-    batch = []
-  }
-  yield batch
+  const order = orderOf(type.fields, keys)
+  return sortPage(matching({}), { ...order, after: start === undefined ? undefined : order.keyOf(start) }, shape)
 }
 
 function pageUrl(url: URL, limit: number, marker: string | undefined, backwards = false): string {

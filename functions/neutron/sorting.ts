@@ -1,3 +1,4 @@
+import type { Order } from '../http/page.ts'
 import { badRequest } from './errors.ts'
 import type { Fields } from './fields.ts'
 
@@ -6,7 +7,7 @@ export interface SortKey {
   readonly descending: boolean
 }
 
-/** The order that a query asks for. Its last key is the id, so no two items tie. */
+/** The order that a query asks for. The id is among its keys, so no two items tie. */
 export function sortKeys<T>(fields: Fields<T>, query: URLSearchParams): SortKey[] {
   const [names, directions] = [query.getAll('sort_key'), query.getAll('sort_dir')]
   if (names.length !== directions.length) throw badRequest('Give one sort_dir for each sort_key.')
@@ -20,20 +21,26 @@ export function sortKeys<T>(fields: Fields<T>, query: URLSearchParams): SortKey[
     }
     return { name, descending: directions[n] === 'desc' }
   })
-  return names.includes('id') ? keys : [...keys, { name: 'id', descending: false }]
+  // A name that comes again decides nothing.
+  return [...keys, { name: 'id', descending: false }].filter(({ name }, n) => [...names, 'id'].indexOf(name) === n)
 }
 
+type SortValue = string | number | boolean | null
+
 /** Text is in the order of its code units, and null comes first. */
-export function comparer<T>(fields: Fields<T>, keys: readonly SortKey[]): (a: T, b: T) => number {
-  return (a, b) => {
-    for (const { name, descending } of keys) {
-      const { sort, show } = fields[name] ?? {}
-      const key = (typeof sort === 'function' ? sort : show) as (item: T) => string | number | boolean | null
-      const [left, right] = [key(a), key(b)]
-      if (left === right) continue
+export function orderOf<T>(fields: Fields<T>, keys: readonly SortKey[]): Order<T, SortValue[]> {
+  const readers = keys.map(({ name }) => {
+    const { sort, show } = fields[name] ?? {}
+    return (typeof sort === 'function' ? sort : show) as (item: T) => SortValue
+  })
+  return {
+    keyOf: (item) => readers.map((read) => read(item)),
+    compare(a, b) {
+      const n = a.findIndex((value, position) => value !== b[position])
+      if (n < 0) return 0
+      const [left = null, right = null] = [a[n], b[n]]
       const less = left === null || (right !== null && left < right)
-      return less === descending ? 1 : -1
-    }
-    return 0
+      return less === keys[n]?.descending ? 1 : -1
+    },
   }
 }

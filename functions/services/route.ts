@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { parse, queryInteger, text } from '../../contract/values.ts'
 import type { Walk } from '../../core/platform/store/shards.ts'
 import type { Fields, Kit, ServiceRoute } from '../../core/services/plugin.ts'
-import { fitted, type Page } from '../http/page.ts'
+import { fillPage, fitted, type Page } from '../http/page.ts'
 
 /** Declares a route whose handler's body is typed by its fields. */
 export function serviceRoute<const F extends Fields>(route: ServiceRoute<F>): ServiceRoute {
@@ -19,12 +19,9 @@ export async function pageOf<T extends { readonly id: string }>(
   { project_id, after, limit }: v.InferOutput<typeof listQuery>,
   list: (projectId: string | undefined, walk: Walk) => AsyncIterable<T>,
 ): Promise<Page<T>> {
-  const items: T[] = []
-  for await (const item of list(project_id, { after, pageSize: limit + 1 })) {
-    if (items.length === limit) return { items, next: items.at(-1)?.id ?? null }
-    items.push(item)
-  }
-  return { items, next: null }
+  const source = list(project_id, { after, pageSize: limit + 1 })
+  const { items, more } = await fillPage(source, { render: (item) => item, limit })
+  return { items, next: more ? (items.at(-1)?.id ?? null) : null }
 }
 
 /** `GET /NAME`, a page at a time. */

@@ -77,7 +77,7 @@ export async function* listSubnetPools(
     ['shared', 'true'],
   ] as const
   const rows =
-    narrowest(ctx, subnetPools, filters, walk) ??
+    narrowest(ctx, subnetPools, filters, walk, isAdmin(ctx) ? undefined : () => ownAndShared) ??
     (isAdmin(ctx) ? subnetPools.all(ctx, walk) : byAny(ctx, subnetPools, ownAndShared, walk))
   for await (const { data: pool } of rows) if (canSee(ctx, pool)) yield pool
 }

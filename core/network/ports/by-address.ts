@@ -1,11 +1,12 @@
+import pMap from 'p-map'
 import { formatAddress, parseAddress } from '../../ip/address.ts'
 import { parseMac } from '../../ip/mac.ts'
 import { holds } from '../../ip/prefix.ts'
 import { isAdmin } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Key } from '../../platform/store/item.ts'
-import { indexable, type Wanted } from '../../platform/store/lookup.ts'
-import { collect, getRows, queryPages } from '../../platform/store/read.ts'
+import { ITEMS_PER_CALL, indexable, type Wanted, within } from '../../platform/store/lookup.ts'
+import { FAN_OUT, getRows, queryPages } from '../../platform/store/read.ts'
 import { addressKey, macKey } from '../allocation/claims.ts'
 import { geometryOf } from '../allocation/lane.ts'
 import { networks, type Port, ports } from '../model.ts'
@@ -58,6 +59,10 @@ export function soughtMacs(texts: readonly string[]): Sought {
 /** The ids of the holders that the caller can see, on the given networks or on any. It may name others too. */
 export async function findHolders(ctx: Context, sought: Sought, networkIds: Wanted): Promise<string[]> {
   if (indexable(networkIds)) return holdersOn(ctx, sought, networkIds)
+  // Each value's claims cost a call, so with many values the project comes first.
+  const calls = sought.partitions.length
+  const own = !isAdmin(ctx) && calls > FAN_OUT && (await ownHolders(ctx, sought, calls * ITEMS_PER_CALL))
+  if (own) return own
   for (let budget = isAdmin(ctx) ? Number.POSITIVE_INFINITY : FIRST_BUDGET; ; budget *= GROWTH) {
     const found = (await everyHolder(ctx, sought, budget)) ?? (await ownHolders(ctx, sought, budget * OWN_PER_HOLDER))
     if (found) return found
@@ -73,27 +78,22 @@ async function everyHolder(ctx: Context, { partitions }: Sought, budget: number)
   async function* claims(pk: string, pageSize?: number): AsyncGenerator<string> {
     for await (const page of queryPages<string>(ctx, pk, { pageSize })) yield* page.map((claim) => claim.data)
   }
-  const lists = await Promise.all(partitions.map((pk) => within(budget, (pageSize) => claims(pk, pageSize))))
+  const lists = await pMap(partitions, (pk) => within(budget, (pageSize) => claims(pk, pageSize)), {
+    concurrency: FAN_OUT,
+  })
   return lists.every((ids) => ids !== undefined) ? lists.flat() : undefined
 }
 
 /** A member sees their project's ports, and any port on its networks. Nothing if it has more of either than the budget. */
 async function ownHolders(ctx: Context, sought: Sought, budget: number): Promise<string[] | undefined> {
   const { projectId } = ctx.caller
-  const [ownNetworks, ownPorts] = await Promise.all([
-    within(budget, (pageSize) => networks.by(ctx, 'project', projectId, { pageSize })),
-    within(budget, (pageSize) => ports.by(ctx, 'project', projectId, { pageSize })),
-  ])
-  if (!ownNetworks || !ownPorts) return undefined
-  const networkIds = ownNetworks.map(({ data }) => data.id)
-  const own = ownPorts.flatMap(({ data }) => (sought.heldBy(data) ? data.id : []))
-  return [...own, ...(await holdersOn(ctx, sought, networkIds))]
-}
-
-/** All of a list, or nothing if it is longer than the budget. */
-async function within<T>(budget: number, list: (pageSize?: number) => AsyncIterable<T>): Promise<T[] | undefined> {
-  if (budget === Number.POSITIVE_INFINITY) return collect(list())
-  const items: T[] = []
-  for await (const item of list(budget + 1)) if (items.push(item) > budget) return undefined
-  return items
+  async function* held(pageSize?: number): AsyncGenerator<string[]> {
+    const rows = ports.by(ctx, 'project', projectId, { pageSize })
+    for await (const { data } of rows) yield sought.heldBy(data) ? [data.id] : []
+  }
+  // Every value is looked for on every network.
+  const mostNetworks = Math.min(budget, Math.ceil((budget * ITEMS_PER_CALL) / sought.partitions.length))
+  const networkIds = await within(mostNetworks, (pageSize) => networks.idsBy(ctx, 'project', projectId, { pageSize }))
+  const own = networkIds && (await within(budget, held))
+  return own && [...own.flat(), ...(await holdersOn(ctx, sought, networkIds))]
 }

@@ -1,14 +1,16 @@
 import { canSee, isAdmin, owns, requireOwner, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { isRefusal, notFound } from '../../platform/errors.ts'
-import { byAny, indexable, narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { byAny, type Entries, indexable, narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import { FAN_OUT } from '../../platform/store/read.ts'
 import { patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { sumOf } from '../allocation/inventory.ts'
 import { laneKey } from '../allocation/lane.ts'
 import { EVERY_SLOT } from '../allocation/slots.ts'
 import { networkError } from '../errors.ts'
-import { DHCP_OWNER, isSelfAddressed, type Port, ports, type Subnet, subnets } from '../model.ts'
+import { DHCP_OWNER, isSelfAddressed, networks, type Port, ports, type Subnet, subnets } from '../model.ts'
 import { settleNetworkTask } from '../ports/follow-up.ts'
 import { findPortHolder } from '../ports/held.ts'
 import { changeTopology } from '../topology/change.ts'
@@ -122,17 +124,30 @@ export async function* listSubnets(
   requireRole(ctx, 'reader', 'Listing subnets')
   const filters = [
     ['id', filter.id],
-    ['network', filter.networkId],
+    ['network', await existingNetworks(ctx, filter.networkId)],
     ['name', filter.name],
     ['project', filter.projectId],
   ] as const
   const rows =
     isAdmin(ctx) || filter.id || indexable(filter.networkId)
       ? (narrowest(ctx, subnets, filters, walk) ?? subnets.all(ctx, walk))
-      : byAny(ctx, subnets, [...ownEntries(ctx, filter.name), ...(await sharedEntries(ctx))], walk)
+      : await forMember(ctx, filter.name, walk)
   for await (const [subnet, topology] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) {
     if (!subnet.retiring && canSeeSubnet(ctx, topology, subnet)) yield subnetView(topology, subnet)
   }
+}
+
+/** Each network costs a call, so a long list of them is first cut to those that exist. */
+async function existingNetworks(ctx: Context, ids: Wanted): Promise<Wanted> {
+  if (!indexable(ids) || ids.length <= FAN_OUT) return ids
+  return (await networks.getMany(ctx, ids)).map(({ data }) => data.id)
+}
+
+/** The project's own subnets, and those of shared networks. */
+async function forMember(ctx: Context, names: Wanted, walk: Walk): Promise<AsyncGenerator<Row<Subnet>>> {
+  const shared = await sharedEntries(ctx)
+  const visible = (only?: Wanted): Entries<'own_name' | 'project' | 'network'> => [...ownEntries(ctx, only), ...shared]
+  return byAny(ctx, subnets, visible(names), walk, () => visible())
 }
 
 function canSeeSubnet(ctx: Context, { network }: Topology, subnet: Subnet): boolean {

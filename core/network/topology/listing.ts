@@ -7,6 +7,7 @@ import { type Network, networks, ownName } from '../model.ts'
 import { findTopologies, type Topology } from './topology.ts'
 
 const BATCH = 500
+const TOPOLOGIES_HELD = 1000
 
 /** Where the caller's own resources are listed: those with one of these names, or all of them. */
 export function ownEntries(ctx: Context, names: Wanted): (readonly ['own_name' | 'project', string])[] {
@@ -33,6 +34,7 @@ export async function* withTopologies<T>(
 ): AsyncGenerator<[T, Topology]> {
   const known = new Map<string, Topology>()
   async function* pair(batch: readonly T[]): AsyncGenerator<[T, Topology]> {
+    if (known.size > TOPOLOGIES_HELD) known.clear()
     const unknown = batch.map(networkOf).filter((id) => !known.has(id))
     for (const [id, topology] of await findTopologies(ctx, unknown)) known.set(id, topology)
     for (const resource of batch) {

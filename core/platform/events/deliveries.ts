@@ -7,7 +7,7 @@ import type { Key } from '../store/item.ts'
 import { getRow, snapshotRows } from '../store/read.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { upgraded } from '../store/upgrades.ts'
-import { ownTasks, requireFailed, retryTask } from '../tasks/queue.ts'
+import { requireFailed, retryTask, walkTasks } from '../tasks/queue.ts'
 import { enqueue, type Task, taskKey } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
 import { runsOf } from './packing.ts'
@@ -78,9 +78,9 @@ export function isDeadLetter(task: Task): task is Letter {
 }
 
 /** Oldest first. */
-export async function listDeadLetters(ctx: Context): Promise<Letter[]> {
+export async function* listDeadLetters(ctx: Context): AsyncGenerator<Letter> {
   requireRole(ctx, 'admin', 'Listing dead letters')
-  return (await ownTasks(ctx)).filter(isDeadLetter)
+  for await (const task of walkTasks(ctx)) if (isDeadLetter(task)) yield task
 }
 
 export async function getDeadLetter(ctx: Context, id: string): Promise<Letter> {

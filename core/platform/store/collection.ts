@@ -43,7 +43,7 @@ export interface ListOptions extends Walk {
 }
 
 const TOMBSTONE_MS = 24 * 3600_000
-const POINTERS_PER_READ = 500
+export const POINTERS_PER_READ = 500
 
 /** The resources of one kind: their keys, their indexes and their revisions. */
 export class Collection<T extends Resource, I extends string = never> {
@@ -100,11 +100,25 @@ export class Collection<T extends Resource, I extends string = never> {
 
   /** The resources listed under `value`, in order of id. It costs what it returns. */
   async *by(ctx: Context, name: I, value: string, options: ListOptions = {}): AsyncGenerator<Row<T>> {
-    const index = this.indexes[name]
     for await (const ids of this.pointers(ctx, name, value, options)) {
       // The resource may have changed since its pointer was read.
-      yield* (await this.getMany(ctx, ids, options)).filter((row) => valuesOf(index, row.data).includes(value))
+      yield* (await this.getMany(ctx, ids, options)).filter((row) => this.valuesIn(name, row.data).includes(value))
     }
+  }
+
+  /** The ids that an index has under `value`, in order. Their resources may be staged, or have changed since. */
+  async *idsBy(ctx: Context, name: I, value: string, walk: Walk): AsyncGenerator<string> {
+    for await (const ids of this.pointers(ctx, name, value, walk)) yield* ids
+  }
+
+  /** The values under which an index lists a resource. */
+  valuesIn(name: I, resource: T): string[] {
+    return valuesOf(this.indexes[name], resource)
+  }
+
+  /** How many calls it takes to look up one value, even if nothing is listed under it. */
+  shardsOf(name: I): number {
+    return this.indexes[name].shards ?? 1
   }
 
   /** The first resource listed under `value`; for a unique index, the only one. */

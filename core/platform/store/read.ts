@@ -14,7 +14,7 @@ import { backOff, persist } from './retry.ts'
 // Every read here is strongly consistent: it shows every acknowledged write. But a transaction that is not yet
 // acknowledged reaches its items one by one, and only snapshotRows cannot see it halfway.
 
-const KEYS_PER_CALL = 100
+export const KEYS_PER_CALL = 100
 
 /** How many calls one request keeps in flight when it fans out. */
 export const FAN_OUT = 16
@@ -80,6 +80,8 @@ export interface Span {
   readonly reverse?: boolean
   /** Items per call, for a reader that may stop early. */
   readonly pageSize?: number
+  /** Items in the first call, if that differs. */
+  readonly firstPageSize?: number
 }
 
 /** One partition in the order of its sort keys, a call's worth at a time. */
@@ -90,15 +92,16 @@ export async function* queryPages<T>(ctx: Context, pk: string, span: Span = {}):
     KeyConditionExpression: span.prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
     ExpressionAttributeValues: { ':pk': { S: pk }, ...(span.prefix ? { ':prefix': { S: span.prefix } } : {}) },
     ScanIndexForward: !span.reverse,
-    Limit: span.pageSize,
   }
   let start = span.after ? encodeKey({ pk, sk: span.after }) : undefined
+  let limit = span.firstPageSize ?? span.pageSize
   do {
     const page = await persist(ctx, () =>
-      ctx.table.client.send(new QueryCommand({ ...input, ExclusiveStartKey: start })),
+      ctx.table.client.send(new QueryCommand({ ...input, Limit: limit, ExclusiveStartKey: start })),
     )
     if (page.Items?.length) yield page.Items.map((item) => decodeItem<T>(item))
     start = page.LastEvaluatedKey
+    limit = span.pageSize
   } while (start)
 }
 
@@ -131,6 +134,13 @@ function decodeKey(item: Item): Key {
 
 export function chunks<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, n) => items.slice(n * size, (n + 1) * size))
+}
+
+/** {@link chunks}, for a list that is read as it is consumed. */
+export async function* inLots<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+  const lot: T[] = []
+  for await (const item of items) if (lot.push(item) === size) yield lot.splice(0)
+  if (lot.length > 0) yield lot
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

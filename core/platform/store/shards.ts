@@ -10,9 +10,12 @@ export interface Walk {
   /** Start beyond this id. */
   readonly after?: string
   readonly reverse?: boolean
-  /** How many rows the reader expects to want. Without it, all shards are read at once. */
+  /** How many rows the reader expects to want. Without it, the start of every shard is read at once. */
   readonly pageSize?: number
 }
+
+/** Rows of a later shard that wait in memory for their turn. */
+const READ_AHEAD = 100
 
 /** Shards are ranges of the id's first digit, so reading them in turn yields rows in order of id. */
 function shardOf(id: string, shards: Shards): number {
@@ -29,11 +32,13 @@ export async function* walkShards<T>(ctx: Context, set: string, shards: Shards, 
   const { after, reverse = false, pageSize } = walk
   const ascending = Array.from({ length: shards }, (_, shard) => shard)
   const order = reverse ? ascending.toReversed() : ascending
-  const readers = order
-    .slice(after ? order.indexOf(shardOf(after, shards)) : 0)
-    .map((shard, n) =>
-      queryPages<T>(ctx, `${set}#${shard.toString(16)}`, { after: n === 0 ? after : undefined, reverse, pageSize }),
-    )
+  const readers = order.slice(after ? order.indexOf(shardOf(after, shards)) : 0).map((shard, n) =>
+    queryPages<T>(ctx, `${set}#${shard.toString(16)}`, {
+      ...(n === 0 ? { after } : { firstPageSize: pageSize ?? READ_AHEAD }),
+      reverse,
+      pageSize,
+    }),
+  )
   const readAhead = pageSize ? [] : await Promise.all(readers.map((reader) => reader.next()))
   for (const [n, reader] of readers.entries()) {
     const first = readAhead[n]

@@ -2,7 +2,7 @@ import { requireRole } from '../access.ts'
 import type { Context } from '../context.ts'
 import { defineErrors, notFound } from '../errors.ts'
 import type { Row } from '../store/item.ts'
-import { collect, getRow, queryRows } from '../store/read.ts'
+import { collect, getRow, queryPages, queryRows } from '../store/read.ts'
 import { walkShards } from '../store/shards.ts'
 import { transact } from '../store/transaction.ts'
 import { amend, HOST_TASKS, hostSpan, OWN_TASKS, type Task, taskKey } from './task.ts'
@@ -30,13 +30,22 @@ export async function hostTasks(ctx: Context, host?: string): Promise<Task[]> {
   return oldestFirst(await queryRows<Task>(ctx, pk, { prefix }))
 }
 
-export async function listTasks(ctx: Context, filter: TaskFilter = {}): Promise<Task[]> {
+/** The tasks that match, as they are read. */
+export async function* walkTasks(ctx: Context, filter: TaskFilter = {}): AsyncGenerator<Task> {
   requireRole(ctx, 'admin', 'Listing tasks')
-  const sets = await Promise.all([filter.host === undefined ? ownTasks(ctx) : [], hostTasks(ctx, filter.host)])
+  const span = filter.host === undefined ? undefined : hostSpan(filter.host)
+  const sets = span
+    ? [queryPages<Task>(ctx, span.pk, { prefix: span.prefix })]
+    : [OWN_TASKS, HOST_TASKS].map(({ set, shards }) => walkShards<Task>(ctx, set, shards, {}))
   const fields = ['state', 'type', 'subject'] as const
-  return sets
-    .flat()
-    .filter((task) => fields.every((field) => filter[field] === undefined || filter[field] === task[field]))
+  const matches = (task: Task): boolean =>
+    fields.every((field) => filter[field] === undefined || filter[field] === task[field])
+  for (const pages of sets) for await (const page of pages) yield* page.map(({ data }) => data).filter(matches)
+}
+
+/** The tasks that match, oldest first. */
+export async function listTasks(ctx: Context, filter: TaskFilter = {}): Promise<Task[]> {
+  return (await collect(walkTasks(ctx, filter))).sort((a, b) => a.createdAt - b.createdAt)
 }
 
 export async function getTask(ctx: Context, id: string): Promise<Task> {

@@ -4,6 +4,7 @@ import { configRow } from '../../platform/config/settings.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import type { Sweep } from '../../platform/domain.ts'
 import { refusal } from '../../platform/errors.ts'
+import { inLots, KEYS_PER_CALL } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
@@ -60,11 +61,13 @@ export async function* listShareServers(
     ['project', projectId],
     ['host', host],
   ] as const
-  const all = await dataOf(narrowed(ctx, shareServers, narrowing, walk) ?? shareServers.all(ctx, walk))
-  const servers = all.filter((server) => server.projectId === (projectId ?? server.projectId))
-  const networkIds = servers.map(({ shareNetworkId }) => shareNetworkId)
-  const names = new Map((await shareNetworks.getMany(ctx, networkIds)).map(({ data }) => [data.id, data.name]))
-  for (const server of servers) yield { ...server, shareNetworkName: names.get(server.shareNetworkId) ?? null }
+  const rows = narrowed(ctx, shareServers, narrowing, walk) ?? shareServers.all(ctx, walk)
+  for await (const lot of inLots(rows, KEYS_PER_CALL)) {
+    const servers = lot.map(({ data }) => data).filter((server) => server.projectId === (projectId ?? server.projectId))
+    const networkIds = servers.map(({ shareNetworkId }) => shareNetworkId)
+    const names = new Map((await shareNetworks.getMany(ctx, networkIds)).map(({ data }) => [data.id, data.name]))
+    for (const server of servers) yield { ...server, shareNetworkName: names.get(server.shareNetworkId) ?? null }
+  }
 }
 
 export async function deleteShareServer(ctx: Context, id: string): Promise<void> {

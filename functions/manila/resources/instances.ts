@@ -54,14 +54,14 @@ const snapshotListing: Listing<Snapshot> = {
 }
 
 function listSnapshotsWith(shown: Fields<Snapshot>): Handler {
-  return (call) => list(call, snapshotListing, listSnapshots(call.ctx, {}), shown)
+  return (call) => list(call, snapshotListing, () => listSnapshots(call.ctx, {}), shown)
 }
 
 const ofShares = { since: '2.3', admin: true } as const
 const ofSnapshots = { since: '2.19', admin: true } as const
 
 export const instanceRoutes: Route[] = [
-  route('GET /share_instances', ofShares, (call) => list(call, shareListing, listShares(call.ctx, {}))),
+  route('GET /share_instances', ofShares, (call) => list(call, shareListing, () => listShares(call.ctx, {}))),
   route('GET /shares/:id/instances', ofShares, async (call) =>
     list(call, shareListing, [await getShare(call.ctx, call.id)]),
   ),

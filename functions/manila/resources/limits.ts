@@ -1,22 +1,29 @@
-import { collect } from '../../../core/platform/store/read.ts'
 import { listShareNetworks } from '../../../core/share/networks/networks.ts'
 import { listShares } from '../../../core/share/shares/shares.ts'
 import { listSnapshots } from '../../../core/share/shares/snapshots.ts'
+import { filtered } from '../../http/page.ts'
 import { type Call, type Route, route } from '../route.ts'
 
 const UNLIMITED = -1
 
-function gigabytes(items: readonly { readonly size: number }[]): number {
-  return items.reduce((sum, { size }) => sum + size, 0)
+async function total(
+  items: AsyncIterable<{ readonly id: string; readonly size?: number }>,
+): Promise<{ count: number; gigabytes: number }> {
+  const sum = { count: 0, gigabytes: 0 }
+  for await (const { size = 0 } of items) {
+    sum.count++
+    sum.gigabytes += size
+  }
+  return sum
 }
 
 /** There are no share quotas, but dashboards read what the project uses from here. */
 async function showLimits({ ctx }: Call): Promise<object> {
   const own = { projectId: ctx.caller.projectId }
   const [shares, snapshots, networks] = await Promise.all([
-    collect(listShares(ctx, own)),
-    collect(listSnapshots(ctx, own)),
-    collect(listShareNetworks(ctx, own)),
+    total(listShares(ctx, own)),
+    total(listSnapshots(ctx, own)),
+    total(filtered(listShareNetworks(ctx, own), ({ projectId }) => projectId === own.projectId)),
   ])
   const absolute = {
     maxTotalShares: UNLIMITED,
@@ -24,11 +31,11 @@ async function showLimits({ ctx }: Call): Promise<object> {
     maxTotalShareSnapshots: UNLIMITED,
     maxTotalSnapshotGigabytes: UNLIMITED,
     maxTotalShareNetworks: UNLIMITED,
-    totalSharesUsed: shares.length,
-    totalShareGigabytesUsed: gigabytes(shares),
-    totalShareSnapshotsUsed: snapshots.length,
-    totalSnapshotGigabytesUsed: gigabytes(snapshots),
-    totalShareNetworksUsed: networks.filter(({ projectId }) => projectId === own.projectId).length,
+    totalSharesUsed: shares.count,
+    totalShareGigabytesUsed: shares.gigabytes,
+    totalShareSnapshotsUsed: snapshots.count,
+    totalSnapshotGigabytesUsed: snapshots.gigabytes,
+    totalShareNetworksUsed: networks.count,
   }
   return { limits: { rate: [], absolute } }
 }

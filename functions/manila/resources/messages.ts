@@ -72,7 +72,7 @@ export const messageRoutes: Route[] = [
   route('GET /messages', { since: '2.37' }, (call) => {
     const { ctx, query } = call
     const projectId = isAdmin(ctx) ? query.project_id : ctx.caller.projectId
-    return list(call, listing, listMessages(ctx, { projectId, resourceId: query.resource_id }))
+    return list(call, listing, () => listMessages(ctx, { projectId, resourceId: query.resource_id }))
   }),
   route('GET /messages/:id', { since: '2.37' }, async (call) => ({
     message: render(call, fields, await getMessage(call.ctx, call.id)),

@@ -52,7 +52,7 @@ function listWith(shown: Fields<SecurityService>): Handler {
     const network =
       query.share_network_id === undefined ? undefined : await getShareNetwork(ctx, query.share_network_id)
     const scope = network ? { ids: network.securityServiceIds } : { projectId: listedProject(call) }
-    return list(call, listing, listSecurityServices(ctx, scope), shown)
+    return list(call, listing, () => listSecurityServices(ctx, scope), shown)
   }
 }
 

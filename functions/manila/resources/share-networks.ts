@@ -70,7 +70,12 @@ const listing: Listing<ShareNetworkView> = {
 
 function listWith(shown: Fields<ShareNetworkView>): Handler {
   return (call) =>
-    list(call, listing, listShareNetworks(call.ctx, { projectId: listedProject(call), name: call.query.name }), shown)
+    list(
+      call,
+      listing,
+      () => listShareNetworks(call.ctx, { projectId: listedProject(call), name: call.query.name }),
+      shown,
+    )
 }
 
 function show(call: Call, network: ShareNetworkView): object {

@@ -49,7 +49,7 @@ const admin = true
 export const shareServerRoutes: Route[] = [
   route('GET /share-servers', { admin }, (call) => {
     const { project_id: projectId, share_network_id: shareNetworkId, host } = call.query
-    return list(call, listing, listShareServers(call.ctx, { projectId, shareNetworkId, host }))
+    return list(call, listing, () => listShareServers(call.ctx, { projectId, shareNetworkId, host }))
   }),
   route('GET /share-servers/:id', { admin }, async (call) => {
     const server = await getShareServer(call.ctx, call.id)

@@ -1,7 +1,6 @@
 import * as v from 'valibot'
 import { text } from '../../../contract/values.ts'
 import type { Context } from '../../../core/platform/context.ts'
-import { collect } from '../../../core/platform/store/read.ts'
 import { SHARE_STATUSES } from '../../../core/share/model.ts'
 import {
   createShare,
@@ -112,10 +111,12 @@ const listing: Listing<Shown> = {
 }
 
 /** A share shows the name of its type even to a project that may no longer use that type. */
-async function withTypes(ctx: Context, shares: readonly ShareView[]): Promise<Shown[]> {
-  const rows = await shareTypes.getMany(ctx, [...new Set(shares.map(({ typeId }) => typeId))])
-  const types = new Map(rows.map(({ data }) => [data.id, data]))
-  return shares.map((share) => ({ ...share, type: types.get(share.typeId) }))
+async function* withTypes(ctx: Context, shares: AsyncIterable<ShareView>): AsyncGenerator<Shown> {
+  const types = new Map<string, ShareType | undefined>()
+  for await (const share of shares) {
+    if (!types.has(share.typeId)) types.set(share.typeId, (await shareTypes.get(ctx, share.typeId))?.data)
+    yield { ...share, type: types.get(share.typeId) }
+  }
 }
 
 async function show(call: Call, share: ShareView): Promise<object> {
@@ -128,8 +129,7 @@ function listWith(shown: Fields<Shown>): Handler {
     const { name, host, share_server_id: serverId, share_network_id: shareNetworkId } = call.query
     const projectId = serverId ? undefined : listedProject(call)
     const scope = { projectId, name, host, serverId, shareNetworkId, includePublic: queryFlag(call.query, 'is_public') }
-    const shares = await collect(listShares(call.ctx, scope))
-    return list(call, listing, await withTypes(call.ctx, shares), shown)
+    return list(call, listing, () => withTypes(call.ctx, listShares(call.ctx, scope)), shown)
   }
 }
 

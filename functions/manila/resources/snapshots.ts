@@ -46,7 +46,7 @@ const listing: Listing<Snapshot> = {
 function listWith(shown: Fields<Snapshot>): Handler {
   return (call) => {
     const scope = { projectId: listedProject(call), name: call.query.name, shareId: call.query.share_id }
-    return list(call, listing, listSnapshots(call.ctx, scope), shown)
+    return list(call, listing, () => listSnapshots(call.ctx, scope), shown)
   }
 }
 

@@ -10,9 +10,8 @@ import {
   readContents,
   replayDeadLetter,
 } from '../../../core/platform/events/deliveries.ts'
-import { pageOf } from '../../events/paging.ts'
 import { renderEvent } from '../../events/render.ts'
-import { fitted } from '../../http/page.ts'
+import { fitted, pageById } from '../../http/page.ts'
 import { type Route, route } from '../route.ts'
 
 const letterSchema = v.object({
@@ -59,7 +58,7 @@ export const deadLetterRoutes: readonly Route[] = [
       response: v.object({ dead_letters: v.array(letterSchema), next: v.nullable(v.string()) }),
     },
     async ({ ctx, query }) => {
-      const found = pageOf(await listDeadLetters(ctx), query)
+      const found = await pageById(listDeadLetters(ctx), query)
       const { items, next } = fitted(found.items.map(renderLetter), found.next)
       return { dead_letters: items, next }
     },

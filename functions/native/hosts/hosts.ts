@@ -1,7 +1,9 @@
 import * as v from 'valibot'
+import type { TunnelPeer } from '../../../contract/native/hosts.ts'
 import { HostSchema, PeerSchema, SegmentSchema, TUNNEL_TYPES } from '../../../contract/native/hosts.ts'
 import { ipAddress, parse, text } from '../../../contract/values.ts'
 import { hostSegments, segmentHosts, tunnelPeers } from '../../../core/hosts/mapping.ts'
+import type { Host as StoredHost } from '../../../core/hosts/model.ts'
 import {
   deleteHost,
   listHosts,
@@ -10,7 +12,8 @@ import {
   showHost,
   updateHost,
 } from '../../../core/hosts/reports.ts'
-import { next, PageQuery, takePage } from '../hosts-paging.ts'
+import { compareText, filtered, sortPage } from '../../http/page.ts'
+import { next, PAGE_SIZE, PageQuery, takePage } from '../hosts-paging.ts'
 import { type Route, route } from '../route.ts'
 import { dhcpRoutes } from './dhcp.ts'
 import { placementRoutes } from './placement.ts'
@@ -130,16 +133,21 @@ export const hostRoutes: readonly Route[] = [
       response: v.object({ peers: v.array(PeerSchema), next }),
     },
     async ({ ctx, params, query: { after = '', limit } }) => {
-      const peers = (await tunnelPeers(ctx, params.name)).flatMap(({ name, tunnelIp, tunnelTypes }) =>
-        tunnelIp === null || name <= after ? [] : { name, tunnel_ip: tunnelIp, tunnel_types: tunnelTypes },
-      )
-      const page = await takePage(
+      const peers = filtered(tunnelPeers(ctx, params.name), ({ tunnelIp }) => tunnelIp !== null)
+      const sorted = await sortPage<StoredHost, string, TunnelPeer>(
         peers,
-        (peer) => peer.name,
-        (peer) => peer,
-        limit,
+        { keyOf: ({ name }) => name, compare: compareText, after },
+        {
+          render: ({ name, tunnelIp, tunnelTypes }) => ({
+            name,
+            tunnel_ip: tunnelIp ?? '',
+            tunnel_types: [...tunnelTypes],
+          }),
+          limit,
+          bytes: PAGE_SIZE,
+        },
       )
-      return { peers: page.items, next: page.next }
+      return { peers: sorted.items, next: sorted.more ? sorted.items.at(-1)?.name : undefined }
     },
   ),
   route(
