@@ -200,7 +200,7 @@ export async function freeAddresses(
   }
 }
 
-/** A port that is gone already is no error: it may have been lost, as server-repair.ts says, and its network with it. */
+/** A port that is gone already is no error: it may have been lost, as repair.ts says, and its network with it. */
 async function planFreeing(tx: Transaction, portIds: readonly string[]): Promise<void> {
   const rows = await ports.getMany(tx.ctx, portIds)
   for (const id of portIds) {
