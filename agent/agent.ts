@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
 import type { BerthClient } from '../client/client.ts'
 import type { Blueprint } from './blueprint.ts'
-import { converge, endStrays, rehearse } from './converge.ts'
+import { converge, describePlan, stopOrphans } from './converge.ts'
 import { design } from './design/design.ts'
 import { type Desired, Feeds } from './desired.ts'
 import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from './export-ids.ts'
@@ -13,10 +13,10 @@ import { reasonOf } from './reason.ts'
 import { hasExistingShares, inspectShareDisk } from './share-disk.ts'
 import { shareFolderWarning } from './share-folder.ts'
 import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
-import { type LeasedTask, obstacleTo, StorageTasks } from './storage-tasks.ts'
+import { failureOf, type LeasedTask, StorageTasks } from './storage-tasks.ts'
 
 /** Well within the 75 s after which Berth takes a host for dead, unless it is configured otherwise. */
-const LONGEST_SILENCE_MS = 20_000
+const MAX_HEARTBEAT_INTERVAL_MS = 20_000
 
 /** One host's agent. It reads what Berth wants, makes the host so, and answers Berth's storage tasks. */
 export class Agent {
@@ -28,7 +28,7 @@ export class Agent {
   private readonly tasks: StorageTasks
   private readonly warnings: Problems
   private desired: Desired = {}
-  private swept = false
+  private orphansStopped = false
   private saved: Desired | undefined
   private exportIds: ExportIds = NO_EXPORT_IDS
 
@@ -46,12 +46,12 @@ export class Agent {
   /** Heartbeats have a loop of their own, so that a slow pass cannot make the host seem dead. */
   run(): Promise<void> {
     const { host, intervalMs } = this.options
-    return this.inCharge(async () => {
+    return this.withHostLock(async () => {
       this.log.info({ host }, 'started')
       // Berth answers no feed for a host that has never reported.
       await this.report()
       await Promise.all([
-        this.repeat(() => this.report(), Math.min(intervalMs, LONGEST_SILENCE_MS)),
+        this.repeat(() => this.report(), Math.min(intervalMs, MAX_HEARTBEAT_INTERVAL_MS)),
         this.repeat(() => this.pass(), intervalMs),
       ])
     })
@@ -59,7 +59,7 @@ export class Agent {
 
   /** One report and one pass. Answers what went wrong. */
   runOnce(): Promise<Map<string, string>> {
-    return this.inCharge(async () => new Map([...(await this.report()), ...(await this.pass())]))
+    return this.withHostLock(async () => new Map([...(await this.report()), ...(await this.pass())]))
   }
 
   /** What a pass would do. It changes nothing, on the host or in Berth. */
@@ -73,11 +73,11 @@ export class Agent {
       ...[...failures].map(([feed, reason]) => `# Going by what was last known of ${feed}: ${reason}`),
       ...[...(await this.warningsOf(desired, blueprint)).values()].map((warning) => `# ${warning}`),
       ...[...disk.failures.values()].map((reason) => `# ${reason}`),
-      ...(await rehearse(blueprint, this.options)),
+      ...(await describePlan(blueprint, this.options)),
     ]
   }
 
-  private async inCharge<T>(work: () => Promise<T>): Promise<T> {
+  private async withHostLock<T>(work: () => Promise<T>): Promise<T> {
     const unlock = await lockHost(this.options.host)
     try {
       await this.load()
@@ -114,33 +114,33 @@ export class Agent {
       availability_zone: availabilityZone,
     }
     const failures = new Map<string, string>()
-    await this.client.hosts.report(host, report, { signal: this.signal }).catch(noteIn(failures, 'report'))
+    await this.client.hosts.report(host, report, { signal: this.signal }).catch(recordIn(failures, 'report'))
     return failures
   }
 
   /** Tasks are claimed before the feeds are read, so that what is read includes what they ask for. */
   private async pass(): Promise<Map<string, string>> {
     const problems = new Map<string, string>()
-    const claimed = (await this.tasks.claim(this.signal).catch(noteIn(problems, 'tasks'))) ?? []
+    const claimed = (await this.tasks.claim(this.signal).catch(recordIn(problems, 'tasks'))) ?? []
     try {
       const { desired, failures: unread } = await this.feeds.refresh(this.desired)
       if (this.signal.aborted) return problems
       const disk = inspectShareDisk(desired, !unread.has('storage'), this.options)
       const diskMissing = Boolean(disk.outage)
       if (diskMissing) this.exportIds = NO_EXPORT_IDS
-      else await this.numberShares(disk.servable).catch(noteIn(problems, 'export ids'))
-      await this.adopt(desired).catch(noteIn(problems, 'state'))
+      else await this.numberShares(disk.servable).catch(recordIn(problems, 'export ids'))
+      await this.adopt(desired).catch(recordIn(problems, 'state'))
       const blueprint = design(disk.servable, this.exportIds, this.options, { diskMissing })
       this.warnings.update(await this.warningsOf(desired, blueprint), 'warn')
-      // Strays may be all that is serving, until it is known what should run in their place.
-      if (blueprint.complete && !this.swept) await endStrays(this.options)
-      this.swept ||= blueprint.complete
+      // Orphaned daemons may be all that is serving, until it is known what should run in their place.
+      if (blueprint.complete && !this.orphansStopped) await stopOrphans(this.options)
+      this.orphansStopped ||= blueprint.complete
       const failures = await converge(blueprint, this.options, this.log)
       // On stale or partial knowledge a task is left to lapse, and Berth hands it out again.
       const storage = blueprint.complete && !unread.has('storage') && desired.storage
       if (storage)
         for (const task of claimed.splice(0))
-          await this.answer(task, obstacleTo(task.payload, storage, failures, disk.outage))
+          await this.answer(task, failureOf(task.payload, storage, failures, disk.outage))
       return new Map([...problems, ...unread, ...disk.failures, ...failures])
     } finally {
       for (const task of claimed) task.release()
@@ -182,6 +182,6 @@ function sharesOf({ storage }: Desired): string[] {
   return storage?.servers.flatMap(({ exports }) => exports.map(({ share_id }) => share_id)) ?? []
 }
 
-function noteIn(problems: Map<string, string>, subject: string): (error: unknown) => undefined {
+function recordIn(problems: Map<string, string>, subject: string): (error: unknown) => undefined {
   return (error) => void problems.set(subject, reasonOf(error))
 }

@@ -3,7 +3,7 @@ import { type Logger, pino } from 'pino'
 import type { BerthClient } from '../client/client.ts'
 import { Agent } from './agent.ts'
 import { NOTHING } from './blueprint.ts'
-import { rehearse, tearDown } from './converge.ts'
+import { describePlan, tearDown } from './converge.ts'
 import { dnsmasq } from './design/dnsmasq.ts'
 import { nftables } from './design/firewall.ts'
 import { loadDriver } from './drivers.ts'
@@ -34,12 +34,12 @@ export async function runAgent(flags: AgentFlags, connect: () => Promise<BerthCl
     base: null,
     timestamp: pino.stdTimeFunctions.isoTime,
   })
-  if (flags.teardown) return flags.dryRun ? rehearse(NOTHING, flags) : insistOn(await tearDown(flags, log))
+  if (flags.teardown) return flags.dryRun ? describePlan(NOTHING, flags) : throwIfFailed(await tearDown(flags, log))
 
   const stop = new AbortController()
   const agent = new Agent(await connect(), await optionsOf(flags), log, stop.signal)
   if (flags.dryRun) return agent.dryRun()
-  if (flags.once) return insistOn(await agent.runOnce())
+  if (flags.once) return throwIfFailed(await agent.runOnce())
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort())
   await agent.run()
   log.info('stopped; all that it set up goes on serving')
@@ -58,7 +58,7 @@ async function optionsOf(flags: AgentFlags): Promise<AgentOptions> {
   }
 }
 
-function insistOn(failures: ReadonlyMap<string, string>): undefined {
+function throwIfFailed(failures: ReadonlyMap<string, string>): undefined {
   if (failures.size > 0) throw new Error([...failures].map(([unit, reason]) => `${unit}: ${reason}`).join('\n'))
   return undefined
 }

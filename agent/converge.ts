@@ -12,7 +12,7 @@ import { performStep, runPlan } from './system/runner.ts'
 
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
-/** Makes the host match the blueprint, and answers why each unit that does not failed. */
+/** Makes the host match the blueprint. Returns the reason for each unit that failed. */
 export async function converge(blueprint: Blueprint, options: Options, log: Logger): Promise<Map<string, string>> {
   const { prefix } = marksOf(options.host)
   const changed = new Set<string>()
@@ -26,7 +26,7 @@ export async function converge(blueprint: Blueprint, options: Options, log: Logg
 }
 
 /** What {@link converge} would do, a line for each step. */
-export async function rehearse(blueprint: Blueprint, options: Options): Promise<string[]> {
+export async function describePlan(blueprint: Blueprint, options: Options): Promise<string[]> {
   const jobs = plan(blueprint, await observe(blueprint, options), options).flat()
   const refusals = new Map(jobs.map((job) => [job.unit, job.refusal]))
   return jobs.flatMap(({ unit, needs, steps }) => {
@@ -37,19 +37,19 @@ export async function rehearse(blueprint: Blueprint, options: Options): Promise<
 }
 
 /** Ends daemons of which there is no record, because the state folder was lost. They would hold their ports for ever. */
-export async function endStrays(options: Options): Promise<void> {
+export async function stopOrphans(options: Options): Promise<void> {
   const units = await observeDaemons(unitsFolder(options))
   const recorded = new Set([...units.values()].flatMap((daemons) => [...daemons.values()].map(({ pid }) => pid)))
   const running = await daemonsOf(marksOf(options.host).prefix)
   await Promise.all(running.filter(({ pid }) => !recorded.has(pid)).map(terminate))
 }
 
-/** Removes all that the host's agent made, but for the shares' data. It needs no word from Berth. */
+/** Removes all that the host's agent made, but for the shares' data. It does not call Berth. */
 export async function tearDown(options: Options, log: Logger): Promise<Map<string, string>> {
   const unlock = await lockHost(options.host)
   try {
     await loadDesired(options)
-    await endStrays(options)
+    await stopOrphans(options)
     const failures = await converge(NOTHING, options, log)
     const state = failures.size > 0 ? [] : [desiredPath(options), placedPath(options), unitsFolder(options)]
     for (const path of state) await rm(path, { recursive: true, force: true })

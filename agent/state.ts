@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import type { Desired } from './desired.ts'
 import { type ExportIds, NO_EXPORT_IDS } from './export-ids.ts'
 import { type AgentOptions, marksOf } from './options.ts'
-import { makeFolder, readJson, writeWhole } from './system/files.ts'
+import { makeFolder, readJson, writeAtomically } from './system/files.ts'
 
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
@@ -38,7 +38,7 @@ export async function loadDesired(options: Options): Promise<Desired> {
 
 export function saveDesired(options: Options, desired: Desired): Promise<void> {
   const stored: Stored = { format: FORMAT, host: options.host, desired }
-  return writeWhole(desiredPath(options), JSON.stringify(stored), 0o600)
+  return writeAtomically(desiredPath(options), JSON.stringify(stored), 0o600)
 }
 
 /** Exists once the share folder has had export ids, so that an empty one is not taken for a new one. */
@@ -47,7 +47,7 @@ export function shareDirUsedPath({ stateDir }: Pick<AgentOptions, 'stateDir'>): 
 }
 
 export async function noteShareDirUsed(options: Pick<AgentOptions, 'stateDir'>): Promise<void> {
-  if (!existsSync(shareDirUsedPath(options))) await writeWhole(shareDirUsedPath(options), '', 0o600)
+  if (!existsSync(shareDirUsedPath(options))) await writeAtomically(shareDirUsedPath(options), '', 0o600)
 }
 
 export function exportIdsPath(shareDir: string): string {
@@ -66,7 +66,7 @@ export async function loadExportIds(shareDir: string): Promise<ExportIds> {
 export async function saveExportIds(shareDir: string, ids: ExportIds): Promise<void> {
   // The shares in it are open to all, so it keeps the host's own users out.
   await makeFolder(shareDir, 0o700)
-  await writeWhole(exportIdsPath(shareDir), JSON.stringify({ format: FORMAT, ...ids }), 0o600)
+  await writeAtomically(exportIdsPath(shareDir), JSON.stringify({ format: FORMAT, ...ids }), 0o600)
 }
 
 /** Keeps a second agent for the host from running beside this one. The kernel lets go when the process ends. */

@@ -45,8 +45,8 @@ export class StorageTasks {
   }
 
   /** Reports the outcome in the background, since deleting a large share must not hold up the next pass. */
-  finish(task: LeasedTask, obstacle: string | undefined): void {
-    const work = this.settle(task, obstacle)
+  finish(task: LeasedTask, failure: string | undefined): void {
+    const work = this.reportOutcome(task, failure)
       .catch((error: unknown) => this.log.error({ task: task.id }, reasonOf(error)))
       .finally(() => {
         task.release()
@@ -59,8 +59,8 @@ export class StorageTasks {
     await Promise.all(this.finishing)
   }
 
-  private async settle(task: LeasedTask, obstacle: string | undefined): Promise<void> {
-    const reason = obstacle ?? (await this.deleteData(task.payload.delete_share_id).catch(reasonOf))
+  private async reportOutcome(task: LeasedTask, failure: string | undefined): Promise<void> {
+    const reason = failure ?? (await this.deleteData(task.payload.delete_share_id).catch(reasonOf))
     if (reason) await this.client.tasks.fail(this.options.host, task, reason.slice(0, LONGEST_REASON))
     else await this.client.tasks.complete(this.options.host, task)
   }
@@ -73,7 +73,7 @@ export class StorageTasks {
 }
 
 /** Why a task cannot be called done, after a pass on storage that was read once the task was claimed. */
-export function obstacleTo(
+export function failureOf(
   { server_id, delete_share_id }: StorageTask,
   { servers, forwarders }: Storage,
   failures: ReadonlyMap<string, string>,

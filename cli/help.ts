@@ -13,10 +13,10 @@ export function completeExamples(program: Command): void {
 }
 
 function derived(command: Command): string[] {
-  const name = lineage(command)
+  const name = commandPath(command)
     .map((each) => each.name())
     .join(' ')
-  const written = lineage(command)
+  const written = commandPath(command)
     .flatMap(declared)
     .filter((line) => `${line} `.includes(`${name} `))
   if (written.length > 0) return written
@@ -26,8 +26,8 @@ function derived(command: Command): string[] {
   return [[name, ...needed.map((argument) => argument.name().toUpperCase())].join(' ')]
 }
 
-function lineage(command: Command): Command[] {
-  return command.parent ? [...lineage(command.parent), command] : [command]
+function commandPath(command: Command): Command[] {
+  return command.parent ? [...commandPath(command.parent), command] : [command]
 }
 
 /** Commander keeps added help as listeners, so they are asked for it. */

@@ -7,7 +7,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit()
 })
 
-// What fails outside a command's own flow, such as a write to a full disk, is told in the same way.
+// What fails outside a command's own flow, such as a write to a full disk, is reported in the same way.
 process.on('uncaughtException', (error) => {
   report(error)
   process.exit()

@@ -15,7 +15,7 @@ function cloudsFile(data: string): string {
   return resolve(data, 'clouds.yaml')
 }
 
-/** Whole or not at all, and for its owner's eyes only. */
+/** Writes atomically. Only the owner may read the file. */
 export function writePrivate(path: string, text: string): void {
   const draft = `${path}.${process.pid}`
   writeFileSync(draft, text, { mode: 0o600, flush: true })
@@ -41,7 +41,7 @@ export interface AdminOptions {
 export async function provideAdmin(ctx: Context, options: AdminOptions): Promise<void> {
   const path = cloudsFile(options.data)
   const exists = await hasAdmin(ctx)
-  if (exists && !options.resetAdmin) return repoint(path, options)
+  if (exists && !options.resetAdmin) return updateCloudsUrl(path, options)
   const password = options.adminPassword || randomSecret(ctx)
   // The file comes first: a crash in between must not leave an admin whose password nobody has.
   writePrivate(path, cloudsYaml(password, options))
@@ -64,7 +64,7 @@ function cloudsYaml(password: string, { url, tlsCert }: AdminOptions): string {
 }
 
 /** Changes only the address, and leaves alone a file that is gone or that its owner has made something else of. */
-function repoint(path: string, { url, tlsCert }: AdminOptions): void {
+function updateCloudsUrl(path: string, { url, tlsCert }: AdminOptions): void {
   if (!existsSync(path)) return
   const document = parseDocument(readFileSync(path, 'utf8'), { schema: 'failsafe' })
   const key = ['clouds', CLOUD, 'auth', 'auth_url']

@@ -3,7 +3,7 @@ import type { Log } from '../core/platform/context.ts'
 import { createLog } from '../functions/log.ts'
 
 /** With the one older file that is kept, the log takes at most twice this. */
-export const ROTATE_AT_BYTES = 32 * 1024 * 1024
+const ROTATE_AT_BYTES = 32 * 1024 * 1024
 const FLUSH_EVERY_MS = 200
 
 export interface LogFile {

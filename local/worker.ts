@@ -24,7 +24,7 @@ export interface LocalWorkerOptions extends WorkerOptions {
 const BATCH = 500
 /** The wait after a batch that was not full, in which the next one gathers. */
 const GATHER_MS = 100
-const PATIENCE_MS = 500
+const CONSUMER_WAIT_MS = 500
 const SWEEP_EVERY_MS = 15_000
 const AFTER_FAILURE_MS = 1000
 /** The change log announces new tasks. An outside stream does so only to its reader, so there they are looked for. */
@@ -39,7 +39,7 @@ export function startWorker(
   engine: Engine | undefined,
   options: LocalWorkerOptions = {},
 ): LocalWorker {
-  const worker = createWorker(runtime, { patienceMs: PATIENCE_MS, ...options })
+  const worker = createWorker(runtime, { patienceMs: CONSUMER_WAIT_MS, ...options })
   const stopping = new AbortController()
   const { signal } = stopping
   const tasks = new TaskRunner(runtime, worker.domains, LOOK_EVERY_MS[engine ? 'announced' : 'unannounced'])

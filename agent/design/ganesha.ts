@@ -75,7 +75,7 @@ ${rules.join('')}}
 `
 }
 
-/** ganesha's parser takes neither /0 nor a prefix length of three digits, so those blocks are spelled otherwise. */
+/** ganesha's parser takes neither /0 nor a prefix length of three digits, so those blocks are written another way. */
 function clientsOf(cidr: string): string {
   const block = blockOf(cidr)
   if (block === '0.0.0.0/0') return '0.0.0.0/1, 128.0.0.0/1'
@@ -88,8 +88,8 @@ function clientsOf(cidr: string): string {
 }
 
 /**
- * A block from /100 to /119 has no spelling, and too many addresses to list. Berth refuses such a rule. Should one come
- * all the same, it is left out, and so is any rule around it that would give its clients more than it does.
+ * A block from /100 to /119 cannot be written, and has too many addresses to list. Berth refuses such a rule.
+ * If one comes anyway, it is left out, and so is any rule around it that would give its clients more than it does.
  */
 function isEnforceable(rule: Rule, all: readonly Rule[]): boolean {
   const unspellable = ({ cidr }: Rule): boolean => prefixLength(cidr) >= 100 && prefixLength(cidr) < 120

@@ -68,7 +68,7 @@ function plugged(nics: readonly StorageInterface[], forwards: boolean, options: 
 
 /**
  * The first route to a destination stands. A subnet's routes are its users' to write and are meant for all of its
- * machines, so those that cannot apply here are passed over: to a subnet that we are on, by way of ourselves, or by way
+ * machines, so those that cannot apply here are skipped: to a subnet that we are on, by way of ourselves, or by way
  * of an address that is not on the link.
  */
 function routesOf(nics: readonly StorageInterface[]): Route[] {

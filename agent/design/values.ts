@@ -11,7 +11,7 @@ export function isV6(address: string): boolean {
   return address.includes(':')
 }
 
-/** One spelling for an address or a block, so that Berth's and the kernel's can be compared. */
+/** The canonical form of an address or a block, so that Berth's and the kernel's can be compared. */
 export function canonical(address: string): string {
   const [host = '', ...length] = addressToken(address).split('/')
   return [ipaddr.parse(host).toString(), ...length].join('/')

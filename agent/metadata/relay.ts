@@ -11,7 +11,7 @@ const REQUEST_HEADERS = ['accept', 'content-type', 'user-agent']
 const RESPONSE_HEADERS = ['content-type', 'content-length', 'content-encoding']
 /** The only thing that an instance posts is its encrypted password. */
 const LONGEST_BODY = 64 * 1024
-const PATIENCE_MS = 30_000
+const TIMEOUT_MS = 30_000
 
 export interface Directory extends Upstream {
   readonly callers: Readonly<Record<string, Instance>>
@@ -59,7 +59,7 @@ function targetOf(upstream: string, path: string): URL {
 function send(target: URL, options: http.RequestOptions, body: Buffer): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     const { request } = target.protocol === 'https:' ? https : http
-    const outgoing = request(target, { ...options, agent: false, timeout: PATIENCE_MS }, resolve)
+    const outgoing = request(target, { ...options, agent: false, timeout: TIMEOUT_MS }, resolve)
     outgoing.on('timeout', () => outgoing.destroy(new Error(`${target.origin} was silent for too long`)))
     outgoing.on('error', reject).end(body)
   })

@@ -12,7 +12,7 @@ export function unitOfLink({ alias }: SeenLink): string | undefined {
 }
 
 /** Whether the link exists as it was designed. Its alias says from what it was made. */
-export function isSound(link: Link, unit: string, observed: Observed): boolean {
+export function matchesDesign(link: Link, unit: string, observed: Observed): boolean {
   const seen = observed.links.get(link.name)
   return seen?.own === true && seen.alias === aliasOf(link, unit)
 }
@@ -35,20 +35,20 @@ export function makeLink(link: Link, unit: string, marks: Marks): Step[] {
   ]
 }
 
-/** Puts right what can be changed on a sound link. */
+/** Corrects what can be changed without making the link again. */
 export function adjustLink({ name, mtu, master, sysctls, floodTo }: Link, observed: Observed): Step[] {
   const seen = observed.links.get(name)
   if (!seen) return []
-  const settled = seen.up && seen.mtu === mtu && seen.master === master
+  const upToDate = seen.up && seen.mtu === mtu && seen.master === master
   return [
     ...adjustSysctls(sysctls, observed),
-    ...(settled ? [] : [run('ip', 'link', 'set', 'dev', name, ...settings(mtu, master))]),
+    ...(upToDate ? [] : [run('ip', 'link', 'set', 'dev', name, ...settings(mtu, master))]),
     ...without(floodTo ?? [], seen.floodTo).map((peer) => flood('append', name, peer)),
     ...without(seen.floodTo, floodTo ?? seen.floodTo).map((peer) => flood('delete', name, peer)),
   ]
 }
 
-/** A setting that this kernel lacks, as IPv6's where that is switched off, is passed over. */
+/** A setting that this kernel lacks, as IPv6's where that is switched off, is skipped. */
 export function adjustSysctls(sysctls: Sysctls, observed: Observed): Step[] {
   const wrong = Object.entries(sysctls).filter(([key, value]) => (observed.sysctls.get(key) ?? value) !== value)
   return setSysctls(Object.fromEntries(wrong))

@@ -3,14 +3,14 @@ import { silent } from '../design/segments.ts'
 import { macOf } from '../design/values.ts'
 import type { Observed, SeenLink, SeenNamespace } from '../observed.ts'
 import { digest, type Marks } from '../options.ts'
-import { addAddress, adjustLink, clearLink, isSound, makeLink, setSysctls, without } from './links.ts'
+import { addAddress, adjustLink, clearLink, makeLink, matchesDesign, setSysctls, without } from './links.ts'
 import { run, type Step } from './steps.ts'
 
 export interface NamespacePlan {
   readonly steps: readonly Step[]
   /** Apart from the rest, so that a route that the kernel refuses need not keep a daemon from starting. */
   readonly routing: readonly Step[]
-  /** Whether a daemon on this device, or on none in particular, loses its footing. */
+  /** Whether a daemon on this device, or on none in particular, loses the link or address that it uses. */
   readonly uproots: (device: string | undefined) => boolean
 }
 
@@ -28,7 +28,7 @@ export function planNamespace(unit: string, wanted: Namespace, observed: Observe
   const steps: Step[] = []
   if (found === 'dead') steps.push(run('ip', 'netns', 'delete', name))
   if (!seen) steps.push(run('ip', 'netns', 'add', name))
-  // `lo` comes up last, and so tells that the settings were made.
+  // `lo` comes up last, which shows that the settings were made.
   if (!seen?.links.get('lo')?.up) {
     steps.push(...setSysctls(sysctlsOf(wanted), ['ip', 'netns', 'exec', name]))
     steps.push(run(...ip, 'link', 'set', 'dev', 'lo', 'up'))
@@ -38,7 +38,7 @@ export function planNamespace(unit: string, wanted: Namespace, observed: Observe
   const remade = new Set<string>()
   for (const port of wanted.ports) {
     const link = hostEnd(unit, port, observed, marks)
-    const inner = isSound(link, unit, observed) ? seen?.links.get(port.device) : undefined
+    const inner = matchesDesign(link, unit, observed) ? seen?.links.get(port.device) : undefined
     if (inner) steps.push(...adjustLink(link, observed))
     else {
       remade.add(port.device)

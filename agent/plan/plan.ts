@@ -4,7 +4,7 @@ import { type AgentOptions, type Marks, marksOf, unitFolder } from '../options.t
 import { reasonOf } from '../reason.ts'
 import { placedPath } from '../state.ts'
 import { planDaemons } from './daemons.ts'
-import { addAddress, adjustLink, adjustSysctls, clearLink, isSound, makeLink } from './links.ts'
+import { addAddress, adjustLink, adjustSysctls, clearLink, makeLink, matchesDesign } from './links.ts'
 import { planNamespace } from './namespaces.ts'
 import { planRemoval } from './removal.ts'
 import { type Job, type Plan, run, type Step } from './steps.ts'
@@ -12,7 +12,7 @@ import { planTable } from './tables.ts'
 
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
-const LEDGER_UNIT = 'addresses'
+const ADDRESS_RECORD_UNIT = 'addresses'
 
 /**
  * The steps from what there is to what there should be: none, once they are the same. Pure. Removals come first, since
@@ -20,7 +20,7 @@ const LEDGER_UNIT = 'addresses'
  */
 export function plan(blueprint: Blueprint, observed: Observed, options: Options): Plan {
   const jobs = blueprint.units.map((unit): Job => {
-    const needs = [...(unit.needs ?? []), ...(unit.addresses ? [LEDGER_UNIT] : [])]
+    const needs = [...(unit.needs ?? []), ...(unit.addresses ? [ADDRESS_RECORD_UNIT] : [])]
     try {
       return { unit: unit.name, needs, steps: planUnit(unit, observed, options) }
     } catch (error) {
@@ -30,7 +30,7 @@ export function plan(blueprint: Blueprint, observed: Observed, options: Options)
   const refusals = [...blueprint.refused].map(([unit, refusal]): Job => ({ unit, needs: [], steps: [], refusal }))
   return [
     planRemoval(blueprint, observed, options),
-    [...refusals, planLedger(blueprint, observed, options), ...jobs.filter((job) => job.needs.length === 0)],
+    [...refusals, planAddressRecord(blueprint, observed, options), ...jobs.filter((job) => job.needs.length === 0)],
     jobs.filter((job) => job.needs.length > 0),
   ]
 }
@@ -62,7 +62,7 @@ function planHost(unit: Unit, observed: Observed, marks: Marks): Step[] {
   }
   return [
     ...links.flatMap((link) =>
-      isSound(link, name, observed)
+      matchesDesign(link, name, observed)
         ? adjustLink(link, observed)
         : [...clearLink(link.name, observed), ...makeLink(link, name, marks)],
     ),
@@ -78,7 +78,7 @@ function planHost(unit: Unit, observed: Observed, marks: Marks): Step[] {
  * An address cannot be marked, and may be on the operator's bridge. So it is written down before it is added, and one
  * that was there already is never taken for the agent's.
  */
-function planLedger({ units }: Blueprint, observed: Observed, options: Options): Job {
+function planAddressRecord({ units }: Blueprint, observed: Observed, options: Options): Job {
   const coming = units.flatMap(({ name, addresses = [] }) =>
     addresses.map((at): PlacedAddress => ({ unit: name, ...at })),
   )
@@ -88,7 +88,7 @@ function planLedger({ units }: Blueprint, observed: Observed, options: Options):
   ]
   const content = JSON.stringify(placed)
   const write: Step = { do: 'write', path: placedPath(options), content, mode: 0o600 }
-  return { unit: LEDGER_UNIT, needs: [], steps: content === JSON.stringify(observed.placed) ? [] : [write] }
+  return { unit: ADDRESS_RECORD_UNIT, needs: [], steps: content === JSON.stringify(observed.placed) ? [] : [write] }
 }
 
 function isPresent({ device, address }: HostAddress, observed: Observed): boolean {

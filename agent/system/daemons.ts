@@ -9,11 +9,11 @@ import type { DaemonRecord, ProcessId, SeenDaemon } from '../observed.ts'
 import type { Expectation, Step } from '../plan/steps.ts'
 import { ifMissing } from '../reason.ts'
 import { childEnvironment } from './command.ts'
-import { makeFolder, readJson, writeWhole } from './files.ts'
+import { makeFolder, readJson, writeAtomically } from './files.ts'
 import { identify, isAlive, OWNER_VARIABLE, signal, terminate } from './processes.ts'
 
 const RECORD = '.process'
-const PATIENCE_MS = 30_000
+const TIMEOUT_MS = 30_000
 
 type StepOf<Kind> = Extract<Step, { do: Kind }>
 
@@ -70,7 +70,7 @@ export async function observeDaemons(root: string): Promise<Map<string, Map<stri
 }
 
 async function awaitOutput(stem: string, offset: number, target: ProcessId, { text }: Expectation): Promise<void> {
-  const deadline = performance.now() + PATIENCE_MS
+  const deadline = performance.now() + TIMEOUT_MS
   for (let pause = 10; ; pause = Math.min(2 * pause, 200)) {
     await sleep(pause)
     const alive = isAlive(target)
@@ -97,7 +97,7 @@ function fault(stem: string, what: string, output: readonly string[]): Error {
 }
 
 function record(stem: string, daemon: DaemonRecord): Promise<void> {
-  return writeWhole(stem + RECORD, JSON.stringify(daemon), 0o600)
+  return writeAtomically(stem + RECORD, JSON.stringify(daemon), 0o600)
 }
 
 function logSize(stem: string): Promise<number> {

@@ -17,7 +17,7 @@ export async function makeFolder(path: string, mode: number): Promise<void> {
 }
 
 /** After a crash the file is the old one or the new one. Its folder lets dnsmasq, which is not root, pass through. */
-export async function writeWhole(path: string, content: string, mode: number): Promise<void> {
+export async function writeAtomically(path: string, content: string, mode: number): Promise<void> {
   await makeFolder(dirname(path), 0o711)
   const draft = await open(`${path}.new`, 'w', mode)
   try {

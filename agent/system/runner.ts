@@ -4,11 +4,11 @@ import type { Job, Plan, Step } from '../plan/steps.ts'
 import { reasonOf } from '../reason.ts'
 import { execute } from './command.ts'
 import { reloadDaemon, startDaemon, stopDaemon } from './daemons.ts'
-import { makeFolder, writeWhole } from './files.ts'
+import { makeFolder, writeAtomically } from './files.ts'
 
 export type Perform = (step: Step, unit: string) => Promise<void>
 
-/** Answers why each unit that failed did. A failure stops only that unit and those that need it. */
+/** Returns the reason for each unit that failed. A failure stops only that unit and those that need it. */
 export async function runPlan(plan: Plan, perform: Perform): Promise<Map<string, string>> {
   const failures = new Map<string, string>()
   const runJob = async ({ unit, needs, steps, refusal }: Job): Promise<void> => {
@@ -31,7 +31,7 @@ export async function performStep(step: Step, owner: string): Promise<void> {
       await execute(step.argv, step.input)
       return
     case 'write':
-      return writeWhole(step.path, step.content, step.mode)
+      return writeAtomically(step.path, step.content, step.mode)
     case 'mkdir':
       return makeFolder(step.path, step.mode)
     case 'remove':

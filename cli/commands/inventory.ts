@@ -73,6 +73,6 @@ async function importAction(files: string[], flags: ImportFlags, command: Comman
   if (report.faults.length === 0) return
   for (const { where, cause } of report.faults) console.error(printable(`${where}: ${cause}`))
   const faults = plural(report.faults.length, 'fault')
-  if (report.written) throw new Error(`${faults}. The rest was imported; mend these and run the same command again.`)
-  throw new Error(`${faults}, and nothing was written.${dryRun ? '' : ' Mend the input, or add --skip-bad.'}`)
+  if (report.written) throw new Error(`${faults}. The rest was imported; fix these and run the same command again.`)
+  throw new Error(`${faults}, and nothing was written.${dryRun ? '' : ' Fix the input, or add --skip-bad.'}`)
 }

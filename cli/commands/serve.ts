@@ -37,7 +37,7 @@ export function register(program: Command): void {
 }
 
 async function run(flags: Flags, command: Command): Promise<void> {
-  const stopAsked = signalled()
+  const stopAsked = waitForSignal()
   // On a large machine V8 lets the heap grow to four times what is alive before it collects.
   setFlagsFromString('--heap-growing-percent=50')
   const { serve } = await import('../../local/serve.ts')
@@ -49,7 +49,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
     adminPassword: process.env.BERTH_ADMIN_PASSWORD,
   })
   const clouds = existsSync(localCloudsFile(flags.data)) ? localCloudsFile(flags.data) : null
-  print(command, { url: server.url, clouds_file: clouds, log: server.logPath }, welcome(server, clouds))
+  print(command, { url: server.url, clouds_file: clouds, log: server.logPath }, startupMessage(server, clouds))
   if (!flags.tlsCert && !flags.publicUrl && !/^(127\.|::1$|localhost$)/.test(flags.host)) {
     console.error('berth: passwords and tokens will cross the network in the clear. Add --tls-cert and --tls-key.')
   }
@@ -61,7 +61,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
 }
 
 /** npm passes on a Ctrl-C that the terminal has already sent, so only a signal that comes later means "at once". */
-function signalled(): Promise<void> {
+function waitForSignal(): Promise<void> {
   return new Promise((resolve) => {
     let first: number | undefined
     const onSignal = (): void => {
@@ -73,7 +73,7 @@ function signalled(): Promise<void> {
   })
 }
 
-function welcome({ url, logPath }: RunningServer, clouds: string | null): string {
+function startupMessage({ url, logPath }: RunningServer, clouds: string | null): string {
   const heading = `Berth is serving at ${url}${logPath === '-' ? '' : ` and logging to ${logPath}`}`
   if (!clouds) return heading
   const quoted = /^[\w./-]+$/.test(clouds) ? clouds : `'${clouds.replaceAll("'", "'\\''")}'`

@@ -16,30 +16,30 @@ agents_per_segment = 2
 silence_seconds = 86400
 `
 
-/** Fills an empty deployment with a small data centre. `tell` hears of each part when it is there. */
-export async function fillWithDemo(client: BerthClient, tell: (line: string) => void): Promise<void> {
+/** Fills an empty deployment with a small data centre. `log` gets a line as each part is made. */
+export async function fillWithDemo(client: BerthClient, log: (line: string) => void): Promise<void> {
   const site = new Site(client)
   await requireEmpty(site)
   const configured = Object.keys((await client.config.show()).sections).length > 0
   if (!configured) await client.config.apply(CONFIGURATION)
-  tell(
+  log(
     configured
       ? 'The configuration is kept as it is, so there will be no shares'
       : 'A configuration with a simulated share back end',
   )
   await addHosts(site)
-  tell('Hosts in four racks')
+  log('Hosts in four racks')
   await addRoutedNetwork(site)
-  tell('campus: a routed network with IPv4 and IPv6; 10.20.4.2 has a history')
+  log('campus: a routed network with IPv4 and IPv6; 10.20.4.2 has a history')
   await addManagementNetwork(site)
-  tell('management: fixed addresses')
+  log('management: fixed addresses')
   await addTenantNetwork(site)
-  tell("shop-private: a project's own network")
+  log("shop-private: a project's own network")
   const places = await addStorageNetwork(site)
-  tell('storage: a network for share servers')
+  log('storage: a network for share servers')
   if (configured) return
   await addShares(site, places)
-  tell('Share networks, with their servers and shares')
+  log('Share networks, with their servers and shares')
 }
 
 async function requireEmpty(site: Site): Promise<void> {

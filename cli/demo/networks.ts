@@ -1,4 +1,4 @@
-import type { Made, Site } from './site.ts'
+import type { Resource, Site } from './site.ts'
 
 /** From nearly full to nearly empty. Each rack is a /26, with 60 addresses in its pool. */
 const RACKS = [
@@ -73,12 +73,12 @@ export async function addRoutedNetwork(site: Site): Promise<void> {
   await addHistory(site, network)
 }
 
-/** Addresses that rest, and one that has had three holders. */
-async function addHistory(site: Site, network: Made): Promise<void> {
+/** Recently released addresses, and one that has had three holders. */
+async function addHistory(site: Site, network: Resource): Promise<void> {
   for (const name of numbered('ci-runner', 4)) {
     await site.deletePort(await site.create('port', machine(network, name, hostName(3, 0))))
   }
-  const holder = (name: string): Promise<Made> =>
+  const holder = (name: string): Promise<Resource> =>
     site.create('port', { ...machine(network, name, hostName(4, 0)), fixed_ips: [{ ip_address: '10.20.4.2' }] })
   for (const name of ['bastion-old', 'bastion-trial']) await site.deletePort(await holder(name))
   await holder('bastion')
@@ -139,6 +139,6 @@ export async function addStorageNetwork(site: Site): Promise<Place[]> {
   return places
 }
 
-function machine(network: Made, name: string, host: string): Record<string, unknown> {
+function machine(network: Resource, name: string, host: string): Record<string, unknown> {
   return { network_id: network.id, name, device_owner: 'compute:nova', device_id: name, 'binding:host_id': host }
 }

@@ -3,7 +3,7 @@ import type { BerthClient } from '../../client/client.ts'
 type Fields = Readonly<Record<string, unknown>>
 
 /** A resource that the demo has made. */
-export interface Made {
+export interface Resource {
   readonly id: string
 }
 
@@ -15,7 +15,7 @@ export class Site {
     this.client = client
   }
 
-  create(kind: string, fields: Fields): Promise<Made> {
+  create(kind: string, fields: Fields): Promise<Resource> {
     return this.post(`/network/v2.0/${kind}s`, kind, fields)
   }
 
@@ -28,20 +28,20 @@ export class Site {
     }
   }
 
-  async list(kind: string, query: Readonly<Record<string, string | number>>): Promise<Made[]> {
-    const answer = await this.client.connection.request<Record<string, Made[]>>('GET', `/network/v2.0/${kind}s`, {
+  async list(kind: string, query: Readonly<Record<string, string | number>>): Promise<Resource[]> {
+    const answer = await this.client.connection.request<Record<string, Resource[]>>('GET', `/network/v2.0/${kind}s`, {
       query,
     })
     return answer[`${kind}s`] ?? []
   }
 
-  deletePort({ id }: Made): Promise<void> {
+  deletePort({ id }: Resource): Promise<void> {
     return this.client.connection.request('DELETE', `/network/v2.0/ports/${id}`)
   }
 
   /** Sends `fields` under `key`, and answers what comes back under it. */
-  async post(target: string, key: string, fields: Fields): Promise<Made> {
+  async post(target: string, key: string, fields: Fields): Promise<Resource> {
     const options = { body: { [key]: fields }, headers: { 'X-OpenStack-Manila-API-Version': '2.72' } }
-    return (await this.client.connection.request<Record<string, Made>>('POST', target, options))[key] as Made
+    return (await this.client.connection.request<Record<string, Resource>>('POST', target, options))[key] as Resource
   }
 }

@@ -9,14 +9,14 @@ const INNER = new RegExp(`([;\\t\\r\\n])(?=${FORMULA})`, 'g')
 const NEEDS_MARK = new RegExp(`^${FORMULA}|^$|[\\r\\n]|^[\\s\\p{Cf}]|[\\s\\p{Cf}]$`, 'u')
 
 /** Text as a cell that no spreadsheet runs. */
-export function guard(text: string): string {
+export function escapeCell(text: string): string {
   const inner = text.replace(INNER, "$1'")
   if (!NEEDS_MARK.test(text)) return inner
   return /[\s\p{Cf}']$/u.test(text) ? `'${inner}'` : `'${inner}`
 }
 
-/** Undoes {@link guard}. */
-export function unguard(cell: string): string {
+/** Undoes {@link escapeCell}. */
+export function unescapeCell(cell: string): string {
   const inner = cell.startsWith("'") ? cell.slice(1).replace(/'$/, '') : cell
   return inner.replace(/([;\t\r\n])'/g, '$1')
 }

@@ -6,7 +6,7 @@ import { KINDS, RECORDS } from '../../contract/inventory/records.ts'
 import { BadRow, type Findings, quoted, type Sourced } from '../import/findings.ts'
 import { readFlag } from '../import/sheets/cells.ts'
 import { plain, type Table } from '../import/table.ts'
-import { guard, unguard } from './cells.ts'
+import { escapeCell, unescapeCell } from './cells.ts'
 
 // Berth's own CSV: one table for every kind of record, whose columns are the records' fields.
 
@@ -40,8 +40,8 @@ function cellOf(record: InventoryRecord, name: string): string {
   if (!schema || value === undefined) return ''
   if (typeof value === 'boolean' || typeof value === 'number') return String(value)
   if ((!value || typeof value === 'object') && isDeepStrictEqual(value, v.getDefault(schema))) return ''
-  if (typeof value === 'string') return guard(value)
-  return guard(Array.isArray(value) && WORD_LISTS.includes(name) ? value.join(' ') : JSON.stringify(value))
+  if (typeof value === 'string') return escapeCell(value)
+  return escapeCell(Array.isArray(value) && WORD_LISTS.includes(name) ? value.join(' ') : JSON.stringify(value))
 }
 
 /** How many of Berth's own columns a header has, if it is one of an export. */
@@ -75,7 +75,7 @@ export function fromCsv({ file, header, lines }: Table, findings: Findings): Sou
 function readCell(kind: Kind, name: string, cell: string): unknown {
   const schema = schemaOf(kind, name)
   if (!schema) throw new BadRow(`A ${kind} has no ${name}. Empty that cell.`)
-  const text = unguard(cell)
+  const text = unescapeCell(cell)
   if (WORD_LISTS.includes(name)) return text.toLowerCase().split(/\s+/).filter(Boolean)
   switch (typeOf(schema)) {
     case 'boolean':

@@ -9,10 +9,10 @@ export interface Sourced<R = InventoryRecord> {
   readonly where: string
 }
 
-/** Thrown for one row, which is then reported and passed over. */
+/** Thrown for one row, which is then reported and skipped. */
 export class BadRow extends Error {}
 
-/** All that an import has to tell: faults, which stop it, and notes, which do not. */
+/** What an import reports: faults, which stop it, and notes, which do not. */
 export class Findings {
   readonly faults: { readonly where: string; readonly cause: string }[] = []
   /** The places to which each note applies. */

@@ -3,14 +3,14 @@ import type { Kind } from '../../client/inventory.ts'
 import { KINDS } from '../../contract/inventory/records.ts'
 import { fromCsv, ownColumns } from '../export/format.ts'
 import type { Progress } from '../progress.ts'
+import { Existing } from './existing.ts'
 import { Findings, type Sourced } from './findings.ts'
-import { Held } from './held.ts'
 import { makePlan } from './plan.ts'
 import { knownColumns } from './sheets/columns.ts'
 import { recordsOf } from './sheets/records.ts'
 import { type Row, readRows } from './sheets/rows.ts'
 import { readTable } from './table.ts'
-import { carryOut } from './write.ts'
+import { applyPlan } from './write.ts'
 
 /** What has been read: records, which have ids, and rows, which are yet to get them. */
 export interface Input {
@@ -56,14 +56,14 @@ export function readFiles(files: readonly string[]): Input {
 export async function runImport(client: BerthClient, input: Input, options: ImportOptions = {}): Promise<Report> {
   const { findings } = input
   const { dryRun, skipBad, network = 'global', progress } = options
-  const held = await Held.read(client)
-  const { records, reshaped } = await recordsOf(input.rows, network, held, findings)
-  const plan = await makePlan(client, { records: [...input.records, ...records], reshaped }, held, findings)
-  for (const { where, record } of plan.reshaped) {
+  const existing = await Existing.read(client)
+  const { records, updatedSubnets } = await recordsOf(input.rows, network, existing, findings)
+  const plan = await makePlan(client, { records: [...input.records, ...records], updatedSubnets }, existing, findings)
+  for (const { where, record } of plan.updatedSubnets) {
     findings.note(`${where} (${record.cidr})`, 'Gives a subnet of the deployment new pools or a gateway')
   }
   const written = !dryRun && (skipBad === true || findings.faults.length === 0)
-  const fresh = written ? await carryOut(client, plan, held, findings, progress).catch(interrupted) : plan.fresh
+  const fresh = written ? await applyPlan(client, plan, existing, findings, progress).catch(interrupted) : plan.fresh
   const count = (list: readonly Sourced[], kind: Kind): number =>
     list.filter(({ record }) => record.kind === kind).length
   const { compare } = new Intl.Collator('en', { numeric: true })

@@ -5,51 +5,65 @@ import { KINDS } from '../../contract/inventory/records.ts'
 import { folded } from '../../core/identity/model.ts'
 import { DHCP_OWNER } from '../../core/network/model.ts'
 import { isPartWay } from '../../core/operations/inventory/ports.ts'
-import { Estate } from './estate.ts'
+import { type Existing, identityOf } from './existing.ts'
 import { BadRow, type Findings, type Sourced } from './findings.ts'
-import { type Held, identityOf } from './held.ts'
 import { send } from './send.ts'
 import type { Converted } from './sheets/records.ts'
+import { Validator } from './validator.ts'
 
 /** What an import will do. Making it writes nothing. */
 export interface Plan {
   /** In the order in which they can be created. */
   readonly fresh: readonly Sourced[]
   readonly present: readonly Sourced[]
-  readonly reshaped: Converted['reshaped']
+  readonly updatedSubnets: Converted['updatedSubnets']
 }
 
 /** If one of these differs from the deployment's, the same id stands for two things. */
-const ESSENTIAL = ['network_id', 'cidr', 'segment_id', 'type', 'physical_network', 'segmentation_id', 'addresses']
+const IDENTIFYING_FIELDS = [
+  'network_id',
+  'cidr',
+  'segment_id',
+  'type',
+  'physical_network',
+  'segmentation_id',
+  'addresses',
+]
 
-export async function makePlan(client: BerthClient, source: Converted, held: Held, findings: Findings): Promise<Plan> {
+export async function makePlan(
+  client: BerthClient,
+  source: Converted,
+  existing: Existing,
+  findings: Findings,
+): Promise<Plan> {
   const records = distinct(source.records, findings).sort((a, b) => rank(a) - rank(b))
-  await held.readPorts(records.flatMap(({ record }) => (record.kind === 'port' ? record.network_id : [])))
+  await existing.readPorts(records.flatMap(({ record }) => (record.kind === 'port' ? record.network_id : [])))
   const present: Sourced[] = []
   const unknown = records.filter((sourced) => {
-    const known = held.records.get(identityOf(sourced.record))
+    const known = existing.records.get(identityOf(sourced.record))
     if (!known || isUnfinished(sourced.record, known)) return true
     findings.attempt(sourced.where, () => present.push(compared(sourced, known, findings)))
     return false
   })
-  const candidates = withFirstSegments(withFreeNames(unknown, held, findings))
+  const candidates = withFirstSegments(withFreeNames(unknown, existing, findings))
 
   const refused = new Set<Sourced>()
-  const structure = [...candidates.filter(({ record }) => record.kind !== 'port'), ...source.reshaped]
+  const structure = [...candidates.filter(({ record }) => record.kind !== 'port'), ...source.updatedSubnets]
   for await (const [sourced, { detail }] of send(client, structure, { dryRun: true })) {
     if (detail === undefined) continue
     findings.fault(sourced.where, detail)
     refused.add(sourced)
   }
-  const reshaped = source.reshaped.filter((sourced) => !refused.has(sourced))
+  const updatedSubnets = source.updatedSubnets.filter((sourced) => !refused.has(sourced))
 
-  const estate = new Estate()
-  for (const record of [...held.records.values(), ...reshaped.map((it) => it.record)]) estate.add({ record, where: '' })
+  const validator = new Validator()
+  for (const record of [...existing.records.values(), ...updatedSubnets.map((it) => it.record)])
+    validator.add({ record, where: '' })
   const fresh = candidates.filter(
-    (sourced) => !refused.has(sourced) && findings.attempt(sourced.where, () => [estate.admit(sourced)]),
+    (sourced) => !refused.has(sourced) && findings.attempt(sourced.where, () => [validator.validateAndAdd(sourced)]),
   )
-  await checkQuotas(client, fresh, held, findings)
-  return { fresh, present, reshaped }
+  await checkQuotas(client, fresh, existing, findings)
+  return { fresh, present, updatedSubnets }
 }
 
 function rank({ record }: Sourced): number {
@@ -60,10 +74,10 @@ function distinct(records: readonly Sourced[], findings: Findings): Sourced[] {
   const seen = new Map<string, Sourced>()
   for (const sourced of records) {
     const identity = identityOf(sourced.record)
-    const twin = seen.get(identity)
-    if (!twin) seen.set(identity, sourced)
-    else if (!isDeepStrictEqual(twin.record, sourced.record)) {
-      findings.fault(sourced.where, `The ${identity} is also on ${twin.where}, with other values. Remove one.`)
+    const duplicate = seen.get(identity)
+    if (!duplicate) seen.set(identity, sourced)
+    else if (!isDeepStrictEqual(duplicate.record, sourced.record)) {
+      findings.fault(sourced.where, `The ${identity} is also on ${duplicate.where}, with other values. Remove one.`)
     }
   }
   return [...seen.values()]
@@ -73,16 +87,16 @@ function isUnfinished(record: InventoryRecord, known: InventoryRecord): boolean 
   return record.kind === 'port' && known.kind === 'port' && isPartWay(known.addresses, record.addresses)
 }
 
-/** What the deployment holds is never overwritten, but a difference is told. */
+/** What the deployment holds is never overwritten, but a difference is reported. */
 function compared(sourced: Sourced, known: InventoryRecord, findings: Findings): Sourced {
   const { record, where } = sourced
-  // The scheduler has had its way with these.
+  // The DHCP scheduler may have changed these.
   if (record.kind === 'port' && record.device_owner === DHCP_OWNER) return sourced
   for (const [field, value] of Object.entries(record)) {
     const other: unknown = Reflect.get(known, field)
     const ordered = (it: unknown): unknown => (Array.isArray(it) ? it.toSorted() : it)
     if (value === undefined || isDeepStrictEqual(ordered(value), ordered(other))) continue
-    if (ESSENTIAL.includes(field) && value !== null) {
+    if (IDENTIFYING_FIELDS.includes(field) && value !== null) {
       throw new BadRow(`The deployment has ${identityOf(record)} with the ${field} ${other}, not ${value}.`)
     }
     if (record.kind === 'segment' && field === 'dhcp') continue
@@ -91,9 +105,9 @@ function compared(sourced: Sourced, known: InventoryRecord, findings: Findings):
   return sourced
 }
 
-/** Every deployment has an "admin" of its own. Resources name their project by id, so the name is what gives way. */
-function withFreeNames(records: readonly Sourced[], held: Held, findings: Findings): Sourced[] {
-  const taken = new Set(held.of('project').map(({ name }) => folded(name)))
+/** Every deployment has an "admin" of its own. Resources name their project by id, so the imported project is renamed. */
+function withFreeNames(records: readonly Sourced[], existing: Existing, findings: Findings): Sourced[] {
+  const taken = new Set(existing.of('project').map(({ name }) => folded(name)))
   return records.map((sourced) => {
     const { record, where } = sourced
     if (record.kind !== 'project') return sourced
@@ -116,14 +130,14 @@ function withFirstSegments(records: readonly Sourced[]): Sourced[] {
 async function checkQuotas(
   client: BerthClient,
   fresh: readonly Sourced[],
-  held: Held,
+  existing: Existing,
   findings: Findings,
 ): Promise<void> {
   const needs = new Map<string, Record<string, number>>()
   for (const { record } of fresh) {
     if (record.kind === 'project' || record.kind === 'host' || record.kind === 'segment') continue
     if (record.kind === 'segment_range' || (record.kind === 'port' && record.device_owner === DHCP_OWNER)) continue
-    const [project, resource] = [record.project_id ?? held.projectId, record.kind.replace('_', '')]
+    const [project, resource] = [record.project_id ?? existing.projectId, record.kind.replace('_', '')]
     const need = needs.get(project) ?? {}
     need[resource] = (need[resource] ?? 0) + 1
     if (project) needs.set(project, need)

@@ -3,7 +3,7 @@ import type { Report } from './import.ts'
 
 const PLACES_SHOWN = 3
 
-/** A report for people, but for its faults. `--json` has every place to which a note applies. */
+/** The report as text, without its faults. `--json` has every place to which a note applies. */
 export function describe({ written, counts, columns, notes }: Report): string {
   const lines: string[] = []
   for (const file of new Set(columns.map((each) => each.file))) {
@@ -16,12 +16,12 @@ export function describe({ written, counts, columns, notes }: Report): string {
     const more = where.length > PLACES_SHOWN ? ` and ${where.length - PLACES_SHOWN} more` : ''
     lines.push(`  ${note}`, `    ${where.slice(0, PLACES_SHOWN).join(', ')}${more}`)
   }
-  const tally = (which: 'new' | 'present'): string =>
+  const summary = (which: 'new' | 'present'): string =>
     counts
       .filter((each) => each[which] > 0)
       .map((each) => plural(each[which], each.kind.replace('_', ' ')))
       .join(', ')
-  if (tally('present')) lines.push(`There already: ${tally('present')}.`)
-  lines.push(`${written ? 'Imported' : 'Would import'}: ${tally('new') || 'nothing new'}.`)
+  if (summary('present')) lines.push(`There already: ${summary('present')}.`)
+  lines.push(`${written ? 'Imported' : 'Would import'}: ${summary('new') || 'nothing new'}.`)
   return lines.map(printable).join('\n')
 }

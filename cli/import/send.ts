@@ -5,7 +5,7 @@ import type { Sourced } from './findings.ts'
 
 /** Well below what a request may carry. */
 const BATCH_BYTES = 2_000_000
-const MOST_IDLE_ROUNDS = 3
+const MAX_IDLE_ROUNDS = 3
 
 /** Sends records in order, a request at a time, and yields what became of each. The deployment paces the work. */
 export async function* send(
@@ -26,7 +26,7 @@ export async function* send(
         else left.push(sourced)
       }
       idle = left.length < batch.length ? 0 : idle + 1
-      if (idle >= MOST_IDLE_ROUNDS) throw new ApiError(503, 'overloaded', 'Berth is too busy to take more records.')
+      if (idle >= MAX_IDLE_ROUNDS) throw new ApiError(503, 'overloaded', 'Berth is too busy to take more records.')
       batch = left
     }
   }

@@ -2,20 +2,20 @@ import { type BerthClient, path } from '../../client/client.ts'
 import type { InventoryRecord } from '../../client/inventory.ts'
 import { address, addressHex } from '../../core/ip/address.ts'
 import type { Progress } from '../progress.ts'
+import { type Existing, identityOf } from './existing.ts'
 import type { Findings, Sourced } from './findings.ts'
-import { type Held, identityOf } from './held.ts'
 import type { Plan } from './plan.ts'
 import { send } from './send.ts'
 
 /** Carries out a plan, and answers the records that it created. What is refused after all becomes a fault. */
-export async function carryOut(
+export async function applyPlan(
   client: BerthClient,
-  { fresh, present, reshaped }: Plan,
-  held: Held,
+  { fresh, present, updatedSubnets }: Plan,
+  existing: Existing,
   findings: Findings,
   progress?: Progress,
 ): Promise<Sourced[]> {
-  for (const { record } of reshaped) {
+  for (const { record } of updatedSubnets) {
     const subnet = { gateway_ip: record.gateway, allocation_pools: record.pools }
     await client.connection.request('PUT', path`/network/v2.0/subnets/${record.id}`, { body: { subnet } })
   }
@@ -44,7 +44,7 @@ export async function carryOut(
 
   for (const record of all) {
     if (record.kind !== 'segment' || !record.dhcp || !served.has(record.network_id)) continue
-    const known = held.records.get(identityOf(record))
+    const known = existing.records.get(identityOf(record))
     const open = known?.kind === 'segment' && known.dhcp
     if (!open && !refused.has(identityOf(record))) await client.inventory.openToDhcp(record.id)
   }

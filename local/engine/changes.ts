@@ -83,7 +83,7 @@ export class ChangeLog implements Changes {
 
   async read(after: number, limit: number): Promise<Change[]> {
     if (this.#closed) throw new Error('The engine is closed')
-    await this.#journal.mend()
+    await this.#journal.recover()
     const changes: Change[] = []
     const head = this.#head()
     for (let sequence = Math.max(after, this.#checkpoint) + 1; sequence <= head && changes.length < limit; sequence++) {
@@ -144,7 +144,7 @@ export class ChangeLog implements Changes {
   }
 
   async #prune(sequence: number): Promise<void> {
-    await this.#journal.mend()
+    await this.#journal.recover()
     if (!Number.isInteger(sequence) || sequence > this.#journal.sequence) {
       throw new RangeError(`Cannot advance to change ${sequence}: the last one is ${this.#journal.sequence}`)
     }

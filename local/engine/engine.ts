@@ -62,9 +62,9 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   async function handle(operation: string, body: string): Promise<Answer> {
     // Without this, a caller that retries at once would keep the write that it waits for from ever finishing.
     await database.pause()
-    await database.journal.mend()
+    await database.journal.recover()
     const call: Call = { request: {}, meter: observers.size > 0 ? new Meter() : undefined }
-    const { outcome, ...answer } = await settle(() => {
+    const { outcome, ...answer } = await answerOf(() => {
       if (closing) throw new Error('The engine is closed')
       call.request = parseBody(body)
       const fault = engine.faults?.({ operation, request: call.request })
@@ -106,7 +106,7 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   return engine
 }
 
-async function settle(work: () => Promise<object>): Promise<Answer & { outcome: string }> {
+async function answerOf(work: () => Promise<object>): Promise<Answer & { outcome: string }> {
   try {
     return { status: 200, body: JSON.stringify(await work()), outcome: 'ok' }
   } catch (error) {

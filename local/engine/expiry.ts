@@ -11,7 +11,7 @@ const FIVE_YEARS_S = 5 * 365 * 86_400
 
 /** Deletes the items whose time to live has passed, and counts them. It reads the expiry index, not the tables. */
 export async function expire(database: Database): Promise<number> {
-  await database.journal.mend()
+  await database.journal.recover()
   let deleted = 0
   for (const table of database.tables.all()) {
     if (!table.ttl) continue

@@ -29,7 +29,7 @@ export class Journal {
   readonly #reload: () => Promise<void>
   #queue: Commit[] = []
   #flushing: Promise<void> | undefined
-  #mending: Promise<void> | undefined
+  #recovering: Promise<void> | undefined
   #failure: unknown
   #closed = false
 
@@ -58,17 +58,17 @@ export class Journal {
   }
 
   /** Tries to recover from a failed write, if there was one. If it cannot, commits go on failing with the cause. */
-  async mend(): Promise<void> {
+  async recover(): Promise<void> {
     if (!this.#failure || this.#closed) return
-    this.#mending ??= this.#reopen()
-    await this.#mending
+    this.#recovering ??= this.#reopen()
+    await this.#recovering
   }
 
   /** Finishes the commits under way, and takes no more. */
   async close(): Promise<void> {
     this.#closed = true
     await this.#flushing
-    await this.#mending
+    await this.#recovering
   }
 
   async #flush(): Promise<void> {
@@ -105,6 +105,6 @@ export class Journal {
     } catch (error) {
       this.#failure = error
     }
-    this.#mending = undefined
+    this.#recovering = undefined
   }
 }

@@ -12,7 +12,7 @@ const RENEW_MS = READER_LEASE_MS / 3
 const RELIST_MS = 10_000
 
 /** What the holder of the lease knows. It is dropped with the lease. */
-interface Tenure {
+interface LeaseState {
   readonly positions: Positions
   readonly iterators: Map<string, string>
   shards: Shard[]
@@ -30,7 +30,7 @@ export class StreamReader {
   readonly #handle: (records: DynamoDBRecord[]) => Promise<unknown>
   readonly #batch: number
   readonly #id: string
-  #tenure: Tenure | undefined
+  #state: LeaseState | undefined
 
   constructor(
     runtime: Runtime,
@@ -49,21 +49,21 @@ export class StreamReader {
   async round(): Promise<number> {
     const { clock } = this.#runtime
     // After a pause or a stall, another server may have come further.
-    if (this.#tenure && clock.now() >= this.#tenure.renewAt) await this.#save(READER_LEASE_MS)
-    const tenure = this.#tenure ?? (await this.#take())
-    if (!tenure) return STANDBY_MS
-    if (clock.now() >= tenure.relistAt) await this.#relist(tenure)
+    if (this.#state && clock.now() >= this.#state.renewAt) await this.#save(READER_LEASE_MS)
+    const state = this.#state ?? (await this.#take())
+    if (!state) return STANDBY_MS
+    if (clock.now() >= state.relistAt) await this.#relist(state)
 
-    const unfinished = tenure.shards.filter(({ id }) => tenure.positions[id] !== true)
+    const unfinished = state.shards.filter(({ id }) => state.positions[id] !== true)
     const unfinishedIds = new Set<string | undefined>(unfinished.map(({ id }) => id))
     const ready = unfinished.filter(({ parentId }) => !unfinishedIds.has(parentId))
     const failures: unknown[] = []
     const advance = ({ id }: Shard): Promise<boolean> =>
-      this.#advance(tenure, id).catch((error: unknown) => {
+      this.#advance(state, id).catch((error: unknown) => {
         failures.push(error)
         return false
       })
-    // The bookmark's own write comes back through the stream. It must not count as a reason for another.
+    // The write of the positions comes back through the stream. It must not count as a reason for another.
     const moved = (await pMap(ready, advance, { concurrency: FAN_OUT })).includes(true)
     if (moved) await this.#save(READER_LEASE_MS)
     if (failures.length > 0) throw failures[0]
@@ -73,55 +73,55 @@ export class StreamReader {
   /** Lets another server take over at once. */
   async resign(): Promise<void> {
     await this.#save(0)
-    this.#tenure = undefined
+    this.#state = undefined
   }
 
-  async #take(): Promise<Tenure | undefined> {
+  async #take(): Promise<LeaseState | undefined> {
     const row = await takeBookmark(createContext(this.#runtime, SYSTEM), this.#id)
     const renewAt = this.#runtime.clock.now() + RENEW_MS
-    this.#tenure = row && {
+    this.#state = row && {
       positions: { ...row.data.positions },
       iterators: new Map(),
       shards: [],
       relistAt: 0,
       renewAt,
     }
-    return this.#tenure
+    return this.#state
   }
 
   async #save(leaseMs: number): Promise<void> {
-    if (!this.#tenure) return
+    if (!this.#state) return
     const now = this.#runtime.clock.now()
-    const bookmark = { reader: this.#id, until: now + leaseMs, positions: this.#tenure.positions }
-    if (await moveBookmark(createContext(this.#runtime, SYSTEM), bookmark)) this.#tenure.renewAt = now + RENEW_MS
-    else this.#tenure = undefined
+    const bookmark = { reader: this.#id, until: now + leaseMs, positions: this.#state.positions }
+    if (await moveBookmark(createContext(this.#runtime, SYSTEM), bookmark)) this.#state.renewAt = now + RENEW_MS
+    else this.#state = undefined
   }
 
-  async #relist(tenure: Tenure): Promise<void> {
-    tenure.shards = await listShards(this.#stream)
-    tenure.relistAt = this.#runtime.clock.now() + RELIST_MS
-    const listed = new Set(tenure.shards.map(({ id }) => id))
-    for (const [id, position] of Object.entries(tenure.positions)) {
+  async #relist(state: LeaseState): Promise<void> {
+    state.shards = await listShards(this.#stream)
+    state.relistAt = this.#runtime.clock.now() + RELIST_MS
+    const listed = new Set(state.shards.map(({ id }) => id))
+    for (const [id, position] of Object.entries(state.positions)) {
       if (listed.has(id)) continue
       if (position !== true) this.#reportGap(id)
-      delete tenure.positions[id]
-      tenure.iterators.delete(id)
+      delete state.positions[id]
+      state.iterators.delete(id)
     }
   }
 
-  /** Answers whether it got anywhere that is worth storing. */
-  async #advance(tenure: Tenure, id: string): Promise<boolean> {
-    const { records, next } = await this.#read(tenure, id)
+  /** Returns whether the position should be stored. */
+  async #advance(state: LeaseState, id: string): Promise<boolean> {
+    const { records, next } = await this.#read(state, id)
     const wanted = records.filter(({ dynamodb }) => dynamodb?.NewImage?.kind !== undefined)
     if (wanted.length > 0) await this.#handle(wanted)
     const position = next ? records.at(-1)?.dynamodb?.SequenceNumber : true
-    if (position) tenure.positions[id] = position
-    if (next) tenure.iterators.set(id, next)
-    else tenure.relistAt = 0
+    if (position) state.positions[id] = position
+    if (next) state.iterators.set(id, next)
+    else state.relistAt = 0
     return wanted.length > 0 || records.length >= this.#batch || !next
   }
 
-  async #read({ positions, iterators }: Tenure, id: string): Promise<Batch> {
+  async #read({ positions, iterators }: LeaseState, id: string): Promise<Batch> {
     const position = positions[id]
     const kept = iterators.get(id)
     // It is put back only after the batch is handled. Whatever fails, the next try starts from the position.

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { withExportIds, withoutExportId } from '../../agent/export-ids.ts'
-import { obstacleTo } from '../../agent/storage-tasks.ts'
+import { failureOf } from '../../agent/storage-tasks.ts'
 import * as given from './fixtures.ts'
 
 const { blueprintOf, flat, gateway, nic, plumbed, shareServer, vlan, vnic } = given
@@ -136,8 +136,8 @@ describe('a share server', () => {
       forwarders: [{ id: 'f', service: nic(vlan), tenant: nic(flat) }],
     }
     const task = { server_id: 'ss1', delete_share_id: null }
-    expect(obstacleTo(task, storage, new Map([['share-other', 'no']]))).toBeUndefined()
-    expect(obstacleTo(task, storage, new Map([['forward-f', 'no bridge']]))).toBe('no bridge')
-    expect(obstacleTo({ ...task, delete_share_id: 'sh1' }, storage, new Map())).toContain('still exported')
+    expect(failureOf(task, storage, new Map([['share-other', 'no']]))).toBeUndefined()
+    expect(failureOf(task, storage, new Map([['forward-f', 'no bridge']]))).toBe('no bridge')
+    expect(failureOf({ ...task, delete_share_id: 'sh1' }, storage, new Map())).toContain('still exported')
   })
 })

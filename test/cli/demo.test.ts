@@ -3,7 +3,7 @@ import { fillWithDemo } from '../../cli/demo/demo.ts'
 import { exportRecords } from '../../cli/export/export.ts'
 import { toCsv } from '../../cli/export/format.ts'
 import { check } from '../../core/operations/check/check.ts'
-import { createDeployment } from './import/mover.ts'
+import { createDeployment } from './import/fixtures.ts'
 
 test('the demo fills an empty deployment, refuses one that is in use, and can be moved to another', async () => {
   const { api, client } = await createDeployment()

@@ -7,7 +7,7 @@ import { Progress } from '../../progress.ts'
 import type { Summary } from './backup-file.ts'
 import type { CheckOptions } from './check.ts'
 
-const MOST_LISTED = 100
+const MAX_LISTED = 100
 
 // The work is imported when it is asked for: it brings the rules of every domain, which other commands need not load.
 
@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .action(async (options: CheckOptions, command: Command) => {
       const { checkDeployment } = await import('./check.ts')
       const { admin } = await connect(command)
-      const verdict = await reporting((progress) => checkDeployment(admin, options, progress))
+      const verdict = await withProgress((progress) => checkDeployment(admin, options, progress))
       const { rows, findings, repaired, unsettled } = verdict
       const data = {
         rows,
@@ -40,7 +40,7 @@ export function register(program: Command): void {
     .action(async (file: string, _options: object, command: Command) => {
       const { backUp } = await import('./backup.ts')
       const { admin } = await connect(command)
-      const summary = await reporting((progress) => backUp(admin, file, progress))
+      const summary = await withProgress((progress) => backUp(admin, file, progress))
       const text = `Wrote ${summary.rows} rows to ${printable(file)}. It holds secrets: keep it private.`
       print(command, described(file, summary), text)
     })
@@ -52,7 +52,7 @@ export function register(program: Command): void {
     .addHelpText('after', examples('berth restore berth.backup --dry-run', 'berth --os-cloud new restore berth.backup'))
     .action(async (file: string, { dryRun }: { dryRun?: boolean }, command: Command) => {
       const [{ restore }, { readBackup }] = await Promise.all([import('./backup.ts'), import('./backup-file.ts')])
-      const summary = await reporting(async (progress) =>
+      const summary = await withProgress(async (progress) =>
         dryRun ? readBackup(file, () => {}) : restore((await connect(command)).admin, file, progress),
       )
       const data = described(file, summary)
@@ -66,7 +66,7 @@ export function register(program: Command): void {
     })
 }
 
-function reporting<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
+function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
   const progress = new Progress()
   return work(progress).finally(() => progress.clear())
 }
@@ -81,13 +81,13 @@ function shown({ code, key, message, repair }: Finding): object {
 
 function verdictText({ rows, findings, repaired, unsettled }: Verdict): string {
   const listed = (label: string, list: readonly Finding[]): string[] => [
-    ...list.slice(0, MOST_LISTED).map(({ code, key, message }) => `${label}${code}: ${message} [${key.pk} ${key.sk}]`),
-    ...(list.length > MOST_LISTED ? [`... and ${list.length - MOST_LISTED} more, which --json lists.`] : []),
+    ...list.slice(0, MAX_LISTED).map(({ code, key, message }) => `${label}${code}: ${message} [${key.pk} ${key.sk}]`),
+    ...(list.length > MAX_LISTED ? [`... and ${list.length - MAX_LISTED} more, which --json lists.`] : []),
   ]
   const lines = [...listed('repaired ', repaired), ...listed('', findings)]
   const repairable = findings.filter((finding) => finding.repair).length
   if (findings.length === 0) lines.push(`Checked ${rows} rows: no faults${repaired.length > 0 ? ' are left' : ''}.`)
-  else lines.push(`Checked ${rows} rows: ${findings.length} fault(s), of which --repair can mend ${repairable}.`)
+  else lines.push(`Checked ${rows} rows: ${findings.length} fault(s), of which --repair can fix ${repairable}.`)
   if (unsettled.length > 0) {
     lines.push(`${unsettled.length} place(s) changed too fast to be judged. To judge them too, add --pause.`)
   }

@@ -53,7 +53,7 @@ export async function backUp(admin: AdminCalls, path: string, progress: Progress
   }
 }
 
-/** Reads the file twice: nothing is sent until all of it is known to be sound. */
+/** Reads the file twice: nothing is sent until all of it has been verified. */
 export async function restore(admin: AdminCalls, path: string, progress: Progress): Promise<Summary> {
   let verified = 0
   const summary = await readBackup(path, () => progress.count('Verified', ++verified))

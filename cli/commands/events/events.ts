@@ -70,7 +70,7 @@ async function printEvents(options: EventsOptions, command: Command): Promise<vo
   }
   for await (const page of (await connect(command)).events.follow(query, { onOutage })) {
     // The cursor moves on only when the events have left this process.
-    await flushed(page.events.map((event) => `${format(event)}\n`).join(''))
+    await writeAndFlush(page.events.map((event) => `${format(event)}\n`).join(''))
     if (cursorFile !== undefined && page.next !== saved) await writeCursor(cursorFile, page.next)
     saved = page.next
     if (!follow && !page.more) return
@@ -82,7 +82,7 @@ function describe({ time, type, resource_id, actor, before, after }: BerthEvent)
   return printable([time, type.padEnd(24), resource_id, `by ${actor.user_id}`, name ?? ''].join('  ').trimEnd())
 }
 
-function flushed(text: string): Promise<void> {
+function writeAndFlush(text: string): Promise<void> {
   return new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve())))
 }
 

@@ -12,7 +12,7 @@ const SEGMENT: Columns<SegmentView> = {
   tag: (segment) => segment.segmentation_id,
 }
 
-const ROOM: Columns<Pick<Aggregate, 'inventory'>> = {
+const CAPACITY_COLUMNS: Columns<Pick<Aggregate, 'inventory'>> = {
   'ipv4 free': ({ inventory }) => room(inventory.ipv4),
   'ipv6 free': ({ inventory }) => room(inventory.ipv6),
 }
@@ -39,7 +39,7 @@ export function registerPlacement(program: Command): void {
           ...SEGMENT,
           ...(network === undefined && { network: (row) => row.network_id }),
           hosts: ({ hosts }) => (hosts.length > 4 ? `${hosts.length} hosts` : hosts),
-          ...ROOM,
+          ...CAPACITY_COLUMNS,
         },
       )
     })
@@ -62,7 +62,11 @@ export function registerPlacement(program: Command): void {
       if (command.optsWithGlobals().json || found.hosts.length === 0) {
         return print(command, found, 'No enabled host reaches a segment that can take the port.')
       }
-      printTable(command, found.segments.sort(byPlace), { ...SEGMENT, hosts: (row) => row.host_count, ...ROOM })
+      printTable(command, found.segments.sort(byPlace), {
+        ...SEGMENT,
+        hosts: (row) => row.host_count,
+        ...CAPACITY_COLUMNS,
+      })
       console.log(`\nHosts: ${found.hosts.map(printable).join(', ')}`)
     })
 }

@@ -23,7 +23,7 @@ const LEFT_BEHIND = [
 export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>): Promise<Input> {
   const findings = new Findings()
   const list = async (collection: string): Promise<Shown[]> => (await source.list<Shown>(collection)) ?? []
-  // From the ports down, so that what a port stands on is seen even if it was made meanwhile.
+  // From the ports down, so that what a port depends on is seen even if it was made meanwhile.
   const [ports, subnets, listed] = [await list('ports'), await list('subnets'), await source.list<Shown>('segments')]
   const networks = await source.list<Shown>('networks')
   if (!networks) throw new Error("The cloud's network endpoint has no /v2.0/networks. Is that Neutron's address?")

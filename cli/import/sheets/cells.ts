@@ -20,7 +20,7 @@ function bare(cell: string): string {
 }
 
 /** Dotted, IPv6, or the one decimal number that phpIPAM's database holds. */
-export function findAddress(cell: string): Address | undefined {
+function findAddress(cell: string): Address | undefined {
   const text = bare(cell)
   if (!/^[1-9]\d{7,38}$/.test(text)) return parseAddress(text)
   const value = BigInt(text)

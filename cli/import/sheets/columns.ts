@@ -2,7 +2,7 @@ import { BadRow, quoted } from '../findings.ts'
 import { plain, type Table } from '../table.ts'
 import { readFlag } from './cells.ts'
 
-/** For each meaning: where it goes, and its headings in NetBox, phpIPAM and spreadsheets, the most telling first. */
+/** For each meaning: where it goes, and its headings in NetBox, phpIPAM and spreadsheets, the most specific first. */
 const MEANINGS = {
   address: ['address', 'ipaddress address ip ipaddr ipaddresses addresses ipv4address ipv4 hostip hostaddress'],
   address6: ['address', 'ipv6address ipv6'],

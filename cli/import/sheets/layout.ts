@@ -13,7 +13,7 @@ import type { AddressRow, PrefixRow, RangeRow, Row } from './rows.ts'
 export interface Draft {
   readonly block: Prefix
   readonly where: string
-  readonly held?: InventoryRecord<'subnet'>
+  readonly existing?: InventoryRecord<'subnet'>
   /** Missing if the subnet follows from an address. */
   row?: PrefixRow
   container?: Prefix
@@ -27,13 +27,17 @@ export interface Layout {
 }
 
 /** An address that lies in a container but in none of its children gets a subnet no wider than this. */
-const WIDEST_FOR_STRAYS = { 4: 24, 6: 64 }
+const WIDEST_INFERRED_SUBNET = { 4: 24, 6: 64 }
 
 /** Fits one VRF's nested prefixes into subnets that do not overlap, so that every address and range lies in one. */
-export function layOut(rows: readonly Row[], held: readonly InventoryRecord<'subnet'>[], findings: Findings): Layout {
+export function layOut(
+  rows: readonly Row[],
+  existing: readonly InventoryRecord<'subnet'>[],
+  findings: Findings,
+): Layout {
   const subnets = new Blocks<Draft>()
-  for (const each of held)
-    subnets.set(prefix(each.cidr), { block: prefix(each.cidr), where: '', held: each, ranges: [] })
+  for (const each of existing)
+    subnets.set(prefix(each.cidr), { block: prefix(each.cidr), where: '', existing: each, ranges: [] })
   const containers = declare(
     rows.filter((row) => row.kind === 'prefix'),
     subnets,
@@ -49,7 +53,7 @@ export function layOut(rows: readonly Row[], held: readonly InventoryRecord<'sub
     // A mask that takes in other subnets is a container's, also if that was listed in an earlier import.
     const contained =
       subnets.inside(widest) !== undefined || (container !== undefined && widest.length <= container.length)
-    const longest = Math.max(widest.length, WIDEST_FOR_STRAYS[widest.family])
+    const longest = Math.max(widest.length, WIDEST_INFERRED_SUBNET[widest.family])
     const block = contained ? freeBlock(subnets, row.address, longest) : widest
     subnets.set(block, { block, where: row.where, container, ranges: [] })
     const why = container ? 'In a container but in none of its children' : 'In no listed prefix'
@@ -73,9 +77,9 @@ export function layOut(rows: readonly Row[], held: readonly InventoryRecord<'sub
 function declare(rows: readonly PrefixRow[], subnets: Blocks<Draft>, findings: Findings): Blocks<PrefixRow> {
   const listed = new Blocks<PrefixRow>()
   for (const row of rows) {
-    const twin = listed.get(row.block)
-    if (!twin) listed.set(row.block, row)
-    else if (!isRepeat(row, twin)) findings.fault(row.where, listedTwice(formatPrefix(row.block), twin))
+    const duplicate = listed.get(row.block)
+    if (!duplicate) listed.set(row.block, row)
+    else if (!isRepeat(row, duplicate)) findings.fault(row.where, listedTwice(formatPrefix(row.block), duplicate))
   }
   const containers = new Blocks<PrefixRow>()
   for (const row of listed.values().sort((a, b) => a.block.length - b.block.length)) {
@@ -96,12 +100,12 @@ function declare(rows: readonly PrefixRow[], subnets: Blocks<Draft>, findings: F
   return containers
 }
 
-export function isRepeat(row: Row, twin: Row): boolean {
-  return isDeepStrictEqual({ ...row, where: '' }, { ...twin, where: '' })
+export function isRepeat(row: Row, duplicate: Row): boolean {
+  return isDeepStrictEqual({ ...row, where: '' }, { ...duplicate, where: '' })
 }
 
-export function listedTwice(what: string, twin: Row): string {
-  return `${what} is also on ${twin.where}, with other values. Remove one, or give them different VRFs.`
+export function listedTwice(what: string, duplicate: Row): string {
+  return `${what} is also on ${duplicate.where}, with other values. Remove one, or give them different VRFs.`
 }
 
 /** The widest block from `length` on that overlaps no subnet, and in which a machine can have the address. */
@@ -126,7 +130,7 @@ function place(row: RangeRow | AddressRow, subnets: Blocks<Draft>): Draft {
 function setGateway(subnet: Draft, gateway: Address | undefined): void {
   if (!gateway) return
   const [text, cidr] = [formatAddress(gateway), formatPrefix(subnet.block)]
-  const known = subnet.gateway ?? subnet.held?.gateway ?? text
+  const known = subnet.gateway ?? subnet.existing?.gateway ?? text
   if (known !== text) throw new BadRow(`The gateway of ${cidr} is ${known} already, so it cannot be ${text}.`)
   const linkLocal = holds(prefix('fe80::/10'), gateway)
   if (!holds(subnet.block, gateway) && !linkLocal) throw new BadRow(`The gateway ${text} lies outside ${cidr}.`)
@@ -137,14 +141,14 @@ function setGateway(subnet: Draft, gateway: Address | undefined): void {
  * Ranges become the pools, and withheld ones are cut out of them. With no ranges the whole subnet is the pool. Pools that
  * somebody has shaped in the deployment are added to, not replaced. Applying the same rows again changes nothing.
  */
-export function shapeOf({ block, held, ranges, gateway: named }: Draft): {
+export function shapeOf({ block, existing, ranges, gateway: named }: Draft): {
   gateway: string | null
   pools: readonly Pool[]
 } {
-  const gateway = named ?? held?.gateway ?? null
-  if (held && gateway === held.gateway && ranges.length === 0) return { gateway, pools: held.pools ?? [] }
-  const whole = defaultPools(block, held?.gateway ?? null)
-  const current = held?.pools ?? whole
+  const gateway = named ?? existing?.gateway ?? null
+  if (existing && gateway === existing.gateway && ranges.length === 0) return { gateway, pools: existing.pools ?? [] }
+  const whole = defaultPools(block, existing?.gateway ?? null)
+  const current = existing?.pools ?? whole
   const spans = (withheld: boolean): Range[] =>
     ranges.filter((row) => row.withheld === withheld).map((row) => ({ first: row.address.value, last: row.last }))
   const kept = spans(false).length > 0 && isDeepStrictEqual(current, whole) ? [] : current

@@ -4,9 +4,9 @@ import { folded } from '../../../core/identity/model.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
 import { formatPrefix } from '../../../core/ip/prefix.ts'
 import { derivedId } from '../../../core/platform/store/resource.ts'
+import type { Existing } from '../existing.ts'
 import type { Findings, Sourced } from '../findings.ts'
 import { groupBy } from '../grouping.ts'
-import type { Held } from '../held.ts'
 import { type Draft, isRepeat, layOut, listedTwice, shapeOf } from './layout.ts'
 import type { AddressRow, Details, Row } from './rows.ts'
 
@@ -15,17 +15,17 @@ import type { AddressRow, Details, Row } from './rows.ts'
 export interface Converted {
   readonly records: Sourced[]
   /** Subnets of the deployment, with the pools and gateways that the rows give them. */
-  readonly reshaped: Sourced<InventoryRecord<'subnet'>>[]
+  readonly updatedSubnets: Sourced<InventoryRecord<'subnet'>>[]
 }
 
 /** `fallback` is the network for rows without a VRF. */
 export async function recordsOf(
   rows: readonly Row[],
   fallback: string,
-  held: Held,
+  existing: Existing,
   findings: Findings,
 ): Promise<Converted> {
-  const converter = new Converter(held, findings)
+  const converter = new Converter(existing, findings)
   const networks = new Map<string, string | undefined>()
   const byNetwork = groupBy(rows, (row) => {
     const name = row.vrf || fallback
@@ -34,30 +34,32 @@ export async function recordsOf(
     if (!networks.has(key)) networks.set(key, converter.network(name, row))
     return networks.get(key)
   })
-  await held.readPorts([...byNetwork.keys()].filter((id) => id !== undefined))
+  await existing.readPorts([...byNetwork.keys()].filter((id) => id !== undefined))
   for (const [id, own] of byNetwork) if (id) converter.fill(id, own)
   return converter
 }
 
 class Converter implements Converted {
   readonly records: Sourced[] = []
-  readonly reshaped: Converted['reshaped'] = []
+  readonly updatedSubnets: Converted['updatedSubnets'] = []
   private readonly projects: Map<string, string>
-  private readonly held: Held
+  private readonly existing: Existing
   private readonly findings: Findings
 
-  constructor(held: Held, findings: Findings) {
-    this.held = held
+  constructor(existing: Existing, findings: Findings) {
+    this.existing = existing
     this.findings = findings
-    this.projects = new Map(held.of('project').map(({ name, id }) => [folded(name), id]))
+    this.projects = new Map(existing.of('project').map(({ name, id }) => [folded(name), id]))
   }
 
   /** Only the importer's own network is taken by name, since any project can give one of its own that name. */
   network(name: string, { where, vrf }: Row): string | undefined {
     const id = derivedId('imported network', folded(name))
-    const all = this.held.of('network')
+    const all = this.existing.of('network')
     const exact = all.filter((each) => each.id === id || (!vrf && each.id === name))
-    const named = all.filter((each) => folded(each.name) === folded(name) && each.project_id === this.held.projectId)
+    const named = all.filter(
+      (each) => folded(each.name) === folded(name) && each.project_id === this.existing.projectId,
+    )
     const [found, other] = exact.length > 0 ? exact : named
     if (other) return void this.findings.fault(where, `Several networks are named ${name}. Rename all but one.`)
     if (found) this.records.push({ record: found, where })
@@ -66,31 +68,33 @@ class Converter implements Converted {
   }
 
   fill(networkId: string, rows: readonly Row[]): void {
-    const { subnets, addresses } = layOut(rows, this.held.on(networkId, 'subnet'), this.findings)
+    const { subnets, addresses } = layOut(rows, this.existing.on(networkId, 'subnet'), this.findings)
     for (const draft of subnets) this.subnet(networkId, draft)
-    const macs = new Map(this.held.on(networkId, 'port').map(({ mac, id }) => [mac, id]))
+    const macs = new Map(this.existing.on(networkId, 'port').map(({ mac, id }) => [mac, id]))
     const seen = new Map<string, AddressRow>()
     for (const row of addresses) {
       const text = formatAddress(row.address)
-      const twin = seen.get(text)
-      if (!twin) this.port(networkId, text, row, macs)
-      else if (isRepeat(row, twin)) continue
-      else if (row.shared && twin.shared) this.findings.note(row.where, 'A shared address: only its first row is kept')
-      else this.findings.fault(row.where, listedTwice(text, twin))
-      seen.set(text, twin ?? row)
+      const duplicate = seen.get(text)
+      if (!duplicate) this.port(networkId, text, row, macs)
+      else if (isRepeat(row, duplicate)) continue
+      else if (row.shared && duplicate.shared)
+        this.findings.note(row.where, 'A shared address: only its first row is kept')
+      else this.findings.fault(row.where, listedTwice(text, duplicate))
+      seen.set(text, duplicate ?? row)
     }
   }
 
   private subnet(networkId: string, draft: Draft): void {
-    const { where, held, row, container } = draft
+    const { where, existing, row, container } = draft
     const cidr = formatPrefix(draft.block)
     const shape = shapeOf(draft)
     const details = row && this.described(row)
     const tags = [...(details?.tags ?? []), ...(container ? [`container:${formatPrefix(container)}`] : [])]
-    if (held) {
-      this.add(where, { ...held, ...(details && { ...details, tags }) })
-      const record = { ...held, ...shape }
-      if (!isDeepStrictEqual(record, held)) this.reshaped.push({ record, where: draft.ranges[0]?.where ?? where })
+    if (existing) {
+      this.add(where, { ...existing, ...(details && { ...details, tags }) })
+      const record = { ...existing, ...shape }
+      if (!isDeepStrictEqual(record, existing))
+        this.updatedSubnets.push({ record, where: draft.ranges[0]?.where ?? where })
     } else {
       const id = derivedId('imported subnet', networkId, cidr)
       if (shape.gateway === null) this.findings.note(where, 'No gateway is named, so the subnet has none')

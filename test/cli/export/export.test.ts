@@ -7,7 +7,7 @@ import { Findings } from '../../../cli/import/findings.ts'
 import { readFiles } from '../../../cli/import/import.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { member } from '../../support/world.ts'
-import { createDeployment, saved } from '../import/mover.ts'
+import { createDeployment, saved } from '../import/fixtures.ts'
 
 const ID = '11111111-1111-4111-8111-111111111111'
 

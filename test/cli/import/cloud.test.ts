@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { SourceCloud } from '../../../cli/import/cloud/access.ts'
 import { readCloud } from '../../../cli/import/cloud/neutron.ts'
 import { runImport } from '../../../cli/import/import.ts'
-import { createDeployment, saved } from './mover.ts'
+import { createDeployment, saved } from './fixtures.ts'
 
 const uuid = (n: number) => `${n}0000000-0000-4000-8000-000000000000`
 const PROJECT = 'be'.repeat(16)

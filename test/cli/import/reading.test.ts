@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { readSaved } from '../../../cli/import/decode.ts'
 import { readFiles } from '../../../cli/import/import.ts'
 import { Progress } from '../../../cli/progress.ts'
-import { saved, short } from './mover.ts'
+import { saved, short } from './fixtures.ts'
 
 function read(content: string | Buffer) {
   const { rows, findings } = readFiles(saved({ 'a.csv': content }))

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { check } from '../../../core/operations/check/check.ts'
 import { member } from '../../support/world.ts'
-import { createDeployment } from './mover.ts'
+import { createDeployment } from './fixtures.ts'
 
 const NETBOX = {
   'prefixes.csv': `Prefix,Status,Children,VRF,Utilization,Tenant,Site,VLAN,Role,Description

@@ -6,24 +6,24 @@ import { spaceOf } from '../../core/network/pools/model.ts'
 import { HIGHEST_ID } from '../../core/network/segments/ranges/model.ts'
 import { LEAST_MTU } from '../../core/network/topology/mtu.ts'
 import { Blocks } from './blocks.ts'
+import { identityOf } from './existing.ts'
 import { BadRow, type Sourced } from './findings.ts'
-import { identityOf } from './held.ts'
 
 type Subnet = InventoryRecord<'subnet'>
 
-/** The deployment as it will be. It takes records one by one, and refuses each that the deployment would. */
-export class Estate {
+/** A model of the deployment after the import. It takes records one by one, and refuses those that Berth would. */
+export class Validator {
   private readonly records = new Map<string, InventoryRecord>()
   /** Who has each thing that can have only one holder. */
   private readonly claims = new Map<string, Sourced>()
   /** The subnets of each network, and of each subnet pool. */
   private readonly blocks = new Map<string, Blocks<Sourced<Subnet>>>()
   /** The first subnet of each network, and of each of its families. */
-  private readonly precedents = new Map<string, Subnet>()
+  private readonly firstSubnets = new Map<string, Subnet>()
   private readonly ranges: Sourced<InventoryRecord<'segment_range'>>[] = []
 
   /** Throws if the record does not fit. */
-  admit(sourced: Sourced): void {
+  validateAndAdd(sourced: Sourced): void {
     const { record } = sourced
     if ('network_id' in record) this.require('network', record.network_id)
     if (record.kind === 'segment_range') this.checkRange(record)
@@ -32,9 +32,9 @@ export class Estate {
     if (record.kind === 'port') this.checkPort(record)
     const first = record.kind === 'network' ? record.first_segment : undefined
     for (const [key, what] of claimsOf(first ?? record)) {
-      const rival = this.claims.get(key)
-      if (rival && identityOf(rival.record) !== identityOf(record))
-        throw new BadRow(`${what} is taken by ${named(rival)}.`)
+      const conflict = this.claims.get(key)
+      if (conflict && identityOf(conflict.record) !== identityOf(record))
+        throw new BadRow(`${what} is taken by ${named(conflict)}.`)
     }
     if (first) this.add({ ...sourced, record: first })
     this.add(sourced)
@@ -53,7 +53,7 @@ export class Estate {
       this.blocks.set(scope, blocks)
       blocks.set(block, { record, where })
     }
-    for (const key of [record.network_id, `${record.network_id} ${block.family}`]) this.precedents.set(key, record)
+    for (const key of [record.network_id, `${record.network_id} ${block.family}`]) this.firstSubnets.set(key, record)
   }
 
   private require<K extends Kind>(kind: K, id: string, networkId?: string): InventoryRecord<K> {
@@ -68,11 +68,11 @@ export class Estate {
     if (first < 1 || first > last || last > HIGHEST_ID[type]) {
       throw new BadRow(`${first} to ${last} is no range of ${type} ids, which run from 1 to ${HIGHEST_ID[type]}.`)
     }
-    const rival = this.ranges.find(
+    const conflict = this.ranges.find(
       ({ record: it }) =>
         it.type === type && it.physical_network === physical_network && it.first <= last && first <= it.last,
     )
-    if (rival) throw new BadRow(`The ${type} ids ${first} to ${last} overlap ${named(rival)}.`)
+    if (conflict) throw new BadRow(`The ${type} ids ${first} to ${last} overlap ${named(conflict)}.`)
   }
 
   private checkSubnet(subnet: Subnet): void {
@@ -80,15 +80,15 @@ export class Estate {
     const block = prefix(cidr)
     if (segment_id) this.require('segment', segment_id, network_id)
     for (const blocks of scopesOf(subnet).map((scope) => this.blocks.get(scope))) {
-      const rival = blocks?.around(block) ?? blocks?.inside(block)
-      if (rival && overlaps(prefix(rival.record.cidr), block)) {
-        throw new BadRow(`${cidr} overlaps ${rival.record.cidr}, ${named(rival)}.`)
+      const conflict = blocks?.around(block) ?? blocks?.inside(block)
+      if (conflict && overlaps(prefix(conflict.record.cidr), block)) {
+        throw new BadRow(`${cidr} overlaps ${conflict.record.cidr}, ${named(conflict)}.`)
       }
     }
-    if (!(this.precedents.get(network_id) ?? subnet).segment_id !== !segment_id) {
+    if (!(this.firstSubnets.get(network_id) ?? subnet).segment_id !== !segment_id) {
       throw new BadRow(`Either every subnet of network ${network_id} names a segment, or none does. ${cidr} differs.`)
     }
-    if ((this.precedents.get(`${network_id} ${block.family}`) ?? subnet).subnet_pool_id !== subnet_pool_id) {
+    if ((this.firstSubnets.get(`${network_id} ${block.family}`) ?? subnet).subnet_pool_id !== subnet_pool_id) {
       throw new BadRow(
         `The IPv${block.family} subnets of network ${network_id} must come from one subnet pool, or none.`,
       )

@@ -3,13 +3,13 @@ import type { BerthClient } from '../../client/client.ts'
 import type { InventoryRecord, Kind } from '../../client/inventory.ts'
 import { readPart, STRUCTURE } from '../export/export.ts'
 
-/** What tells a record from all others. */
+/** A key that is unique to the record. */
 export function identityOf(record: InventoryRecord): string {
   return `${record.kind} ${record.kind === 'host' ? record.name : record.id}`
 }
 
 /** What the deployment holds before an import. Of its ports, only those of the networks concerned are read. */
-export class Held {
+export class Existing {
   readonly records = new Map<string, InventoryRecord>()
   /** The project of whoever is importing. */
   readonly projectId: string
@@ -17,10 +17,10 @@ export class Held {
   private readonly lists = new Map<string, InventoryRecord[]>()
   private readonly withPorts = new Set<string>()
 
-  static async read(client: BerthClient): Promise<Held> {
-    const held = new Held(client, (await client.identity.whoami()).project?.id ?? '')
-    for (const part of STRUCTURE) held.add(await readPart(client, part))
-    return held
+  static async read(client: BerthClient): Promise<Existing> {
+    const existing = new Existing(client, (await client.identity.whoami()).project?.id ?? '')
+    for (const part of STRUCTURE) existing.add(await readPart(client, part))
+    return existing
   }
 
   private constructor(client: BerthClient, projectId: string) {
