@@ -27,7 +27,7 @@ export function player(side: Side) {
   function comparable(value: unknown, key = ''): unknown {
     if (typeof value === 'string') {
       if (key === 'ip_address' && !/[.:]10\d$|fe00:\d+$/.test(value)) return 'automatic'
-      return [...ids].find(([, id]) => id === value)?.[0] ?? value
+      return [...ids].find(([, id]) => id === value)?.[0] ?? (key === 'id' ? 'unnamed' : value)
     }
     if (typeof value === 'bigint') return String(value)
     if (typeof value !== 'object' || value === null) return value
@@ -35,7 +35,8 @@ export function player(side: Side) {
       return value.map((item) => comparable(item)).sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)))
     }
     const isPort = 'ip_allocation' in value
-    const kept = Object.entries(value).filter(([name]) => !IGNORED.has(name) && !(isPort && name === 'segment_id'))
+    const own = isPort ? 'segment_id' : value['provider:network_type'] === 'vxlan' && 'provider:segmentation_id'
+    const kept = Object.entries(value).filter(([name]) => !IGNORED.has(name) && name !== own)
     return Object.fromEntries(kept.sort().map(([name, item]) => [name, comparable(item, name)]))
   }
 

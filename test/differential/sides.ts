@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { mkdtemp, rm } from 'node:fs/promises'
+import { mkdtemp, readFile, rm } from 'node:fs/promises'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -35,11 +35,12 @@ export async function openBerth(): Promise<Side> {
   }
 }
 
-/** Debian's Neutron, on loopback, with a MariaDB of its own. */
-export async function openNeutron(): Promise<Side> {
+/** Debian's Neutron, on loopback, with a MariaDB of its own. `running` is the folder of one that `neutron-peer` has started. */
+export async function openNeutron(running = process.env.NEUTRON_PEER): Promise<Side> {
   const peer = (...args: string[]) => promisify(execFile)(fileURLToPath(new URL('neutron-peer', import.meta.url)), args)
-  const [folder, port] = [await mkdtemp(join(tmpdir(), 'neutron-')), await freePort()]
-  await peer('start', folder, String(port))
+  const folder = running ?? (await mkdtemp(join(tmpdir(), 'neutron-')))
+  if (!running) await peer('start', folder, String(await freePort()))
+  const [, port] = /^bind_port = (\d+)/m.exec(await readFile(join(folder, 'neutron.conf'), 'utf8'))
   for (const [name, racks] of Object.entries(HOSTS)) await peer('agent', folder, name, racks.join())
   return {
     async send(method, path, body, asMember) {
@@ -58,6 +59,7 @@ export async function openNeutron(): Promise<Side> {
       return { status: response.status, body: text === '' ? undefined : parseJson(text) }
     },
     async close() {
+      if (running) return
       await peer('stop', folder)
       await rm(folder, { recursive: true })
     },

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { DIFFERENCES } from './differences.ts'
 import { player } from './player.ts'
+import { scripts } from './scripts.ts'
 import { openBerth } from './sides.ts'
 import { transcripts } from './transcripts.ts'
 
@@ -22,8 +23,8 @@ test('each known difference is documented', () => {
   for (const phrase of Object.keys(DIFFERENCES)) expect(page).toContain(phrase)
 })
 
-test.each(seeds)('Berth answers as Neutron does to the requests of seed %i', async (seed) => {
-  const [transcript, berth] = [await neutron.of(seed), await openBerth()]
+test.each(scripts(seeds))('Berth answers as Neutron does: $name', async (script) => {
+  const [transcript, berth] = [await neutron.of(script), await openBerth()]
   onTestFinished(berth.close)
   const play = player(berth)
   const history: string[] = []
@@ -34,9 +35,10 @@ test.each(seeds)('Berth answers as Neutron does to the requests of seed %i', asy
     const verdict = isDeepStrictEqual(actual, expected)
       ? 'same'
       : Object.keys(DIFFERENCES).find((phrase) => DIFFERENCES[phrase](step, expected, actual))
-    if (!verdict) expect(actual, history.join('\n')).toEqual(expected)
-    tally[verdict] = (tally[verdict] ?? 0) + 1
+    if (verdict) tally[verdict] = (tally[verdict] ?? 0) + 1
+    else expect.soft(actual, history.slice(script.independent ? -1 : 0).join('\n')).toEqual(expected)
     // Once they have written different things, what follows says nothing.
+    if (script.independent) continue
     if (verdict !== 'same' && step.method !== 'GET' && !(expected.error && actual.error)) break
   }
 })
