@@ -4,7 +4,7 @@ import type { Described } from '../../core/network/model.ts'
 import { isAdmin } from '../../core/platform/access.ts'
 import type { Context } from '../../core/platform/context.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
-import { exactly, type Filter } from './filters.ts'
+import { byNumber, exactly, type Filter } from './filters.ts'
 
 /** One attribute of a resource, under its name on the wire. */
 export interface Field<T> {
@@ -70,7 +70,7 @@ export function standardFields<T>(of: (item: T) => Resource): StandardFields<T> 
     id: { show: (item) => of(item).id, ...searchable },
     created_at: { show: (item) => timestamp(of(item).createdAt), filter: exactly },
     updated_at: { show: (item) => timestamp(of(item).updatedAt), filter: exactly },
-    revision_number: { show: (item) => of(item).revision, filter: exactly },
+    revision_number: { show: (item) => of(item).revision, filter: byNumber },
   }
 }
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { readFlag } from '../../contract/neutron/values.ts'
+import { readFlag, readInteger } from '../../contract/neutron/values.ts'
 import { badRequest } from './errors.ts'
 import type { Fields } from './fields.ts'
 
@@ -26,6 +26,17 @@ export const byFlag: Filter<unknown> = (values, name) => {
   })
   return (shown) => wanted.includes(shown as boolean)
 }
+
+/** A filter's values as numbers are shown. The empty value is kept: it stands for none. */
+export function numbersIn(values: readonly string[], name: string): string[] {
+  return values.map((value) => {
+    const number = value === '' ? value : readInteger(value)
+    if (number !== undefined) return String(number)
+    throw badRequest(`The filter ${name} must be a whole number, not '${value}'.`, 'InvalidInput')
+  })
+}
+
+export const byNumber: Filter<unknown> = (values, name, query) => exactly(numbersIn(values, name), name, query)
 
 /** For values with several spellings, such as addresses. */
 export function bySpelling(schema: v.GenericSchema<string, string>): Filter<unknown> {

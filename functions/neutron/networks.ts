@@ -21,7 +21,7 @@ import {
   type UpdateBody,
   writable,
 } from './fields.ts'
-import { byFlag, exactly, ownedNarrowing } from './filters.ts'
+import { byFlag, byNumber, exactly, numbersIn, ownedNarrowing } from './filters.ts'
 import { type Provider, providerEntries, providerOf, specOf } from './provider.ts'
 import type { ResourceType } from './resource.ts'
 
@@ -40,7 +40,7 @@ function providerField<K extends keyof Provider>(
     filter(_values, _name, query) {
       const wanted = PROVIDER_KEYS.filter((name) => query.has(name)).map((name) => ({
         name,
-        values: new Set(query.getAll(name)),
+        values: new Set(name === 'provider:segmentation_id' ? numbersIn(query.getAll(name), name) : query.getAll(name)),
       }))
       const meets = (provider: Provider): boolean =>
         wanted.every(({ name, values }) => values.has(String(provider[name] ?? '')))
@@ -55,7 +55,12 @@ const fields = {
   status: { show: () => 'ACTIVE', ...searchable },
   shared: { show: ({ network }) => network.shared, ...writable(flag), filter: byFlag },
   'router:external': { show: ({ network }) => network.external, ...writable(flag), filter: byFlag },
-  mtu: { show: ({ network }) => network.mtu, ...writable(integerFrom(0, LARGEST_INTEGER)), ...searchable },
+  mtu: {
+    show: ({ network }) => network.mtu,
+    ...writable(integerFrom(0, LARGEST_INTEGER)),
+    filter: byNumber,
+    sort: true,
+  },
   subnets: { show: ({ subnets }) => subnets.map((subnet) => subnet.id) },
   l2_adjacency: { show: (topology) => !isRouted(topology) },
   'provider:network_type': providerField('provider:network_type'),

@@ -9,7 +9,7 @@ import {
   updateSegment,
 } from '../../core/network/segments/segments.ts'
 import { type Fields, searchable, standardFields, writable } from './fields.ts'
-import { exactly, narrowing } from './filters.ts'
+import { byNumber, exactly, narrowing } from './filters.ts'
 import { physicalNetwork, segmentationId, wiringOf } from './provider.ts'
 import type { ResourceType } from './resource.ts'
 
@@ -20,7 +20,12 @@ const fields = {
   description: { show: (segment) => segment.description, ...writable(text), filter: exactly },
   network_type: { show: (segment) => segment.type, create: filledText, required: true, ...searchable },
   physical_network: { show: (segment) => segment.physicalNetwork, create: physicalNetwork, ...searchable },
-  segmentation_id: { show: (segment) => segment.segmentationId, ...writable(segmentationId), ...searchable },
+  segmentation_id: {
+    show: (segment) => segment.segmentationId,
+    ...writable(segmentationId),
+    filter: byNumber,
+    sort: true,
+  },
   // Berth's own. It is shown only where it is off, so a segment otherwise has just Neutron's fields.
   enable_dhcp: { show: (segment) => (segment.dhcp ? undefined : false), ...writable(flag) },
   // Clients may send a project, but a segment has none.

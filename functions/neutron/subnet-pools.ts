@@ -15,7 +15,7 @@ import {
 import { parseValue, unwrap } from './bodies.ts'
 import { answer, endpoint, type Router } from './endpoints.ts'
 import { type Field, type Fields, ownedFields, searchable, type UpdateBody, writable } from './fields.ts'
-import { byFlag, exactly, ownedNarrowing } from './filters.ts'
+import { byFlag, byNumber, ownedNarrowing } from './filters.ts'
 import { type ResourceType, serveResource } from './resource.ts'
 
 const prefixList = listOf(cidr)
@@ -23,18 +23,18 @@ const length = integerFrom(0, LARGEST_INTEGER)
 
 /** Neutron shows prefix lengths as text. */
 function lengthField(of: (pool: SubnetPool) => number): Field<SubnetPool> & Record<'create' | 'update', typeof length> {
-  return { show: (pool) => String(of(pool)), ...writable(length), filter: exactly, sort: of }
+  return { show: (pool) => String(of(pool)), ...writable(length), filter: byNumber, sort: of }
 }
 
 const fields = {
   ...ownedFields<SubnetPool>((pool) => pool),
   name: { show: (pool) => pool.name, ...writable(filledText), required: true, ...searchable },
   prefixes: { show: (pool) => pool.prefixes, ...writable(prefixList), required: true },
-  ip_version: { show: (pool) => pool.family, ...searchable },
+  ip_version: { show: (pool) => pool.family, filter: byNumber, sort: true },
   min_prefixlen: lengthField((pool) => pool.minLength),
   default_prefixlen: lengthField((pool) => pool.defaultLength),
   max_prefixlen: lengthField((pool) => pool.maxLength),
-  default_quota: { show: (pool) => pool.quota, ...writable(v.nullable(length)), ...searchable },
+  default_quota: { show: (pool) => pool.quota, ...writable(v.nullable(length)), filter: byNumber, sort: true },
   is_default: { show: (pool) => pool.isDefault, ...writable(flag), filter: byFlag, sort: true },
   shared: { show: (pool) => pool.shared, create: flag, filter: byFlag, sort: true },
   address_scope_id: {

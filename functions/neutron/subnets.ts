@@ -15,7 +15,7 @@ import {
 } from '../../core/network/subnets/subnets.ts'
 import { badRequest } from './errors.ts'
 import { type CreateBody, type Fields, ownedFields, searchable, type UpdateBody, writable } from './fields.ts'
-import { byFlag, bySpelling, narrowing, ownedNarrowing } from './filters.ts'
+import { byFlag, byNumber, bySpelling, narrowing, ownedNarrowing } from './filters.ts'
 import type { ResourceType } from './resource.ts'
 
 const MOST_SERVICE_TYPES = 32
@@ -27,7 +27,7 @@ const fields = {
   ...ownedFields<SubnetView>((subnet) => subnet),
   network_id: { show: (subnet) => subnet.networkId, create: uuid, required: true, ...searchable },
   segment_id: { show: (subnet) => subnet.segmentId, admin: true, ...writable(v.nullable(uuid)), ...searchable },
-  ip_version: { show: (subnet) => subnet.family, create: family, required: true, ...searchable },
+  ip_version: { show: (subnet) => subnet.family, create: family, required: true, filter: byNumber, sort: true },
   cidr: { show: (subnet) => subnet.cidr, create: v.nullable(cidr), filter: bySpelling(cidr), sort: true },
   subnetpool_id: { show: (subnet) => subnet.subnetPoolId, create: v.nullable(uuid), ...searchable },
   use_default_subnetpool: { hidden: true, create: flag },

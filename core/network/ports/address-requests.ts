@@ -43,6 +43,7 @@ export async function resolveRequests(
   const named = requests.flatMap((request) => request.address ?? [])
   const twice = named.find((text, n) => named.indexOf(text) !== n)
   if (twice) throw refusal('invalid', `The address ${twice} is listed twice in fixed IPs.`)
+  requireServed(topology, requests, asker)
   const spare = held.filter((fixedIp) => !named.includes(fixedIp.address))
   const resolved: Resolved[] = []
   for (const request of requests) {
@@ -70,6 +71,15 @@ export async function resolveRequests(
     throw networkError('address_on_slaac_subnet', `IP address ${text} cannot be chosen: ${cause}.`)
   }
   return resolved
+}
+
+/** A port that no subnet in reach serves may keep what it has, and gains nothing. */
+function requireServed(topology: Topology, requests: readonly AddressRequest[], asker: Asker): void {
+  const inReach = topology.subnets.filter(({ segmentId }) => asker.reach?.includes(segmentId) ?? true)
+  if (inReach.length === 0 || inReach.some((subnet) => serves(subnet, asker.deviceOwner))) return
+  const isHeld = ({ subnetId, address: text }: AddressRequest): boolean =>
+    asker.held.some((held) => (text ? held.address === text : held.subnetId === subnetId))
+  if (!requests.every(isHeld)) throw noMatchingSubnet(topology, asker.deviceOwner)
 }
 
 /** The address that a machine with this MAC gives itself on a SLAAC subnet. */
@@ -123,8 +133,6 @@ function requireUsable(topology: Topology, subnet: Subnet, request: AddressReque
     throw unusable(topology, request, `it lies on segment ${subnet.segmentId}, which host ${asker.host} does not reach`)
   }
   if (!serves(subnet, asker.deviceOwner)) {
-    const inReach = topology.subnets.filter(({ segmentId }) => asker.reach?.includes(segmentId) ?? true)
-    if (!inReach.some((other) => serves(other, asker.deviceOwner))) throw noMatchingSubnet(topology, asker.deviceOwner)
     throw unusable(topology, request, `${subnet.cidr} is only for ${subnet.serviceTypes.join(', ')}`)
   }
   if (request.address !== undefined && !canHold(subnet, request.address)) {

@@ -3,7 +3,7 @@ import { networkError } from '../../network/errors.ts'
 import type { Segment } from '../../network/model.ts'
 import { requireConfigured } from '../../network/segments/ranges/usable.ts'
 import { wireSegment } from '../../network/segments/wiring.ts'
-import { defaultPools, requireWellFormed } from '../../network/subnets/shape.ts'
+import { defaultPools, requireNameServersFit, requireWellFormed } from '../../network/subnets/shape.ts'
 import { chooseMtu } from '../../network/topology/mtu.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
@@ -35,7 +35,9 @@ async function rehearse(ctx: Context, entry: Entry): Promise<void> {
   if (entry.kind === 'subnet') {
     const block = prefix(entry.cidr)
     const pools = entry.pools ?? defaultPools(block, entry.gateway)
-    requireWellFormed({ ...born(ctx, entry.id), ...entry, projectId: '', family: block.family, pools })
+    const subnet = { ...born(ctx, entry.id), ...entry, projectId: '', family: block.family, pools }
+    requireWellFormed(subnet)
+    requireNameServersFit(subnet)
   }
 }
 

@@ -135,7 +135,7 @@ test('a port that no subnet serves is told so, however it asks for an address', 
   const port = { network_id, device_owner: 'baremetal:none' }
   const { id } = await admin.create('port', { ...port, fixed_ips: [] })
   const named = [{ ip_address: '10.0.0.9' }]
-  for (const fixed_ips of [named, [{ subnet_id }]]) {
+  for (const fixed_ips of [named, [{ subnet_id }], [{ ip_address: '192.0.2.9' }]]) {
     const refused = '409 IpAddressGenerationFailureNoMatchingSubnet'
     expect(await admin.tryCreate('port', { ...port, fixed_ips })).toBe(refused)
     expect(await admin.tryUpdate('port', id, { fixed_ips })).toBe(refused)
