@@ -7,7 +7,7 @@ import { born, derivedId } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { identityError } from './errors.ts'
 import { type Credential, credentials, newId, projects, type UserRole, users } from './model.ts'
-import { hashPassword, randomSecret } from './password.ts'
+import { hashPassword, hashRandomSecret, randomSecret } from './password.ts'
 import { forgetSessions, type Session } from './sessions.ts'
 
 export type CredentialView = Omit<Credential, 'secrets'>
@@ -69,7 +69,7 @@ export async function createCredential(
     ...('host' in holder
       ? { host: holder.host, projectId: '', roles: ['agent'], unrestricted: false }
       : delegated(ctx, holder.userId, input)),
-    secrets: { secretHash: await hashPassword(ctx, secret) },
+    secrets: { secretHash: input.secret === undefined ? hashRandomSecret(secret) : await hashPassword(ctx, secret) },
   }
   await transact(ctx, async (tx) => {
     if (!credential.host) await dependOnOwners(tx, credential)

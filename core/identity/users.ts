@@ -61,7 +61,7 @@ export async function changePassword(
   change: { readonly original: string; readonly password: string; readonly source: string },
 ): Promise<void> {
   const { epoch } = await provePassword(ctx, { id }, change.original, change.source)
-  const passwordHash = await hashPassword(ctx, change.password)
+  const passwordHash = await hashPassword(ctx, change.password, id)
   await reviseUser({ ...ctx, caller: { userId: id, projectId: '', roles: [] } }, id, (user) => {
     if (user.epoch !== epoch) throw identityError('login_failed', 'The password was changed meanwhile.')
     return { ...user, secrets: { passwordHash } }

@@ -56,6 +56,20 @@ async function given() {
   return { ...keystone, restart, enrolHost, prove }
 }
 
+test('300 agents that log in at once all get in, without a slow hash', async () => {
+  const { restart, enrolHost } = await given()
+  const agents = []
+  for (let n = 0; n < 300; n++) agents.push(await enrolHost(`h${n}`))
+  const logIn = restart()
+  vi.mocked(scrypt).mockClear()
+  const persist = async (agent) => {
+    const status = await logIn(byCredential(agent))
+    return status === 503 ? setTimeout(1000, agent).then(persist) : status
+  }
+  expect(new Set(await Promise.all(agents.map(persist)))).toEqual(new Set([201]))
+  expect(hashed()).toEqual([])
+})
+
 test('a chosen secret gets the slow hash, and a wrong secret costs one whether its credential exists or not', async () => {
   const { admin, restart, enrolHost } = await given()
   const { id } = await enrolHost('h1')
