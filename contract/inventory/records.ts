@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/reports.ts'
+import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/model.ts'
 import { IPV6_MODES, SEGMENT_TYPES } from '../../core/network/model.ts'
 import { MAX_ADDRESSES } from '../../core/network/ports/addressing.ts'
 import { NUMBERED_TYPES } from '../../core/network/segments/ranges/model.ts'

@@ -31,12 +31,12 @@ const ServerSchema = v.object({
   leases_version: described(v.string(), 'Leases read after this value was seen hold until it changes.'),
 })
 
-export const HostDhcpSchema = v.object({
+const HostDhcpSchema = v.object({
   servers: v.array(ServerSchema),
   metadata: v.nullable(v.object({ upstream: v.string(), shared_secret: optionalText })),
 })
 
-export const LeaseSchema = v.object({
+const LeaseSchema = v.object({
   port_id: v.string(),
   mac_address: v.string(),
   fixed_ips: fixedIps,

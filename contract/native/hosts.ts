@@ -1,15 +1,13 @@
 import * as v from 'valibot'
-import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/reports.ts'
+import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/model.ts'
 import { next, PageQuery } from '../paging.ts'
 import type { Routes } from '../route.ts'
 import { described, ipAddress, optionalText, text } from '../values.ts'
 import { SegmentSchema } from './segment.ts'
 
-export { SegmentSchema }
-
 export const TUNNEL_TYPES = ['vxlan', 'gre', 'geneve'] as const
 
-export const HostSchema = v.object({
+const HostSchema = v.object({
   id: v.string(),
   name: v.string(),
   description: optionalText,
@@ -25,7 +23,7 @@ export const HostSchema = v.object({
   updated_at: v.string(),
 })
 
-export const PeerSchema = v.object({ name: v.string(), tunnel_ip: v.string(), tunnel_types: v.array(v.string()) })
+const PeerSchema = v.object({ name: v.string(), tunnel_ip: v.string(), tunnel_types: v.array(v.string()) })
 
 export type HostView = v.InferOutput<typeof HostSchema>
 export type TunnelPeer = v.InferOutput<typeof PeerSchema>

@@ -17,14 +17,14 @@ const inventory = described(
   'On a network that is not routed, every segment shows the same addresses.',
 )
 
-export const AggregateSchema = v.object({
+const AggregateSchema = v.object({
   ...SegmentSchema.entries,
   inventory,
   hosts: v.array(v.string()),
   disabled_hosts: described(v.array(v.string()), 'Those of the hosts that are disabled.'),
 })
 
-export const CandidatesSchema = v.object({
+const CandidatesSchema = v.object({
   hosts: v.array(v.string()),
   segments: v.array(v.object({ ...SegmentSchema.entries, inventory, host_count: v.number() })),
 })

@@ -4,6 +4,9 @@ import { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
 import { derivedId, type Resource } from '../platform/store/resource.ts'
 
+/** Each takes up to two index rows in a report's transaction. */
+export const MAX_BRIDGE_MAPPINGS = 40
+
 /** What a host last reported. Its heartbeat is kept apart, so that a beat is no change and no event. */
 export interface Host extends Resource {
   readonly name: string

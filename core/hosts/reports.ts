@@ -25,9 +25,6 @@ export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | '
 /** What only an admin decides. */
 export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'description' | 'dhcpDescription'>>
 
-/** Each takes up to two index rows in the report's transaction. */
-export const MAX_BRIDGE_MAPPINGS = 40
-
 /** Stores a report, which is also a heartbeat. One that changes nothing writes the heartbeat alone. */
 export async function reportHost(ctx: Context, name: string, report: HostReport = {}): Promise<HostView> {
   requireHostAccess(ctx, name, 'Reporting a host')

@@ -1,31 +1,5 @@
 import pMap from 'p-map'
-import { toJson } from '../../contract/json.ts'
 import { FAN_OUT } from '../../core/platform/store/read.ts'
-
-/** Lambda answers with at most 6 MiB. This leaves room for the same items as XML, which takes up to three times more. */
-const PAGE_BYTES = 2_000_000
-
-export interface Page<T> {
-  readonly items: T[]
-  /** What to pass as `after` for the rest, if there is any. */
-  readonly next: string | null
-}
-
-/** The first items that fit in `budget` bytes once Lambda has made the body a JSON string, and at least one. */
-export function fitting<T>(items: readonly T[], budget = PAGE_BYTES): T[] {
-  let bytes = 0
-  const over = items.findIndex((item) => {
-    bytes += sizeInAnswer(toJson(item))
-    return bytes > budget
-  })
-  return over < 0 ? [...items] : items.slice(0, Math.max(over, 1))
-}
-
-/** A page of rendered items in order of id, ended early if one answer could not hold it. */
-export function fitted<T extends { readonly id: string }>(items: readonly T[], next: string | null): Page<T> {
-  const kept = fitting(items)
-  return { items: kept, next: kept.length < items.length ? (kept.at(-1)?.id ?? null) : next }
-}
 
 /** The bytes that a piece of JSON takes once Lambda has made the body a JSON string. */
 export function sizeInAnswer(json: string): number {
@@ -128,16 +102,6 @@ export function compareText(a: string, b: string): number {
 /** The items that pass a test, as they are read. */
 export async function* filtered<T>(source: Source<T>, passes: (item: T) => boolean): AsyncGenerator<T> {
   for await (const item of source) if (passes(item)) yield item
-}
-
-/** A page in order of id, of a source in any order. */
-export async function pageById<T extends { readonly id: string }>(
-  source: Source<T>,
-  { after, limit }: { after?: string; limit: number },
-): Promise<Page<T>> {
-  const order = { keyOf: ({ id }: T) => id, compare: compareText, after }
-  const { items, more } = await sortPage(source, order, { render: (item) => item, limit })
-  return { items, next: more ? (items.at(-1)?.id ?? null) : null }
 }
 
 /** What `change` makes of each item, as they are read. */

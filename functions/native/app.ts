@@ -7,14 +7,19 @@ import { failureOf, noSuchRoute } from '../http/failure.ts'
 import { openApiDocument } from '../openapi/document.ts'
 import { adminEndpoints } from './admin.ts'
 import { configEndpoints } from './config.ts'
+import { credentialEndpoints } from './credentials.ts'
+import { deadLetterEndpoints } from './events/dead-letters.ts'
 import { eventEndpoints } from './events/events.ts'
+import { dhcpEndpoints } from './hosts/dhcp.ts'
+import { hostEndpoints } from './hosts/hosts.ts'
+import { placementEndpoints } from './hosts/placement.ts'
 import { inventoryEndpoints } from './inventory.ts'
 import { mapEndpoints } from './maps.ts'
-import { otherRoutes } from './routes.ts'
 import { computeEndpoints } from './services/compute.ts'
 import { instanceEndpoints } from './services/instances.ts'
 import { serviceEndpoints } from './services/services.ts'
-import { shareEndpoints } from './shares/shares.ts'
+import { shareEndpoints } from './shares.ts'
+import { taskEndpoints } from './tasks.ts'
 
 /** Renders an error as an RFC 9457 problem document. Programs tell errors apart by `code`. */
 export function problem(error: unknown, c: Exchange): Response {
@@ -35,10 +40,15 @@ export const nativeApp = new Hono<AppEnv>()
   .onError(problem)
   .get('/openapi.json', (c) => c.json(openApiDocument(publicUrl(c))))
   .use(authenticated)
-for (const { method, path, handle } of otherRoutes) nativeApp.on(method, path, handle)
 mount(nativeApp, [
+  ...hostEndpoints,
+  ...dhcpEndpoints,
+  ...placementEndpoints,
+  ...credentialEndpoints,
   ...eventEndpoints,
+  ...deadLetterEndpoints,
   ...mapEndpoints,
+  ...taskEndpoints,
   ...configEndpoints,
   ...shareEndpoints,
   ...serviceEndpoints,

@@ -6,7 +6,7 @@ import { type Listed, listEntries } from '../../core/operations/inventory/export
 import { importEntries } from '../../core/operations/inventory/import.ts'
 import type { Entry } from '../../core/operations/inventory/model.ts'
 import { implement } from '../http/endpoints.ts'
-import { takePage } from './hosts-paging.ts'
+import { takePage } from '../http/pager.ts'
 
 // A record is an entry in snake case. The types make the compiler object if core renames a field that records promise.
 
@@ -38,8 +38,7 @@ function recordOf([, entry]: Listed): InventoryRecord {
 export const inventoryEndpoints = implement(inventoryRoutes, {
   'GET /inventory/:part': async ({ ctx, params, query }) => {
     const listed = listEntries(ctx, params.part, { after: query.after, networkId: query.network_id })
-    const page = await takePage(listed, ([cursor]) => cursor, recordOf, query.limit)
-    return { records: page.items, next: page.next }
+    return takePage('records', listed, { cursorOf: ([cursor]) => cursor, render: recordOf, limit: query.limit })
   },
   'PUT /inventory': async ({ ctx, body }) => ({
     outcomes: await (body.dry_run ? rehearseEntries : importEntries)(ctx, body.records.map(entryOf)),

@@ -1,27 +1,16 @@
-import * as v from 'valibot'
-import { parse, queryInteger, text } from '../../contract/values.ts'
+import { ProjectPageQuery } from '../../contract/paging.ts'
+import { parse } from '../../contract/values.ts'
 import type { Walk } from '../../core/platform/store/shards.ts'
 import type { Fields, Kit, ServiceRoute } from '../../core/services/plugin.ts'
-import { fillPage, fitted, type Page } from '../http/page.ts'
+import { fillPage } from '../http/page.ts'
+import { byId, takePage } from '../http/pager.ts'
+
+/** Lambda answers with at most 6 MiB, and the same items take up to three times more as XML. */
+const PAGE_BYTES = 2_000_000
 
 /** Declares a route whose handler's body is typed by its fields. */
 export function serviceRoute<const F extends Fields>(route: ServiceRoute<F>): ServiceRoute {
   return route as ServiceRoute
-}
-
-export const listQuery = v.strictObject({
-  project_id: v.optional(text()),
-  after: v.optional(text()),
-  limit: v.optional(queryInteger(1, 1000), '1000'),
-})
-
-export async function pageOf<T extends { readonly id: string }>(
-  { project_id, after, limit }: v.InferOutput<typeof listQuery>,
-  list: (projectId: string | undefined, walk: Walk) => AsyncIterable<T>,
-): Promise<Page<T>> {
-  const source = list(project_id, { after, pageSize: limit + 1 })
-  const { items, more } = await fillPage(source, { render: (item) => item, limit })
-  return { items, next: more ? (items.at(-1)?.id ?? null) : null }
 }
 
 /** `GET /NAME`, a page at a time. */
@@ -35,9 +24,17 @@ export function listRoute<T extends { readonly id: string }>(
     path: `/${name}`,
     role: 'reader',
     async handle(kit, { query }) {
-      const found = await pageOf(parse(listQuery, query), (projectId, walk) => list(kit, projectId, walk))
-      const { items, next } = fitted(await render(found.items, kit), found.next)
-      return { [name]: items, next }
+      const { project_id, after, limit } = parse(ProjectPageQuery, query)
+      const source = list(kit, project_id, { after, pageSize: limit + 1 })
+      const { items, more } = await fillPage(source, { render: (item) => item, limit })
+      // Rendering may leave out an item that is gone, so the items that were read say whether the list goes on.
+      const end = more ? items.at(-1)?.id : null
+      return takePage(name, await render(items, kit), {
+        cursorOf: byId,
+        render: (view) => view,
+        end,
+        maxBytes: PAGE_BYTES,
+      })
     },
   }
 }

@@ -4,7 +4,7 @@ import { addressHistory, type Holding } from '../../../core/network/history/addr
 import { readFeed } from '../../../core/platform/events/feed.ts'
 import { recentEvents } from '../../../core/platform/events/recent.ts'
 import { implement } from '../../http/endpoints.ts'
-import { fitting } from '../../http/page.ts'
+import { takePage } from '../../http/pager.ts'
 
 function renderHolding(holding: Holding): HistoryPage['history'][number] {
   return {
@@ -35,7 +35,11 @@ export const eventEndpoints = implement(eventRoutes, {
   }),
   'GET /addresses/:address/history': async ({ ctx, params, query: { network_id: networkId, at, limit } }) => {
     const holdings = await addressHistory(ctx, params.address, { networkId, at })
-    const history = fitting(holdings.slice(0, limit).map(renderHolding))
-    return { history, more: holdings.length > history.length }
+    const { history, next } = await takePage('history', holdings, {
+      cursorOf: ({ portId }) => portId,
+      render: renderHolding,
+      limit,
+    })
+    return { history, more: next !== undefined }
   },
 })

@@ -1,49 +1,30 @@
-import * as v from 'valibot'
-import { type DhcpLease, type DhcpServer, HostDhcpSchema, LeaseSchema } from '../../../contract/native/dhcp.ts'
+import { type DhcpLease, type DhcpServer, dhcpRoutes } from '../../../contract/native/dhcp.ts'
+import type { DeepReadonly } from '../../../contract/route.ts'
 import { listDhcpServers, listLeases, metadataProxy, type DhcpServer as Server } from '../../../core/dhcp/feed.ts'
 import type { FixedIp, Port } from '../../../core/network/model.ts'
-import { next, PageQuery, takePage } from '../hosts-paging.ts'
-import { type Frozen, type Route, route } from '../route.ts'
+import { implement } from '../../http/endpoints.ts'
+import { byId, takePage } from '../../http/pager.ts'
 import { renderSegment } from './render.ts'
 
 // Without a limit of the caller's, these keep a page well within a request's time.
 const SERVERS_PER_PAGE = 200
 const LEASES_PER_PAGE = 2000
 
-export const dhcpRoutes: readonly Route[] = [
-  route(
-    {
-      method: 'GET',
-      path: '/hosts/:name/dhcp',
-      summary: 'List the DHCP servers that a host should run',
-      query: PageQuery,
-      response: v.object({ ...HostDhcpSchema.entries, next }),
-    },
-    async ({ ctx, params, query: { after, limit = SERVERS_PER_PAGE } }) => {
-      const servers = listDhcpServers(ctx, params.name, after)
-      const page = await takePage(servers, (server) => server.groupId, renderServer, limit)
-      const proxy = page.items.length > 0 ? await metadataProxy(ctx) : null
-      const metadata = proxy && { upstream: proxy.upstream, shared_secret: proxy.sharedSecret }
-      return { servers: page.items, metadata, next: page.next }
-    },
-  ),
-  route(
-    {
-      method: 'GET',
-      path: '/hosts/:name/dhcp/:id/leases',
-      summary: "List the ports that one of a host's DHCP servers answers",
-      query: PageQuery,
-      response: v.object({ leases: v.array(LeaseSchema), next }),
-    },
-    async ({ ctx, params, query: { after, limit = LEASES_PER_PAGE } }) => {
-      const ports = listLeases(ctx, params.name, params.id, { after, pageSize: Math.min(limit + 1, 500) })
-      const page = await takePage(ports, (port) => port.id, renderLease, limit)
-      return { leases: page.items, next: page.next }
-    },
-  ),
-]
+export const dhcpEndpoints = implement(dhcpRoutes, {
+  'GET /hosts/:name/dhcp': async ({ ctx, params, query: { after, limit = SERVERS_PER_PAGE } }) => {
+    const servers = listDhcpServers(ctx, params.name, after)
+    const page = await takePage('servers', servers, { cursorOf: ({ groupId }) => groupId, render: renderServer, limit })
+    const proxy = page.servers.length > 0 ? await metadataProxy(ctx) : null
+    const metadata = proxy && { upstream: proxy.upstream, shared_secret: proxy.sharedSecret }
+    return { servers: page.servers, metadata, next: page.next }
+  },
+  'GET /hosts/:name/dhcp/:id/leases': async ({ ctx, params, query: { after, limit = LEASES_PER_PAGE } }) => {
+    const ports = listLeases(ctx, params.name, params.id, { after, pageSize: Math.min(limit + 1, 500) })
+    return takePage('leases', ports, { cursorOf: byId, render: renderLease, limit })
+  },
+})
 
-function renderServer({ network, segment, port, subnets, leasesVersion }: Server): Frozen<DhcpServer> {
+function renderServer({ network, segment, port, subnets, leasesVersion }: Server): DeepReadonly<DhcpServer> {
   return {
     id: port.id,
     network_id: network.id,

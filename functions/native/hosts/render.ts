@@ -1,10 +1,10 @@
-import type { HostView } from '../../../contract/native/hosts.ts'
+import type { HostView, TunnelPeer } from '../../../contract/native/hosts.ts'
 import type { SegmentView } from '../../../contract/native/segment.ts'
+import type { DeepReadonly } from '../../../contract/route.ts'
 import type { HostView as Host } from '../../../core/hosts/heartbeats.ts'
 import type { Segment } from '../../../core/network/model.ts'
-import type { Frozen } from '../route.ts'
 
-export function renderHost(host: Host): Frozen<HostView> {
+export function renderHost(host: Host): DeepReadonly<HostView> {
   return {
     id: host.id,
     name: host.name,
@@ -20,6 +20,14 @@ export function renderHost(host: Host): Frozen<HostView> {
     created_at: new Date(host.createdAt).toISOString(),
     updated_at: new Date(host.updatedAt).toISOString(),
   }
+}
+
+export function renderPeer({
+  name,
+  tunnelIp,
+  tunnelTypes,
+}: Pick<Host, 'name' | 'tunnelIp' | 'tunnelTypes'>): DeepReadonly<TunnelPeer> {
+  return { name, tunnel_ip: tunnelIp ?? '', tunnel_types: tunnelTypes }
 }
 
 export function renderSegment(segment: Segment): SegmentView {

@@ -16,8 +16,8 @@ import type { VnicFilter } from '../../../core/services/compute/wiring.ts'
 import { VPN_PRIVATE_PORT } from '../../../core/services/plugins/vlan.ts'
 import { createVnic } from '../../../core/services/vnics/vnics.ts'
 import { implement } from '../../http/endpoints.ts'
+import { takePage } from '../../http/pager.ts'
 import { vnicView } from '../../services/views.ts'
-import { takePage } from '../hosts-paging.ts'
 
 function filterView({ tap, mac, allowed, firewall }: VnicFilter): wire.VnicFilter {
   const sources = allowed?.map((source) => ({ mac_address: source.mac, address: source.address }))
@@ -108,8 +108,12 @@ export const computeEndpoints = implement(computeRoutes, {
   },
   'GET /hosts/:name/plumbing': async ({ ctx, params, query }) => {
     const parts = plumbingParts(ctx, params.name, query.after)
-    const page = await takePage(parts, (part) => part.cursor, partView, query.limit)
-    return { ...joinPlumbing(params.name, page.items), next: page.next }
+    const page = await takePage('parts', parts, {
+      cursorOf: (part) => part.cursor,
+      render: partView,
+      limit: query.limit,
+    })
+    return { ...joinPlumbing(params.name, page.parts), next: page.next }
   },
   'POST /hosts/:name/plumbing/setup': async ({ ctx, params, body }) => ({
     vnics: (await setUpVnics(ctx, params.name, body.vnic_ids)).map(vnicView),

@@ -10,18 +10,16 @@ import {
   listInstances,
 } from '../../../core/services/vnics/instances.ts'
 import { implement } from '../../http/endpoints.ts'
-import { fitted } from '../../http/page.ts'
-import { pageOf } from '../../services/route.ts'
+import { byId, takePage } from '../../http/pager.ts'
 
 function instanceView({ id, name, projectId, vnics }: Instance): InstanceView {
   return { id, name, project_id: projectId, vnic_ids: vnics.map((vnic) => vnic.id) }
 }
 
 export const instanceEndpoints = implement(instanceRoutes, {
-  'GET /instances': async ({ ctx, query }) => {
-    const found = await pageOf(query, (projectId, walk) => listInstances(ctx, projectId, walk))
-    const { items, next } = fitted(found.items.map(instanceView), found.next)
-    return { instances: items, next }
+  'GET /instances': ({ ctx, query: { project_id, after, limit } }) => {
+    const instances = listInstances(ctx, project_id, { after, pageSize: limit + 1 })
+    return takePage('instances', instances, { cursorOf: byId, render: instanceView, limit, end: null })
   },
   'POST /instances': async ({ ctx, body }) => {
     const { id, name, project_id: projectId, vnic_ids: vnicIds } = body.instance

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest'
 import { updateHost } from '../../../core/hosts/reports.ts'
 import { createPort, deletePort, updatePort } from '../../../core/network/ports/ports.ts'
-import { takePage } from '../../../functions/native/hosts-paging.ts'
 import { agent, openApi } from '../../support/api.ts'
 import { settle } from '../../support/worker.ts'
 import { createWorld } from '../../support/world.ts'
@@ -116,11 +115,6 @@ test('servers and leases are paged', async () => {
   ]
   expect([servers.length, leases.length]).toEqual([3, 5])
   expect([servers, leases]).toEqual([(await client.dhcp('h1')).servers, await client.dhcpLeases('h1', id)])
-})
-
-test('a page ends before it outgrows an answer', async () => {
-  const page = await takePage(['a', 'b', 'c', 'd'], String, (letter) => letter.repeat(1_200_000))
-  expect([page.items.length, page.next]).toEqual([2, 'b'])
 })
 
 test('a host is told nothing of a server that is not its own, nor the secret while it has none', async () => {

@@ -22,7 +22,7 @@ export function Topology({ networkId: id, routed, subnets }: Props): VNode {
   const load = useLoad((api) => Promise.all([api.hosts.aggregates(id), api.networks.dhcpServers(id)]), [id])
   return (
     <Loaded from={load}>
-      {([segments, seats]) =>
+      {([segments, dhcpServers]) =>
         segments.length === 0 ? (
           <Empty>This network has no segment.</Empty>
         ) : (
@@ -38,7 +38,7 @@ export function Topology({ networkId: id, routed, subnets }: Props): VNode {
                   key={segment.id}
                   segment={segment}
                   subnets={subnets.filter((subnet) => !routed || subnet.segment_id === segment.id)}
-                  seats={seats.filter(({ segment_id, host }) =>
+                  dhcpServers={dhcpServers.filter(({ segment_id, host }) =>
                     routed ? segment_id === segment.id : host === null || segment.hosts.includes(host),
                   )}
                 />
@@ -54,15 +54,15 @@ export function Topology({ networkId: id, routed, subnets }: Props): VNode {
 interface SegmentProps {
   segment: Aggregate
   subnets: readonly Subnet[]
-  seats: readonly DhcpSeat[]
+  dhcpServers: readonly DhcpSeat[]
 }
 
-function Segment({ segment, subnets, seats }: SegmentProps): VNode {
+function Segment({ segment, subnets, dhcpServers }: SegmentProps): VNode {
   const { network_type: type, physical_network: physical, segmentation_id: tag, inventory } = segment
   const families = Object.entries({ IPv4: inventory.ipv4, IPv6: inventory.ipv6 }).filter(
     ([, { total, used }]) => total > 0 || used > 0,
   )
-  const served = seats.some((seat) => seat.alive)
+  const served = dhcpServers.some((server) => server.alive)
   return (
     <article class="segment card" aria-label={`Segment ${labelOf(segment)}`}>
       <header>
@@ -87,28 +87,28 @@ function Segment({ segment, subnets, seats }: SegmentProps): VNode {
         {counted(segment.hosts.length, 'host')}
         {!served && subnets.some((subnet) => subnet.enable_dhcp) && <Badge tone="warn">no DHCP agent</Badge>}
       </h4>
-      <Hosts segment={segment} seats={seats} />
+      <Hosts segment={segment} dhcpServers={dhcpServers} />
     </article>
   )
 }
 
 /** Those that serve DHCP come first, so they are never among the hidden ones. */
-function Hosts({ segment, seats }: Omit<SegmentProps, 'subnets'>): VNode {
+function Hosts({ segment, dhcpServers }: Omit<SegmentProps, 'subnets'>): VNode {
   const [all, setAll] = useState(false)
-  const seatOf = new Map(seats.map((seat) => [seat.host, seat]))
+  const serverOn = new Map(dhcpServers.map((server) => [server.host, server]))
   const disabled = new Set(segment.disabled_hosts)
-  const hosts = segment.hosts.toSorted((a, b) => Number(seatOf.has(b)) - Number(seatOf.has(a)) || naturally(a, b))
+  const hosts = segment.hosts.toSorted((a, b) => Number(serverOn.has(b)) - Number(serverOn.has(a)) || naturally(a, b))
   const shown = all ? hosts : hosts.slice(0, HOSTS_AT_FIRST)
   return (
     <ul class="hosts">
       {shown.map((name) => {
-        const seat = seatOf.get(name)
+        const server = serverOn.get(name)
         return (
           <li key={name}>
             <a href={searchHref(name)}>
               <bdi>{name}</bdi>
             </a>
-            {seat && <Badge tone={seat.alive ? 'good' : 'bad'}>{seat.alive ? 'DHCP' : 'DHCP, silent'}</Badge>}
+            {server && <Badge tone={server.alive ? 'good' : 'bad'}>{server.alive ? 'DHCP' : 'DHCP, silent'}</Badge>}
             {disabled.has(name) && <Badge tone="warn">disabled</Badge>}
           </li>
         )

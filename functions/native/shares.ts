@@ -1,11 +1,11 @@
-import { joinStorage } from '../../../contract/native/feeds.ts'
-import { type ServerSummary, shareRoutes } from '../../../contract/native/shares.ts'
-import type { Storage, StorageInterface } from '../../../contract/native/storage.ts'
-import type { Allocation, ShareServer } from '../../../core/share/model.ts'
-import { retryShareServer, setUpdateSupport } from '../../../core/share/servers/servers.ts'
-import { type StoragePart, storageParts } from '../../../core/share/servers/storage.ts'
-import { implement } from '../../http/endpoints.ts'
-import { takePage } from '../hosts-paging.ts'
+import { joinStorage } from '../../contract/native/feeds.ts'
+import { type ServerSummary, shareRoutes } from '../../contract/native/shares.ts'
+import type { Storage, StorageInterface } from '../../contract/native/storage.ts'
+import type { Allocation, ShareServer } from '../../core/share/model.ts'
+import { retryShareServer, setUpdateSupport } from '../../core/share/servers/servers.ts'
+import { type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
+import { implement } from '../http/endpoints.ts'
+import { takePage } from '../http/pager.ts'
 
 /** Each export costs a read of its rules. Without a limit of the caller's, this keeps a page within a request's time. */
 const PARTS_PER_PAGE = 2000
@@ -56,8 +56,9 @@ function partView({ servers, forwarders }: StoragePart): Omit<Storage, 'host'> {
 
 export const shareEndpoints = implement(shareRoutes, {
   'GET /hosts/:name/storage': async ({ ctx, params, query: { after, limit = PARTS_PER_PAGE } }) => {
-    const page = await takePage(storageParts(ctx, params.name, after), (part) => part.cursor, partView, limit)
-    return { ...joinStorage(params.name, page.items), next: page.next }
+    const parts = storageParts(ctx, params.name, after)
+    const page = await takePage('parts', parts, { cursorOf: (part) => part.cursor, render: partView, limit })
+    return { ...joinStorage(params.name, page.parts), next: page.next }
   },
   'PUT /share-servers/capabilities': async ({ ctx, body }) => {
     const servers = await setUpdateSupport(ctx, body.share_server_ids, body.network_allocation_update_support)
