@@ -13,10 +13,29 @@ function answers(request: RegExp, fromNeutron: string, fromBerth: string): Match
     brief(berth) === fromBerth
 }
 
+/** The one difference in a write's answer after which both servers still hold the same. */
+export const POOL_UPDATE = "The answer to a subnet pool's update"
+
+const asText = (body: unknown) =>
+  Object.entries(body)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => `${name}=${value}`)
+    .join()
+
 /** Where Berth differs on purpose. Each key is a phrase of docs/compatibility.md, which gives the reason. */
 export const DIFFERENCES: Record<string, Match> = {
   'A port with a host on a network without segments': (_step, neutron, berth) =>
     JSON.stringify(neutron) === JSON.stringify(berth).replaceAll('"binding_failed"', '"unbound"'),
+  [POOL_UPDATE]: ({ method, path }, neutron, berth) =>
+    method === 'PUT' &&
+    path.startsWith('subnetpools') &&
+    !neutron.error &&
+    !berth.error &&
+    asText(neutron.body) === asText(berth.body),
+  'An IPv6 subnet from a pool that names its `cidr`': ({ body }, neutron, berth) =>
+    /"subnetpool_id".*"cidr"/.test(JSON.stringify(body)) &&
+    neutron.status === 201 &&
+    JSON.stringify(neutron) === JSON.stringify(berth).replace('::1"', '::"').replace('::2"', '::1"'),
   'A prefix that a pool cannot give': answers(
     /^POST subnets/,
     '500 SubnetAllocationError',

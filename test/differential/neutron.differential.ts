@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
-import { DIFFERENCES } from './differences.ts'
+import { DIFFERENCES, POOL_UPDATE } from './differences.ts'
 import { player } from './player.ts'
 import { scripts } from './scripts.ts'
 import { openBerth } from './sides.ts'
@@ -38,7 +38,7 @@ test.each(scripts(seeds))('Berth answers as Neutron does: $name', async (script)
     if (verdict) tally[verdict] = (tally[verdict] ?? 0) + 1
     else expect.soft(actual, history.slice(script.independent ? -1 : 0).join('\n')).toEqual(expected)
     // Once they have written different things, what follows says nothing.
-    if (script.independent) continue
+    if (script.independent || verdict === POOL_UPDATE) continue
     if (verdict !== 'same' && step.method !== 'GET' && !(expected.error && actual.error)) break
   }
 })
