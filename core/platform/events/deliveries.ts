@@ -12,16 +12,16 @@ import { enqueue, type Task, taskKey } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
 import { runsOf } from './packing.ts'
 
-// What a consumer did not take is put in a letter, and a task delivers it with the usual retries. A dead letter is
+// What a consumer did not take is stored as a delivery, which a task makes with the usual retries. A dead letter is
 // such a task that has failed. The contents lie apart from the task, so that the sweeper does not read them.
 
 export const DELIVER = 'event.deliver'
 
-/** Stands in for a consumer's name in a letter whose writes could not be read as changes. */
+/** Stands in for a consumer's name in a delivery whose writes could not be read as changes. */
 export const UNREAD = 'stream'
 
-/** A letter's task. Its subject names the contents. */
-export type Letter = Task<{ readonly consumer: string }>
+/** A delivery's task. Its subject names the contents. */
+export type Delivery = Task<{ readonly consumer: string }>
 
 export interface Contents {
   readonly changes: readonly Change[]
@@ -29,9 +29,9 @@ export interface Contents {
   readonly writes: readonly Written[]
 }
 
-/** One change or write has two images of under 400 KB, so a letter always fits this many parts. */
+/** One change or write has two images of under 400 KB, so a delivery always fits this many parts. */
 const PARTS = 4
-const PER_LETTER = { count: 200, bytes: 250_000 }
+const PER_DELIVERY = { count: 200, bytes: 250_000 }
 
 function partKeys(subject: string): Key[] {
   return Array.from({ length: PARTS }, (_, part) => ({ pk: `letter#${subject}`, sk: String(part) }))
@@ -40,20 +40,20 @@ function partKeys(subject: string): Key[] {
 /** Stores what a consumer has yet to take, for a task to deliver after `delayMs`. */
 export async function post(ctx: Context, consumer: string, contents: Contents, delayMs: number): Promise<void> {
   const size = (item: unknown): number => Buffer.byteLength(JSON.stringify(item))
-  const letters = [
-    ...runsOf(contents.changes, PER_LETTER, size).map((changes) => ({ changes, writes: [] })),
+  const deliveries = [
+    ...runsOf(contents.changes, PER_DELIVERY, size).map((changes) => ({ changes, writes: [] })),
     ...contents.writes.map((write) => ({ changes: [], writes: [write] })),
   ]
-  for (const letter of letters) {
+  for (const delivery of deliveries) {
     const subject = ctx.random.uuid()
     await transact(ctx, (tx) => {
-      writeContents(tx, subject, letter)
+      writeContents(tx, subject, delivery)
       enqueue(tx, { type: DELIVER }, { subject, input: { consumer }, delayMs })
     })
   }
 }
 
-/** Replaces what a letter holds. Without contents, nothing of it is left but its task. */
+/** Replaces what a delivery holds. Without contents, nothing of it is left but its task. */
 export function writeContents(tx: Transaction, subject: string, contents: Contents | undefined): void {
   const parts = contents ? packInParts(JSON.stringify(contents)) : []
   for (const [n, key] of partKeys(subject).entries()) {
@@ -62,7 +62,7 @@ export function writeContents(tx: Transaction, subject: string, contents: Conten
   }
 }
 
-export async function readContents(ctx: Context, { subject }: Letter): Promise<Contents> {
+export async function readContents(ctx: Context, { subject }: Delivery): Promise<Contents> {
   const packed = (await snapshotRows<string>(ctx, partKeys(subject))).map((row) => row?.data ?? '').join('')
   const { changes = [], writes = [] } = packed ? unpack<Contents>(packed) : {}
   const current = (change: Change): Change => ({
@@ -73,17 +73,17 @@ export async function readContents(ctx: Context, { subject }: Letter): Promise<C
   return { changes: changes.map(current), writes }
 }
 
-export function isDeadLetter(task: Task): task is Letter {
+export function isDeadLetter(task: Task): task is Delivery {
   return task.type === DELIVER && task.state === 'failed'
 }
 
 /** Oldest first. */
-export async function* listDeadLetters(ctx: Context): AsyncGenerator<Letter> {
+export async function* listDeadLetters(ctx: Context): AsyncGenerator<Delivery> {
   requireRole(ctx, 'admin', 'Listing dead letters')
   for await (const task of walkTasks(ctx)) if (isDeadLetter(task)) yield task
 }
 
-export async function getDeadLetter(ctx: Context, id: string): Promise<Letter> {
+export async function getDeadLetter(ctx: Context, id: string): Promise<Delivery> {
   requireRole(ctx, 'admin', 'Handling a dead letter')
   const task = (await getRow<Task>(ctx, taskKey(id, undefined)))?.data
   if (!task || !isDeadLetter(task)) throw notFound('dead_letter', id)

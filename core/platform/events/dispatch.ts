@@ -5,7 +5,7 @@ import { transact } from '../store/transaction.ts'
 import type { TaskType } from '../tasks/task.ts'
 import { changesIn, type Written } from './changes.ts'
 import { type Consumer, offer, type Remainder } from './consumer.ts'
-import { DELIVER, type Letter, post, readContents, UNREAD, writeContents } from './deliveries.ts'
+import { DELIVER, type Delivery, post, readContents, UNREAD, writeContents } from './deliveries.ts'
 
 /** Everything that takes changes. */
 export interface Consumers {
@@ -16,7 +16,7 @@ export interface Consumers {
 
 export interface Dispatched {
   readonly changes: number
-  /** Deliveries that were put in letters. */
+  /** What was stored for a later delivery. */
   readonly deferred: number
 }
 
@@ -24,10 +24,10 @@ const FIRST_RETRY_MS = 1000
 const NOTHING: Remainder = { changes: [], failures: [] }
 
 /**
- * Hands a batch of the stream to every consumer. When this returns, each change has been taken or is in a letter. It
+ * Hands a batch of the stream to every consumer. When this returns, each change has been taken or is in a delivery. It
  * throws only if the table cannot be written, and the batch must then come again.
  *
- * `patience` makes the signal after which slow consumers are left to finish from a letter.
+ * `patience` makes the signal after which slow consumers are left to finish from a delivery.
  */
 export async function dispatch(
   ctx: Context,
@@ -71,32 +71,32 @@ function renewed({ runtime, requestId }: Context): Context {
   return createContext(runtime, SYSTEM, { requestId })
 }
 
-/** The task that delivers a letter. What is taken leaves the letter, so a dead one holds only what kept failing. */
-export function delivering(consumers: Consumers): TaskType<Letter['input']> {
+/** The task that makes a delivery. What is taken leaves the delivery, so a dead one holds only what kept failing. */
+export function delivering(consumers: Consumers): TaskType<Delivery['input']> {
   return {
     type: DELIVER,
-    async run(fenced, letter) {
+    async run(fenced, delivery) {
       // Consumers bear repeats, so they need no fence; with one, all their transactions would conflict.
       const ctx = { ...fenced, fence: undefined }
-      const { changes, writes } = await readContents(ctx, letter)
+      const { changes, writes } = await readContents(ctx, delivery)
       if (writes.length > 0) {
         // Throws if they still cannot be read, where dispatch would only post them again.
         for (const write of writes) changesIn(write)
         await dispatch(ctx, consumers, writes)
       }
       const signal = AbortSignal.timeout(Math.max(0, ctx.deadline - ctx.clock.now()))
-      const left = changes.length > 0 ? await offer(ctx, named(consumers, letter), changes, signal) : NOTHING
+      const left = changes.length > 0 ? await offer(ctx, named(consumers, delivery), changes, signal) : NOTHING
       const kept = left.changes.length > 0 ? { changes: left.changes, writes: [] } : undefined
-      await transact({ ...renewed(ctx), fence: fenced.fence }, (tx) => writeContents(tx, letter.subject, kept))
+      await transact({ ...renewed(ctx), fence: fenced.fence }, (tx) => writeContents(tx, delivery.subject, kept))
       if (!kept) return undefined
       if (left.failures[0]) throw left.failures[0].error
       if (left.changes.length < changes.length) return 'more'
-      throw new Error(`${letter.input.consumer} did not finish in time.`)
+      throw new Error(`${delivery.input.consumer} did not finish in time.`)
     },
   }
 }
 
-function named({ feed, others }: Consumers, { input: { consumer: name } }: Letter): Consumer {
+function named({ feed, others }: Consumers, { input: { consumer: name } }: Delivery): Consumer {
   const consumer = [feed, ...others].find((candidate) => candidate.name === name)
   if (!consumer) throw new Error(`Nothing named ${name} takes events here. Configure it again, or discard the letter.`)
   return consumer

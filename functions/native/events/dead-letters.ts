@@ -2,9 +2,9 @@ import { type BerthEvent, timestamp } from '../../../contract/events/event.ts'
 import { type DeadLetterContents, type DeadLetterView, deadLetterRoutes } from '../../../contract/native/events.ts'
 import type { Change } from '../../../core/platform/domain.ts'
 import {
+  type Delivery,
   discardDeadLetter,
   getDeadLetter,
-  type Letter,
   listDeadLetters,
   readContents,
   replayDeadLetter,
@@ -13,7 +13,7 @@ import { renderEvent } from '../../events/render.ts'
 import { implement } from '../../http/endpoints.ts'
 import { byId, takePage } from '../../http/pager.ts'
 
-function renderDeadLetter({ id, input, lastError = '', createdAt }: Letter): DeadLetterView {
+function renderDeadLetter({ id, input, lastError = '', createdAt }: Delivery): DeadLetterView {
   return { id, consumer: input.consumer, error: lastError, created_at: timestamp(createdAt) }
 }
 
