@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
+import { DOMAINS } from '../core/domains.ts'
 import { reportHost } from '../core/hosts/reports.ts'
 import { createNetwork } from '../core/network/networks.ts'
 import { createPort, type NewPort } from '../core/network/ports/ports.ts'
@@ -9,6 +10,7 @@ import { systemClock, systemRandom } from '../core/platform/system.ts'
 import { createHandlers } from '../functions/events/handlers.ts'
 import { type Engine, type ObservedCall, openEngine } from '../local/engine/engine.ts'
 import { inProcessClient } from '../local/engine/transport.ts'
+import { OpenStack } from '../openstack/cloud.ts'
 import { type Figure, rounded } from './figure.ts'
 import { drive } from './timing.ts'
 
@@ -31,6 +33,8 @@ function instanceOn(engine: Engine, delayMs = 0): Runtime {
     random: systemRandom,
     log: { info: ignore, warn: ignore, error: ignore },
     modules: [],
+    domains: DOMAINS,
+    openstack: new OpenStack(),
   }
 }
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { ConnectionOptions, Credentials } from '../client/client.ts'
-import type { NameOrId } from '../client/login.ts'
 import { nodeFetch } from '../client/node-fetch.ts'
+import type { NameOrId } from '../openstack/keystone.ts'
 import type { Cloud } from './clouds.ts'
 import { readTextFile } from './text-file.ts'
 

@@ -10,10 +10,10 @@ import { ServiceCalls } from './services.ts'
 import { ShareCalls } from './shares.ts'
 import { TaskCalls } from './tasks.ts'
 
+export type { Credentials } from '../openstack/keystone.ts'
 export type { ConnectionOptions, RequestOptions } from './connection.ts'
 export { Connection, path } from './connection.ts'
 export { ApiError, ConnectionError } from './errors.ts'
-export type { Credentials } from './login.ts'
 
 /** Berth's API, typed. Routes that have no call of their own are reached through `connection`. */
 export class BerthClient {

@@ -1,7 +1,7 @@
 import { parseJson, toJson } from '../contract/json.ts'
 import { PATH_HEADER } from '../contract/path-header.ts'
-import { ApiError, apiErrorOf, ConnectionError } from './errors.ts'
-import { type Credentials, loginRequest } from './login.ts'
+import { type Credentials, KeystoneSession } from '../openstack/keystone.ts'
+import { apiErrorOf, ConnectionError } from './errors.ts'
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>
 
@@ -52,11 +52,16 @@ export class Connection {
   /** The deployment's root, with no slash at the end. */
   readonly url: string
   private readonly options: ConnectionOptions
-  private session: Promise<string> | undefined
+  private readonly session: KeystoneSession
 
   constructor(options: ConnectionOptions) {
     this.url = options.url.replace(/(\/identity(\/v3)?)?\/*$/, '')
     this.options = options
+    this.session = new KeystoneSession(options.credentials, async (body) => {
+      const answer = await this.retry('POST', '/identity/v3/auth/tokens', { body }, true)
+      if (answer.headers.has('X-Subject-Token')) return answer
+      throw new ConnectionError(`${this.url} answered the login with no token. Is that Berth's address?`)
+    })
   }
 
   /** Calls any route, of any dialect, and answers its JSON. `target` begins at the root: `/v1/hosts`. */
@@ -70,37 +75,15 @@ export class Connection {
   }
 
   /** Like {@link request}, for an answer that is not JSON or whose headers matter. */
-  async send(method: string, target: string, options: RequestOptions = {}): Promise<Answer> {
-    const sendWith = (token: string): Promise<Answer> =>
-      this.retry(method, target, { ...options, headers: { ...options.headers, 'X-Auth-Token': token } })
-    const session = this.token()
-    const token = await session
-    try {
-      return await sendWith(token)
-    } catch (error) {
-      if (!(error instanceof ApiError) || error.status !== 401 || 'token' in this.options.credentials) throw error
-      // Requests that find the same token expired share one new login.
-      if (this.session === session) this.session = undefined
-      return sendWith(await this.token())
-    }
+  send(method: string, target: string, options: RequestOptions = {}): Promise<Answer> {
+    return this.session.authorized((token) =>
+      this.retry(method, target, { ...options, headers: { ...options.headers, 'X-Auth-Token': token } }),
+    )
   }
 
   /** The token in use. The first call logs in. */
-  token(): Promise<string> {
-    this.session ??= this.logIn().catch((error: unknown) => {
-      this.session = undefined
-      throw error
-    })
-    return this.session
-  }
-
-  private async logIn(): Promise<string> {
-    const { credentials } = this.options
-    if ('token' in credentials) return credentials.token
-    const answer = await this.retry('POST', '/identity/v3/auth/tokens', { body: loginRequest(credentials) }, true)
-    const token = answer.headers.get('X-Subject-Token')
-    if (!token) throw new ConnectionError(`${this.url} answered the login with no token. Is that Berth's address?`)
-    return token
+  async token(): Promise<string> {
+    return (await this.session.login()).token
   }
 
   private async retry(method: string, target: string, options: RequestOptions, harmless = false): Promise<Answer> {

@@ -1,19 +1,8 @@
 import type { HostCredential, NewHostCredential } from '../contract/native/credentials.ts'
+import type { TokenInfo } from '../openstack/keystone.ts'
 import { Calls } from './calls.ts'
 
-interface Named {
-  readonly id: string
-  readonly name: string
-}
-
-/** The parts of Keystone's token that say who is logged in. */
-export interface TokenInfo {
-  readonly user: Named
-  readonly project?: Named
-  readonly roles?: readonly Named[]
-  readonly issued_at: string
-  readonly expires_at: string
-}
+export type { TokenInfo }
 
 export class IdentityCalls extends Calls {
   async whoami(): Promise<TokenInfo> {

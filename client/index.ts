@@ -1,5 +1,6 @@
 // What `berth-ipam` exports.
 
+export type { Credentials, NameOrId } from '../openstack/keystone.ts'
 export type * from './admin.ts'
 export { BerthClient } from './client.ts'
 export type * from './config.ts'
@@ -9,7 +10,6 @@ export type * from './events.ts'
 export type * from './hosts.ts'
 export type * from './identity.ts'
 export type * from './inventory.ts'
-export type { Credentials, NameOrId } from './login.ts'
 export type * from './networks.ts'
 export type * from './services.ts'
 export type * from './services-types.ts'

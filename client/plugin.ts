@@ -6,7 +6,6 @@ export type * from '../core/services/plugin.ts'
 export type {
   Abilities,
   Call,
-  Contents,
   DriverPlugin,
   Export,
   NetworkInfo,
@@ -23,4 +22,4 @@ export type {
   NetworkRequest,
   Place,
 } from '../core/share/backends/helpers/helper.ts'
-export type { Allocation, Link } from '../core/share/model.ts'
+export type { Allocation, Contents, Link } from '../core/share/model.ts'

@@ -1,15 +1,25 @@
+import { dhcpDomain } from './dhcp/domain.ts'
 import { hostsDomain } from './hosts/domain.ts'
 import { identityDomain } from './identity/domain.ts'
 import { networkDomain } from './network/domain.ts'
-import { registerPortHolders } from './network/ports/held.ts'
+import { placementDomain } from './placement/domain.ts'
+import { configRecords } from './platform/config/record.ts'
 import type { Domain } from './platform/domain.ts'
-import { eventsDomain } from './platform/events/domain.ts'
+import { eventSettings } from './platform/events/settings.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
 
-/** A function, because some domains are built on this list themselves. */
-export function domains(): readonly Domain[] {
-  return [identityDomain, networkDomain, hostsDomain, servicesDomain, shareDomain, eventsDomain]
-}
+/** The task that delivers events is not here: it is made with the consumers that it serves. */
+const platformDomain: Domain = { collections: [configRecords], settings: [eventSettings] }
 
-registerPortHolders(domains)
+/** Every part of Berth. */
+export const DOMAINS: readonly Domain[] = [
+  identityDomain,
+  networkDomain,
+  hostsDomain,
+  dhcpDomain,
+  placementDomain,
+  servicesDomain,
+  shareDomain,
+  platformDomain,
+]

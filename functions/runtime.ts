@@ -1,6 +1,8 @@
 import { Resource } from 'sst/resource'
+import { DOMAINS } from '../core/domains.ts'
 import type { Runtime } from '../core/platform/context.ts'
 import { systemClock, systemRandom } from '../core/platform/system.ts'
+import { OpenStack } from '../openstack/cloud.ts'
 import { dynamoDbClient } from './dynamodb.ts'
 import { createLog } from './log.ts'
 import { modules } from './plugins.ts'
@@ -33,5 +35,7 @@ export function lambdaRuntime(): Runtime {
     // Unbuffered, because a sandbox is frozen as soon as it has answered.
     log: createLog(process.stdout),
     modules,
+    domains: DOMAINS,
+    openstack: new OpenStack(),
   }
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { DOMAINS } from '../core/domains.ts'
 import { noteStart } from '../core/hosts/heartbeats.ts'
 import { beAlone } from '../core/operations/backup/pause.ts'
 import { applyConfigFile } from '../core/platform/config/apply.ts'
@@ -7,6 +8,7 @@ import { createContext, type Runtime, SYSTEM } from '../core/platform/context.ts
 import { readMode } from '../core/platform/store/mode.ts'
 import { systemClock, systemRandom } from '../core/platform/system.ts'
 import { createApp } from '../functions/app.ts'
+import { OpenStack } from '../openstack/cloud.ts'
 import { provideAdmin, tokenKeyIn } from './data-folder.ts'
 import { requireFolderFormat } from './data-format.ts'
 import { type ListenOptions, listen } from './listener.ts'
@@ -51,7 +53,15 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     const { table, engine, stream, close } = await openTable(options)
     closers.push(close)
 
-    const runtime: Runtime = { table, clock: systemClock, random: systemRandom, log, modules }
+    const runtime: Runtime = {
+      table,
+      clock: systemClock,
+      random: systemRandom,
+      log,
+      modules,
+      domains: DOMAINS,
+      openstack: new OpenStack(),
+    }
     // A table of a newer format is refused here.
     const restoring = (await readMode(createContext(runtime, SYSTEM)))?.restoring
     const app = createApp(runtime, { tokenKey: options.tokenKey || tokenKeyIn(data), publicUrl })

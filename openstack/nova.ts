@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { nameFor } from './placement.ts'
-import type { Call } from './session.ts'
+import type { Call } from './request.ts'
 
 const Aggregate = v.object({
   id: v.number(),
@@ -10,18 +10,27 @@ const Aggregate = v.object({
 })
 type Aggregate = v.InferOutput<typeof Aggregate>
 
-/** Makes the segment's host aggregate hold these hosts, as far as Nova knows them, and answers its UUID. */
-export async function putAggregate(nova: Call, segmentId: string, hosts: readonly string[]): Promise<string> {
-  const aggregate = (await find(nova, segmentId)) ?? (await create(nova, segmentId))
-  await setHosts(nova, aggregate, hosts)
-  return aggregate.uuid
+/** The host aggregates of segments. */
+export interface Aggregates {
+  /** Makes the segment's aggregate hold these hosts, as far as Nova knows them, and answers its UUID. */
+  put(segmentId: string, hosts: readonly string[]): Promise<string>
+  delete(segmentId: string): Promise<void>
 }
 
-export async function deleteAggregate(nova: Call, segmentId: string): Promise<void> {
-  const aggregate = await find(nova, segmentId)
-  if (!aggregate) return
-  await setHosts(nova, aggregate, [])
-  await nova('DELETE', `/os-aggregates/${aggregate.id}`, { tolerated: [404] })
+export function hostAggregates(nova: Call): Aggregates {
+  return {
+    async put(segmentId, hosts) {
+      const aggregate = (await find(nova, segmentId)) ?? (await create(nova, segmentId))
+      await setHosts(nova, aggregate, hosts)
+      return aggregate.uuid
+    },
+    async delete(segmentId) {
+      const aggregate = await find(nova, segmentId)
+      if (!aggregate) return
+      await setHosts(nova, aggregate, [])
+      await nova('DELETE', `/os-aggregates/${aggregate.id}`, { tolerated: [404] })
+    },
+  }
 }
 
 async function find(nova: Call, segmentId: string): Promise<Aggregate | undefined> {

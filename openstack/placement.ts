@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { Call } from './session.ts'
+import type { Call } from './request.ts'
 
 const Inventory = v.looseObject({ total: v.number(), reserved: v.number() })
 const Inventories = v.object({ resource_provider_generation: v.number(), inventories: v.record(v.string(), Inventory) })
@@ -12,8 +12,24 @@ export function nameFor(segmentId: string): string {
   return `Neutron segment id ${segmentId}`
 }
 
-/** Creates the segment's resource provider if need be, and sets its inventory. A conflict is thrown, and tried again. */
-export async function putProvider(placement: Call, segmentId: string, wanted: Ipv4Inventory): Promise<void> {
+/** The resource providers of segments. A conflict is thrown, and the caller tries again. */
+export interface Providers {
+  /** Creates the segment's provider if need be, and sets its inventory. */
+  put(segmentId: string, inventory: Ipv4Inventory): Promise<void>
+  /** Makes this the provider's one aggregate: Nova takes every aggregate of the provider for the segment's. */
+  associate(segmentId: string, aggregate: string): Promise<void>
+  delete(segmentId: string): Promise<unknown>
+}
+
+export function resourceProviders(placement: Call): Providers {
+  return {
+    put: (segmentId, inventory) => put(placement, segmentId, inventory),
+    associate: (segmentId, aggregate) => associate(placement, segmentId, aggregate),
+    delete: (segmentId) => placement('DELETE', `/resource_providers/${segmentId}`, { tolerated: [404] }),
+  }
+}
+
+async function put(placement: Call, segmentId: string, wanted: Ipv4Inventory): Promise<void> {
   const path = `/resource_providers/${segmentId}/inventories`
   let found = await placement('GET', path, { tolerated: [404] })
   if (found.status === 404) {
@@ -27,14 +43,9 @@ export async function putProvider(placement: Call, segmentId: string, wanted: Ip
   await placement('PUT', path, { body: { ...current, inventories: { ...current.inventories, IPV4_ADDRESS } } })
 }
 
-/** Makes this the provider's one aggregate: Nova takes every aggregate of the provider for the segment's. */
-export async function associate(placement: Call, segmentId: string, aggregate: string): Promise<void> {
+async function associate(placement: Call, segmentId: string, aggregate: string): Promise<void> {
   const path = `/resource_providers/${segmentId}/aggregates`
   const current = v.parse(Aggregates, (await placement('GET', path)).body)
   if (current.aggregates.join() !== aggregate)
     await placement('PUT', path, { body: { ...current, aggregates: [aggregate] } })
-}
-
-export async function deleteProvider(placement: Call, segmentId: string): Promise<void> {
-  await placement('DELETE', `/resource_providers/${segmentId}`, { tolerated: [404] })
 }

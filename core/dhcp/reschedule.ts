@@ -9,9 +9,8 @@ import type { Change, Reaction, Sweep } from '../platform/domain.ts'
 import { isRefusal } from '../platform/errors.ts'
 import { untilReadable } from '../platform/events/reactions.ts'
 import { collect, getRow } from '../platform/store/read.ts'
-import { type Transaction, transact } from '../platform/store/transaction.ts'
+import { transact } from '../platform/store/transaction.ts'
 import { Paused } from '../platform/store/write-gate.ts'
-import { runLeased } from '../platform/tasks/run.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
 import type { Occasion } from './assignments.ts'
 import { ANY_FABRIC, groups, loadKey, pins } from './model.ts'
@@ -68,23 +67,6 @@ async function scheduleOrNote(ctx: Context, networkId: string, failures: Failure
 
 function rethrow(failures: Failures): void {
   if (failures.size > 0) throw [...failures.values()][0]
-}
-
-/** Commits a change of a host. If the plan asks for it, the host's DHCP servers follow before this returns. */
-export async function transactAndReschedule<T>(
-  ctx: Context,
-  host: string,
-  plan: (tx: Transaction) => Promise<{ result: T; reschedule: boolean }>,
-): Promise<T> {
-  const { result, lease } = await transact(ctx, async (tx) => {
-    const { result, reschedule } = await plan(tx)
-    return {
-      result,
-      lease: reschedule && enqueue(tx, rescheduleTask, { subject: host, input: { host }, leased: true }),
-    }
-  })
-  if (lease) await runLeased(ctx, rescheduleTask, lease)
-  return result
 }
 
 async function fitHost(ctx: Context, name: string): Promise<Host | undefined> {

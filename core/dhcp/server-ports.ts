@@ -1,8 +1,8 @@
 import type { Host } from '../hosts/model.ts'
+import { reaches } from '../hosts/model.ts'
 import { inventories } from '../network/allocation/inventory.ts'
 import { DHCP_OWNER, isSelfAddressed, type Port, ports, type Subnet } from '../network/model.ts'
 import { MAX_ADDRESSES } from '../network/ports/addressing.ts'
-import { segmentsReached } from '../network/ports/eligibility.ts'
 import { deletePort, planCreatePort, planUpdatePort } from '../network/ports/ports.ts'
 import { portView } from '../network/ports/view.ts'
 import type { Topology } from '../network/topology/topology.ts'
@@ -79,7 +79,7 @@ export async function deleteServerPort(ctx: Context, id: string): Promise<void> 
 
 function isBound({ topology, host, port }: Post): boolean {
   if (port?.data.host !== (host?.name ?? '')) return false
-  return !host || segmentsReached(topology, host).some(({ id }) => id === port.data.boundSegmentId)
+  return !host || topology.segments.some((segment) => segment.id === port.data.boundSegmentId && reaches(host, segment))
 }
 
 async function withRoom(ctx: Context, topology: Topology, subnets: readonly Subnet[]): Promise<Subnet[]> {

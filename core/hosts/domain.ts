@@ -1,17 +1,15 @@
-import { groups, pins } from '../dhcp/model.ts'
-import { reassignTask } from '../dhcp/pinning.ts'
-import { agentCountSweep, lostPortReaction, rescheduleTask, silenceSweep, starvedSweep } from '../dhcp/reschedule.ts'
-import { leaseReaction } from '../dhcp/watch.ts'
-import { syncStates, syncTask } from '../placement/sync/queue.ts'
-import { resyncSweep, resyncTask, syncReaction } from '../placement/sync/triggers.ts'
+import { hostReach } from '../network/topology/hooks.ts'
 import type { Domain } from '../platform/domain.ts'
-import { hosts } from './model.ts'
-import { dhcpSettings, placementSettings } from './settings.ts'
+import { getHost, hosts, reaches } from './model.ts'
+import { dhcpSettings } from './settings.ts'
 
 export const hostsDomain: Domain = {
-  collections: [hosts, groups, pins, syncStates],
-  tasks: [rescheduleTask, reassignTask, syncTask, resyncTask],
-  settings: [dhcpSettings, placementSettings],
-  reactions: [leaseReaction, lostPortReaction, syncReaction],
-  sweeps: [silenceSweep, starvedSweep, agentCountSweep, resyncSweep],
+  collections: [hosts],
+  settings: [dhcpSettings],
+  hooks: [
+    hostReach.with(async (ctx, name, segments) => {
+      const host = (await getHost(ctx, name))?.data
+      return host ? segments.filter((segment) => reaches(host, segment)) : []
+    }),
+  ],
 }

@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util'
-import { transactAndReschedule } from '../dhcp/reschedule.ts'
 import { requireHostAccess, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { isRefusal, notFound } from '../platform/errors.ts'
+import { Hook } from '../platform/hooks.ts'
 import type { Row } from '../platform/store/item.ts'
 import { getRow } from '../platform/store/read.ts'
 import { born, patched } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
+import { type Plan, transact } from '../platform/store/transaction.ts'
+import { runLeased } from '../platform/tasks/run.ts'
+import { enqueue, type TaskType } from '../platform/tasks/task.ts'
 import {
   eachWithHeartbeat,
   type Heartbeat,
@@ -24,6 +27,9 @@ export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | '
 
 /** What only an admin decides. */
 export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'description' | 'dhcpDescription'>>
+
+/** Tasks for when the DHCP that a host offers has changed, or the host has come back. */
+export const dhcpOfferFollowers = new Hook<TaskType<{ readonly host: string | null }>>()
 
 /** Stores a report, which is also a heartbeat. One that changes nothing writes the heartbeat alone. */
 export async function reportHost(ctx: Context, name: string, report: HostReport = {}): Promise<HostView> {
@@ -109,6 +115,24 @@ export async function requireHost(ctx: Context, name: string): Promise<Row<Host>
   const row = await getHost(ctx, name)
   if (!row) throw notFound('host', name)
   return row
+}
+
+/** Commits a change of a host. If the plan asks for it, the host's DHCP servers follow before this returns. */
+async function transactAndReschedule<T>(
+  ctx: Context,
+  host: string,
+  plan: Plan<{ result: T; reschedule: boolean }>,
+): Promise<T> {
+  const { result, leased } = await transact(ctx, async (tx) => {
+    const { result, reschedule } = await plan(tx)
+    const types = reschedule ? dhcpOfferFollowers.all(ctx) : []
+    return {
+      result,
+      leased: types.map((type) => [type, enqueue(tx, type, { subject: host, input: { host }, leased: true })] as const),
+    }
+  })
+  for (const [type, lease] of leased) await runLeased(ctx, type, lease)
+  return result
 }
 
 function newHost(ctx: Context, name: string): Host {

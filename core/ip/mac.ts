@@ -1,4 +1,3 @@
-import type { Random } from '../platform/context.ts'
 import type { Address } from './address.ts'
 import type { Prefix } from './prefix.ts'
 
@@ -12,7 +11,7 @@ export function parseMac(text: string): string | undefined {
 }
 
 /** A MAC from the locally administered block that OpenStack uses. */
-export function randomMac(random: Random): string {
+export function randomMac(random: { below(bound: number): number }): string {
   const tail = random.below(2 ** 24)
   return withColons(`fa163e${tail.toString(16).padStart(6, '0')}`)
 }

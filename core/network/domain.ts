@@ -1,7 +1,12 @@
 import type { Domain } from '../platform/domain.ts'
-import { quotaSettings, quotas } from '../platform/quota/limits.ts'
+import { quotaSettings, quotas } from '../platform/quota/model.ts'
 import { applyQuotaTask } from '../platform/quota/quotas.ts'
 import { allocationSettings } from './allocation/settings.ts'
+import { checkLanes } from './check/lanes.ts'
+import { checkNetworks } from './check/networks.ts'
+import { checkSubnetPools } from './check/pools.ts'
+import { checkQuotas } from './check/quota.ts'
+import { checkTopologies } from './check/topology.ts'
 import { networks, ports, segments, subnets } from './model.ts'
 import { networkCreator } from './networks.ts'
 import { subnetPools } from './pools/model.ts'
@@ -17,6 +22,14 @@ import { networkSettings } from './topology/mtu.ts'
 export const networkDomain: Domain = {
   collections: [networks, segments, subnets, ports, subnetPools, segmentRanges, quotas],
   settings: [allocationSettings, networkSettings, quotaSettings, segmentSettings],
+  checks: {
+    networks: checkNetworks,
+    topologies: checkTopologies,
+    lanes: checkLanes,
+    quotas: checkQuotas,
+    'subnet pools': checkSubnetPools,
+  },
+  derived: ['address', 'mac', 'segmentation', 'prefixes', 'topology', 'slot', 'page', 'usage'],
   tasks: [
     networkCreator.task,
     subnetCreator.task,

@@ -41,6 +41,4 @@ export const networkError = defineErrors({
   port_bound: 'conflict',
   host_not_connected: 'conflict',
   host_cannot_reach_addresses: 'conflict',
-  // Quotas
-  over_quota: 'conflict',
 })

@@ -1,4 +1,6 @@
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb'
+import type { OpenStack } from '../../openstack/cloud.ts'
+import type { Domain } from './domain.ts'
 import type { Row } from './store/item.ts'
 
 export interface Clock {
@@ -25,6 +27,9 @@ export interface Runtime {
   readonly clock: Clock
   readonly random: Random
   readonly log: Log
+  readonly openstack: Pick<OpenStack, 'open'>
+  /** The parts of Berth. Through this a lower one reaches what higher ones have registered. */
+  readonly domains: readonly Domain[]
   /** The default exports of the plug-in modules built into this deployment, besides Berth's own. */
   readonly modules: readonly unknown[]
 }

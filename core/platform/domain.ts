@@ -1,6 +1,7 @@
-import type { PortHolderType } from '../network/ports/held.ts'
+import type { Survey } from './check/snapshot.ts'
 import type { Sections, Settings } from './config/settings.ts'
 import type { Actor, Context } from './context.ts'
+import type { Registration } from './hooks.ts'
 import type { Collection } from './store/collection.ts'
 import type { Resource } from './store/resource.ts'
 import type { Migration } from './tasks/migrations.ts'
@@ -45,7 +46,15 @@ export interface Domain {
   readonly settings?: readonly Settings<unknown>[]
   readonly reactions?: readonly Reaction[]
   readonly sweeps?: readonly Sweep[]
-  readonly portHolders?: readonly PortHolderType[]
+  /** The rules of `berth check`, by what they are about. */
+  readonly checks?: Readonly<Record<string, (survey: Survey) => void>>
+  /** The families of rows that follow from its resources, besides indexes. A repair may write only these. */
+  readonly derived?: readonly string[]
+  readonly hooks?: readonly Registration[]
   /** Faults of a configuration that its sections' schemas cannot see, each naming section, key and cause. */
   checkConfig?(ctx: Context, next: Sections, current: Sections): Promise<string[]>
+  /** Claims a section whose name the operator has chosen. */
+  ownsSection?(sections: Sections, name: string): boolean
+  /** Acts on a new configuration at once. It may fail, so one of the domain's sweeps must do the same. */
+  configApplied?(ctx: Context): Promise<void>
 }

@@ -45,6 +45,7 @@ export const refusal = defineErrors({
   stale_revision: 'stale',
   idempotency_key_reused: 'conflict',
   lease_lost: 'conflict',
+  over_quota: 'conflict',
   too_large: 'too_large',
   overloaded: 'unavailable',
   newer_format: 'unavailable',
@@ -59,4 +60,9 @@ export function notFound(kind: string, id: string): BerthError {
 /** Whether `error` is a refusal, and if codes are given, one of those. */
 export function isRefusal(error: unknown, ...codes: string[]): error is BerthError {
   return error instanceof BerthError && (codes.length === 0 || codes.includes(error.code))
+}
+
+/** The refusal for a second resource with one id. */
+export function idTaken(kind: string, id: string): () => BerthError {
+  return () => refusal('conflict', `A ${kind} with id ${id} exists already.`)
 }

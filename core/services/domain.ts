@@ -1,4 +1,6 @@
+import { portHolders } from '../network/ports/held.ts'
 import type { Domain } from '../platform/domain.ts'
+import { checkServices } from './check.ts'
 import { cleanup } from './cleanup.ts'
 import { floatingPorts, vnicPorts } from './held-ports.ts'
 import * as model from './model.ts'
@@ -20,7 +22,9 @@ export const servicesDomain: Domain = {
   tasks: [abandonNetwork],
   settings: [serviceSettings],
   reactions: [cleanup],
-  portHolders: [vnicPorts, floatingPorts],
+  checks: { services: checkServices },
+  derived: ['vnic_tally'],
+  hooks: [portHolders.with(vnicPorts), portHolders.with(floatingPorts)],
   async checkConfig(ctx, next) {
     const name = next.services?.default_network_service ?? DEFAULT_SERVICE
     const enabled = await enabledNames(ctx)

@@ -7,8 +7,15 @@ import { type Key, keyId, keyPart } from '../platform/store/item.ts'
 import { usageId } from './backends/backends.ts'
 import { backsEnd, endsOf, serviceNetworks } from './backends/helpers/service-network.ts'
 import { isRetired } from './members.ts'
-import { accessRules, type ShareServer, shareNetworks, shareServers, shares, snapshots } from './model.ts'
-import { securityServices } from './networks/security-services.ts'
+import {
+  accessRules,
+  type ShareServer,
+  securityServices,
+  shareNetworks,
+  shareServers,
+  shares,
+  snapshots,
+} from './model.ts'
 import { backsAllocation } from './servers/held-ports.ts'
 import { shareTypes } from './types/types.ts'
 

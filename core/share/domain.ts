@@ -1,18 +1,19 @@
-import { configRecords } from '../platform/config/record.ts'
+import { portHolders } from '../network/ports/held.ts'
 import type { Domain } from '../platform/domain.ts'
 import { checkShareConfig } from './backends/config-check.ts'
 import { serviceNetworks } from './backends/helpers/service-network.ts'
 import { backendStates } from './backends/pools.ts'
+import { isPluginSection } from './backends/sections.ts'
+import { checkShares } from './check.ts'
 import { hostWork } from './jobs/host-work.ts'
 import { spreadJobs } from './jobs/jobs.ts'
 import { provisionShare, removeShare } from './jobs/shares.ts'
 import { messageSweep, userMessages } from './messages.ts'
-import { accessRules, shareNetworks, shareServers, shares, snapshots } from './model.ts'
+import { accessRules, securityServices, shareNetworks, shareServers, shares, snapshots } from './model.ts'
 import { abandonedSubnetSweep } from './networks/abandoned-subnets.ts'
 import { changeNetwork } from './networks/change.ts'
-import { securityServices } from './networks/security-services.ts'
 import { deleteServer } from './servers/delete.ts'
-import { flatNetworkSweep } from './servers/flat-sweep.ts'
+import { alignFlatNetworks, flatNetworkSweep } from './servers/flat-sweep.ts'
 import { forwarderPorts, serverPorts } from './servers/held-ports.ts'
 import { idleServerSweep } from './servers/servers.ts'
 import { setUpServer } from './servers/setup.ts'
@@ -34,7 +35,6 @@ export const shareDomain: Domain = {
     userMessages,
     backendStates,
     serviceNetworks,
-    configRecords,
   ],
   tasks: [
     setUpServer,
@@ -51,6 +51,10 @@ export const shareDomain: Domain = {
   ],
   settings: [shareSettings],
   sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep],
-  portHolders: [serverPorts, forwarderPorts],
+  checks: { shares: checkShares },
+  derived: ['share_usage', 'share_type.usage', 'share_roster'],
+  hooks: [portHolders.with(serverPorts), portHolders.with(forwarderPorts)],
   checkConfig: checkShareConfig,
+  ownsSection: isPluginSection,
+  configApplied: alignFlatNetworks,
 }

@@ -1,4 +1,5 @@
 import { defineErrors } from '../platform/errors.ts'
+import type { ShareNetwork } from './model.ts'
 
 /** Every refusal of the share domain, besides those in core/platform/errors.ts. */
 export const shareError = defineErrors({
@@ -30,3 +31,9 @@ export const shareError = defineErrors({
   invalid_access: 'invalid',
   access_exists: 'invalid',
 })
+
+export function requireSteady({ id, status, change }: ShareNetwork): void {
+  if (status === 'active' && !change) return
+  const state = change ? 'network_change. Wait until it is active' : `${status}. An admin can reset its status`
+  throw shareError('share_network_not_active', `Share network ${id} is in ${state}.`)
+}

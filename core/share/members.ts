@@ -7,7 +7,7 @@ import type { Resource } from '../platform/store/resource.ts'
 import { Retry } from '../platform/store/retry.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { confirmRows } from '../platform/store/transactional-read.ts'
-import type { Contents } from './backends/drivers/driver.ts'
+import type { Contents } from './model.ts'
 import { type AccessRule, accessRules, type Share, type ShareServer, shareServers, shares, snapshots } from './model.ts'
 import { holdUsage } from './usage.ts'
 

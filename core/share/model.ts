@@ -269,3 +269,32 @@ export const accessRules = new JobCollection<AccessRule, 'share' | 'grant'>({
     },
   },
 })
+
+export const SECURITY_SERVICE_TYPES = ['ldap', 'kerberos', 'active_directory'] as const
+
+/** A directory that share servers join, to authenticate the clients of their shares. */
+export interface SecurityService extends Resource {
+  readonly projectId: string
+  readonly type: (typeof SECURITY_SERVICE_TYPES)[number]
+  readonly name: string | null
+  readonly description: string | null
+  readonly dnsIp: string | null
+  readonly server: string | null
+  readonly domain: string | null
+  readonly user: string | null
+  readonly ou: string | null
+  /** Written with the share network's own list, so a delete cannot race an attachment. */
+  readonly shareNetworkIds: readonly string[]
+  readonly secrets: { readonly password: string | null }
+}
+
+export const securityServices = new JobCollection<SecurityService, 'project'>({
+  kind: 'security_service',
+  indexes: { project: { of: (service) => service.projectId } },
+})
+
+/** What a server holds. */
+export interface Contents {
+  readonly shares: readonly Share[]
+  readonly snapshots: readonly Snapshot[]
+}

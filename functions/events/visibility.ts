@@ -3,8 +3,14 @@ import type { SubnetPool } from '../../core/network/pools/model.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
 import type { FloatingIp, Instance, Vnic } from '../../core/services/model.ts'
 import type { UserMessage } from '../../core/share/messages.ts'
-import type { AccessRule, ExportLocation, Share, ShareNetwork, Snapshot } from '../../core/share/model.ts'
-import type { SecurityService } from '../../core/share/networks/security-services.ts'
+import type {
+  AccessRule,
+  ExportLocation,
+  SecurityService,
+  Share,
+  ShareNetwork,
+  Snapshot,
+} from '../../core/share/model.ts'
 
 /** What the members of a resource's project may know of it. */
 export type MemberView = (resource: Resource) => Resource

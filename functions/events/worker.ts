@@ -1,5 +1,4 @@
 import type { DynamoDBRecord } from 'aws-lambda'
-import { domains as builtIn } from '../../core/domains.ts'
 import { history } from '../../core/network/history/addresses.ts'
 import { utilization } from '../../core/network/history/utilization.ts'
 import { createContext, type Runtime, SYSTEM } from '../../core/platform/context.ts'
@@ -28,7 +27,10 @@ export interface Worker {
   handle(records: readonly DynamoDBRecord[], requestId?: string): Promise<Dispatched>
 }
 
-export function createWorker(runtime: Runtime, { domains = builtIn(), bus, patienceMs }: WorkerOptions = {}): Worker {
+export function createWorker(
+  runtime: Runtime,
+  { domains = runtime.domains, bus, patienceMs }: WorkerOptions = {},
+): Worker {
   const reactions = domains.flatMap((domain) => domain.reactions ?? []).map(reacting)
   const consumers: Consumers = {
     feed: feed,

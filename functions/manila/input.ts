@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { canonical, instant, parse, queryInteger, text } from '../../contract/values.ts'
 import { refusal } from '../../core/platform/errors.ts'
-import { parseFlag } from '../../core/share/types/specs.ts'
+import { parseFlag } from '../../core/share/backends/extra-specs.ts'
 import { Fault } from './faults.ts'
 import type { Call } from './route.ts'
 

@@ -4,18 +4,12 @@ import type { Context } from '../../core/platform/context.ts'
 import {
   type Limits,
   MAX_LIMIT,
+  type ProjectLimits,
   QUOTA_RESOURCES,
   type QuotaResource,
   UNLIMITED,
-} from '../../core/platform/quota/limits.ts'
-import {
-  defaultQuotas,
-  getQuotas,
-  listQuotas,
-  type ProjectLimits,
-  resetQuotas,
-  setQuotas,
-} from '../../core/platform/quota/quotas.ts'
+} from '../../core/platform/quota/model.ts'
+import { defaultQuotas, getQuotas, listQuotas, resetQuotas, setQuotas } from '../../core/platform/quota/quotas.ts'
 import { parseUpdate, unwrap } from './bodies.ts'
 import { answer, endpoint, noContent, type Router } from './endpoints.ts'
 import { badRequest } from './errors.ts'

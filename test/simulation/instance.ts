@@ -1,7 +1,9 @@
+import { DOMAINS } from '../../core/domains.ts'
 import type { Runtime } from '../../core/platform/context.ts'
 import { isRefusal } from '../../core/platform/errors.ts'
 import { directClient } from '../../local/engine/direct-client.ts'
 import type { Answer } from '../../local/engine/transport.ts'
+import { OpenStack } from '../../openstack/cloud.ts'
 import { seededRandom } from '../support/random.ts'
 import { slowDriver } from '../support/slow-driver.ts'
 import type { Cloud } from './cloud.ts'
@@ -38,6 +40,8 @@ export class Instance {
       random: seededRandom(dice.seed()),
       log: { info() {}, warn: logged, error: logged },
       modules: [slowDriver],
+      domains: DOMAINS,
+      openstack: new OpenStack(),
     }
   }
 

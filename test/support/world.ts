@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest'
+import { DOMAINS } from '../../core/domains.ts'
 import { CONFIG_CACHE_MS, CONFIG_KEY, type Sections } from '../../core/platform/config/settings.ts'
 import { type Caller, type Context, createContext, type Runtime } from '../../core/platform/context.ts'
 import type { Key, Row } from '../../core/platform/store/item.ts'
@@ -7,6 +8,7 @@ import { ensureTable } from '../../core/platform/store/table.ts'
 import { transact } from '../../core/platform/store/transaction.ts'
 import { systemClock } from '../../core/platform/system.ts'
 import { openEngine } from '../../local/engine/engine.ts'
+import { OpenStack } from '../../openstack/cloud.ts'
 import { seededRandom } from './random.ts'
 
 export const ADMIN: Caller = { userId: 'admin', projectId: 'ad'.repeat(16), roles: ['admin', 'member', 'reader'] }
@@ -34,6 +36,8 @@ export async function openWorld({ seed = 1, modules = [] as unknown[] } = {}) {
     random: seededRandom(seed * 1000 + instances++),
     log: { info: logger('info'), warn: logger('warn'), error: logger('error') },
     modules,
+    domains: DOMAINS,
+    openstack: new OpenStack(),
   })
   const runtime = instance()
   await ensureTable(runtime)

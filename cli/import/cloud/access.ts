@@ -1,25 +1,21 @@
 import type { Fetch } from '../../../client/connection.ts'
-import { apiErrorOf, ConnectionError } from '../../../client/errors.ts'
+import { ApiError, apiErrorOf, ConnectionError } from '../../../client/errors.ts'
 import { nodeFetch } from '../../../client/node-fetch.ts'
+import { identityRoot, KeystoneSession, type NameOrId, type Proof } from '../../../openstack/keystone.ts'
 import { type Cloud, findFile, readClouds } from '../../clouds.ts'
 import { readTextFile } from '../../text-file.ts'
 
 const TIMEOUT_MS = 120_000
 const PAGE = 500
 
-interface Service {
-  readonly type: string
-  readonly endpoints?: readonly { interface: string; region?: string; region_id?: string; url: string }[]
-}
-
 /** Reads another cloud's lists. Apart from the login it sends nothing but GETs. */
 export class SourceCloud {
   private readonly name: string
   private readonly cloud: Cloud
   private readonly fetch: Fetch
-  private token: string | undefined
+  private readonly session: KeystoneSession
   private network = ''
-  private identity: string | undefined
+  private readonly identity: string | undefined
 
   /** By its entry in clouds.yaml. */
   static async open(name: string, env: NodeJS.ProcessEnv): Promise<SourceCloud> {
@@ -28,7 +24,7 @@ export class SourceCloud {
     const clouds = readClouds(file)
     if (!clouds.has(name)) throw new Error(`${file} has no cloud ${name}. It has: ${[...clouds.keys()].join(', ')}.`)
     const source = new SourceCloud(name, { ...clouds.get(name), ...(secure && readClouds(secure).get(name)) })
-    await source.logIn()
+    await source.findNeutron()
     return source
   }
 
@@ -38,6 +34,9 @@ export class SourceCloud {
     const { cacert, verify = '', insecure = '' } = cloud
     const trusting = /^(false|no|off)$/i.test(verify) || /^(true|yes|on|1)$/i.test(insecure)
     this.fetch = nodeFetch({ ca: cacert && readTextFile(cacert), rejectUnauthorized: !trusting })
+    const proof = this.proof(cloud.auth_type ?? '')
+    this.identity = 'token' in proof ? undefined : identityRoot(this.setting('auth_url'))
+    this.session = new KeystoneSession(proof, (body) => this.send(`${this.identity}/auth/tokens`, '', body))
   }
 
   /** Every page of one of Neutron's collections, or `undefined` if this Neutron does not have it. */
@@ -70,57 +69,46 @@ export class SourceCloud {
   }
 
   private async get(url: string, absent: readonly number[]): Promise<Record<string, unknown> | undefined> {
-    let response = await this.send(url)
-    if (response.status === 401 && this.identity) {
-      await this.logIn()
-      response = await this.send(url)
+    try {
+      return (await this.session.authorized((token) => this.send(url, token))).body
+    } catch (error) {
+      if (error instanceof ApiError && absent.includes(error.status)) return undefined
+      throw error
     }
-    return absent.includes(response.status) ? undefined : this.read(response, url)
   }
 
-  private async logIn(): Promise<void> {
-    const { auth_type: type = '', network_endpoint_override: override, endpoint, region_name: region } = this.cloud
-    let url = override ?? endpoint
-    if (['none', 'noauth'].includes(type)) this.token = undefined
-    else if (['admin_token', 'token_endpoint'].includes(type)) this.token = this.setting('token')
-    else {
-      this.identity = `${this.setting('auth_url').replace(/(\/v3)?\/*$/, '')}/v3`
-      this.token = undefined
-      const response = await this.send(`${this.identity}/auth/tokens`, { auth: this.credentials(type) })
-      const { token } = (await this.read(response, this.identity)) as { token?: { catalog?: Service[] } }
-      this.token = response.headers.get('X-Subject-Token') ?? undefined
-      const side = (this.cloud.network_interface ?? this.cloud.interface ?? 'public').replace(/URL$/, '')
-      const listed = token?.catalog
-        ?.flatMap((service) => (service.type === 'network' && service.endpoints) || [])
-        .find((each) => each.interface === side && (!region || [each.region, each.region_id].includes(region)))
-      url = override ?? listed?.url
-    }
+  private async findNeutron(): Promise<void> {
+    const { network_endpoint_override: override, endpoint, region_name: region } = this.cloud
+    const side = (this.cloud.network_interface ?? this.cloud.interface ?? 'public').replace(/URL$/, '')
+    const listed = await this.session.endpoint('network', side, region)
+    const url = override ?? (this.identity ? listed : endpoint)
     if (!url) throw new Error(`Cloud ${this.name} names no Neutron. Give it network_endpoint_override in clouds.yaml.`)
     this.network = url.replace(/(\/v2\.0)?\/*$/, '')
   }
 
-  private credentials(type: string): object {
+  private proof(type: string): Proof {
     const { cloud } = this
-    const named = (what: string, id?: string, name?: string): object | undefined => {
+    if (['none', 'noauth'].includes(type)) return { token: '' }
+    if (['admin_token', 'token_endpoint'].includes(type)) return { token: this.setting('token') }
+    const named = (what: string, id?: string, name?: string): NameOrId | undefined => {
       const domainName = cloud[`${what}_domain_name`] ?? cloud.domain_name
-      const domainId = cloud[`${what}_domain_id`] ?? cloud.domain_id ?? (domainName ? undefined : 'default')
-      return id ? { id } : name ? { name, domain: domainId ? { id: domainId } : { name: domainName } } : undefined
+      const domainId = cloud[`${what}_domain_id`] ?? cloud.domain_id
+      const domain = domainName && !domainId ? { name: domainName } : { id: domainId ?? 'default' }
+      return id ? { id } : name ? { name, domain } : undefined
     }
     const user = named('user', cloud.user_id, cloud.username)
-    const { application_credential_id: id, application_credential_name: name } = cloud
+    const { application_credential_id: id, application_credential_name: name = '' } = cloud
     if (type.endsWith('applicationcredential') || (!type && (id || name))) {
-      const credential = { ...(id ? { id } : { name, user }), secret: this.setting('application_credential_secret') }
-      return { identity: { methods: ['application_credential'], application_credential: credential } }
+      const secret = this.setting('application_credential_secret')
+      return id ? { applicationCredential: { id }, secret } : { applicationCredential: { name }, secret, user }
     }
     if (!/^(v3)?(password|token)?$/.test(type)) {
       throw new Error(`Berth cannot log in with ${type}. Give cloud ${this.name} an application credential or a token.`)
     }
     const project = named('project', cloud.project_id ?? cloud.tenant_id, cloud.project_name ?? cloud.tenant_name)
-    const identity =
-      type.endsWith('token') || (!type && cloud.token && !cloud.password)
-        ? { methods: ['token'], token: { id: this.setting('token') } }
-        : { methods: ['password'], password: { user: { ...user, password: this.setting('password') } } }
-    return { identity, scope: project && { project } }
+    if (type.endsWith('token') || (!type && cloud.token && !cloud.password))
+      return { earlierToken: this.setting('token'), project }
+    return { password: this.setting('password'), user: user ?? { name: this.setting('username') }, project }
   }
 
   private setting(key: string): string {
@@ -129,21 +117,23 @@ export class SourceCloud {
     return value
   }
 
-  private async send(url: string, body?: object): Promise<Response> {
-    const headers = { Accept: 'application/json', 'Content-Type': 'application/json' }
-    try {
-      return await this.fetch(url, {
-        method: body ? 'POST' : 'GET',
-        headers: this.token ? { ...headers, 'X-Auth-Token': this.token } : headers,
-        body: body && JSON.stringify(body),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      })
-    } catch (cause) {
-      throw new ConnectionError(`Cannot reach cloud ${this.name} at ${url}: ${(cause as Error).message}.`, { cause })
-    }
-  }
-
-  private async read(response: Response, url: string): Promise<Record<string, unknown>> {
+  private async send(
+    url: string,
+    token: string,
+    body?: object,
+  ): Promise<{ headers: Headers; text: string; body: Record<string, unknown> }> {
+    const response = await this.fetch(url, {
+      method: body ? 'POST' : 'GET',
+      headers: {
+        Accept: 'application/json',
+        'Content-Type': 'application/json',
+        ...(token && { 'X-Auth-Token': token }),
+      },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch((cause: Error) => {
+      throw new ConnectionError(`Cannot reach cloud ${this.name} at ${url}: ${cause.message}.`, { cause })
+    })
     const text = await response.text()
     if (!response.ok) {
       const error = apiErrorOf(response, text)
@@ -151,7 +141,7 @@ export class SourceCloud {
       throw error
     }
     try {
-      return JSON.parse(text)
+      return { headers: response.headers, text, body: JSON.parse(text) }
     } catch (cause) {
       throw new ConnectionError(`The answer of cloud ${this.name} at ${url} is not JSON.`, { cause })
     }

@@ -31,12 +31,12 @@ import { address, formatAddress } from '../../ip/address.ts'
 import { perInstance } from '../../platform/context.ts'
 import { chunks, getRow, getRows, snapshotRows } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
+import { shuffled, slotOf } from '../../platform/store/slots.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { type FixedIp, isSelfAddressed, type Subnet } from '../model.ts'
 import { addressTaken, claimAddress, releaseAddress } from './claims.ts'
 import { geometryOf, type Head, Lane, laneKey, laneOf } from './lane.ts'
 import { restedBy } from './settings.ts'
-import { shuffled, slotOf } from './slots.ts'
 
 /** The port that an address is for. */
 export interface Holder {

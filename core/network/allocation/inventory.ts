@@ -1,14 +1,14 @@
 import pMap from 'p-map'
 import { totalSize } from '../../ip/range.ts'
 import type { Context } from '../../platform/context.ts'
-import { type Key, keyId, type Row } from '../../platform/store/item.ts'
+import { type Key, keyId, type Row, sumOf } from '../../platform/store/item.ts'
 import { chunks, FAN_OUT, getRows, queryRows } from '../../platform/store/read.ts'
+import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
-import { isSelfAddressed, type Subnet } from '../model.ts'
-import type { Topology } from '../topology/topology.ts'
+import { isSelfAddressed, type Network, type Subnet } from '../model.ts'
+import { slotPartition } from './keys.ts'
 import { geometryOf, type Head, LANE_PREFIX, Lane, laneKey, pageKey, positions } from './lane.ts'
 import { restedBy } from './settings.ts'
-import { EVERY_SLOT, slotPartition } from './slots.ts'
 
 /** How full a subnet is. The figures are exact whenever no write is in flight. */
 export interface Inventory {
@@ -30,12 +30,12 @@ const FEW_SUBNETS = 8
 /** The inventory of each subnet, by id. It reads the lanes that exist, and never a port. */
 export function inventories(
   ctx: Context,
-  topology: Topology,
+  topology: { readonly network: Network; readonly subnets: readonly Subnet[] },
   subnets: readonly Subnet[] = topology.subnets,
 ): Promise<Map<string, Inventory>> {
   // A plan that writes nothing, so that it is made again if it meets a page that has changed.
   return transact(ctx, async (tx) => {
-    const heads = new Map((await readHeads(ctx, topology, subnets)).map((row) => [keyId(row), row]))
+    const heads = new Map((await readHeads(ctx, topology.network, subnets)).map((row) => [keyId(row), row]))
     const cutoff = await restedBy(ctx)
     const entries = await pMap(
       subnets,
@@ -49,7 +49,7 @@ export function inventories(
   })
 }
 
-async function readHeads(ctx: Context, { network }: Topology, subnets: readonly Subnet[]): Promise<Row<Head>[]> {
+async function readHeads(ctx: Context, network: Network, subnets: readonly Subnet[]): Promise<Row<Head>[]> {
   if (subnets.length <= FEW_SUBNETS) {
     const keys = subnets.flatMap((subnet) => EVERY_SLOT.map((lane) => laneKey(subnet, lane)))
     return (await getRows<Head>(ctx, keys)).filter((row) => row !== undefined)
@@ -78,11 +78,6 @@ async function inventoryOf(
     resting += counted.resting
   }
   return { total, used, dhcp, free, resting }
-}
-
-/** One count, added up over the items that it is split into. */
-export function sumOf(rows: readonly (Row | undefined)[], count: string): number {
-  return rows.reduce((sum, row) => sum + (row?.counts[count] ?? 0), 0)
 }
 
 /**

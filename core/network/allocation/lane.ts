@@ -6,10 +6,11 @@ import { perInstance } from '../../platform/context.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
+import { EVERY_SLOT, SLOTS } from '../../platform/store/slots.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import type { Subnet } from '../model.ts'
 import { decodeNode, encodeNode, FreeTree, type Node, type PageRef, type Pages } from './free-tree.ts'
-import { EVERY_SLOT, SLOTS, slotPartition } from './slots.ts'
+import { slotPartition } from './keys.ts'
 
 /** A lane's main item. Its counts are `used`, the addresses held, and `dhcp`, how many of those by DHCP ports. */
 export interface Head {

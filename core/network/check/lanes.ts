@@ -5,8 +5,9 @@ import { drop, put } from '../../platform/check/finding.ts'
 import type { Survey } from '../../platform/check/snapshot.ts'
 import { groupBy } from '../../platform/events/consumer.ts'
 import type { Row } from '../../platform/store/item.ts'
+import { sumOf } from '../../platform/store/item.ts'
+import { EVERY_SLOT, SLOTS } from '../../platform/store/slots.ts'
 import type { Run } from '../allocation/free-tree.ts'
-import { sumOf } from '../allocation/inventory.ts'
 import {
   geometryOf,
   type Head,
@@ -17,7 +18,6 @@ import {
   pageKey,
   positions,
 } from '../allocation/lane.ts'
-import { EVERY_SLOT, SLOTS } from '../allocation/slots.ts'
 import { isSelfAddressed, networks, type Subnet, subnets } from '../model.ts'
 import { holdings } from './holdings.ts'
 import { buildTree, readRuns } from './lane-trees.ts'

@@ -1,9 +1,8 @@
 import { put } from '../../platform/check/finding.ts'
 import type { Survey } from '../../platform/check/snapshot.ts'
-import { COUNTED, type CountedResource, quotaId, quotas, UNLIMITED } from '../../platform/quota/limits.ts'
+import { COUNTED, type CountedResource, quotaId, quotas, UNLIMITED } from '../../platform/quota/model.ts'
 import { type Account, counterKeys } from '../../platform/quota/usage.ts'
-import { keyPart, type Row } from '../../platform/store/item.ts'
-import { sumOf } from '../allocation/inventory.ts'
+import { keyPart, type Row, sumOf } from '../../platform/store/item.ts'
 import { type Described, DHCP_OWNER, networks, ports, subnets } from '../model.ts'
 import { subnetPools } from '../pools/model.ts'
 

@@ -1,12 +1,12 @@
-import { getHost } from '../../hosts/model.ts'
 import { refusal } from '../../platform/errors.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { Allocator, type Holder } from '../allocation/allocator.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type FixedIp, isSelfAddressed, type Port, type Segment, type Subnet } from '../model.ts'
+import { hostReach } from '../topology/hooks.ts'
 import { isRouted, type Topology } from '../topology/topology.ts'
 import { type AddressRequest, noMatchingSubnet, resolveRequests, selfAssigned } from './address-requests.ts'
-import { defaultGroups, eligibleSubnets, segmentOfAddresses, segmentsReached } from './eligibility.ts'
+import { defaultGroups, eligibleSubnets, segmentOfAddresses } from './eligibility.ts'
 import { planRelease, subnetIn } from './release.ts'
 
 /** Each new address takes up to three of a transaction's 100 writes, and more in a fragmented lane. There, fewer may fit. */
@@ -126,9 +126,8 @@ export class Addressing {
   /** Read in this very attempt, never cached: a binding rests on the host's latest report. */
   private reached(): Promise<Segment[]> {
     const { tx, topology, port } = this
-    this.reachedOnce ??= port.host
-      ? getHost(tx.ctx, port.host).then((row) => segmentsReached(topology, row?.data))
-      : Promise.resolve([])
+    const [reach] = hostReach.all(tx.ctx)
+    this.reachedOnce ??= port.host && reach ? reach(tx.ctx, port.host, topology.segments) : Promise.resolve([])
     return this.reachedOnce
   }
 

@@ -1,5 +1,4 @@
-import { type Host, reaches } from '../../hosts/model.ts'
-import { DHCP_OWNER, isSelfAddressed, type Port, type Segment, type Subnet } from '../model.ts'
+import { DHCP_OWNER, isSelfAddressed, type Port, type Subnet } from '../model.ts'
 import { isRouted, type Topology } from '../topology/topology.ts'
 
 /** Whether a subnet gives addresses to ports of this device owner. */
@@ -18,11 +17,6 @@ export function eligibleSubnets(topology: Topology, segmentId: string | null, de
 export function defaultGroups(topology: Topology, segmentId: string | null, deviceOwner: string): Subnet[][] {
   const pooled = eligibleSubnets(topology, segmentId, deviceOwner).filter((subnet) => !isSelfAddressed(subnet))
   return [4, 6].map((family) => pooled.filter((subnet) => subnet.family === family)).filter((group) => group.length > 0)
-}
-
-/** The segments that a host reaches. A host that never reported reaches none. */
-export function segmentsReached(topology: Topology, host: Host | undefined): Segment[] {
-  return host ? topology.segments.filter((segment) => reaches(host, segment)) : []
 }
 
 /** The segment that a port's addresses tie it to, if they do. */

@@ -1,19 +1,19 @@
-import { scheduleDhcp } from '../../dhcp/schedule.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { isRefusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { enqueue, type TaskType } from '../../platform/tasks/task.ts'
 import { type Port, ports, subnets } from '../model.ts'
+import { followTopology } from '../topology/hooks.ts'
 import { findTopology } from '../topology/topology.ts'
 import { homeSegment, serves } from './eligibility.ts'
 import { planUpdatePort } from './plans.ts'
 import { transactReleasing } from './release.ts'
 
-/** Brings a network's DHCP servers in line with its topology. */
+/** Brings what higher domains keep for a network, such as its DHCP servers, in line with its topology. */
 export const settleNetworkTask: TaskType<null> = {
   type: 'network.settle',
-  run: (ctx, { subject }) => scheduleDhcp(ctx, subject),
+  run: (ctx, { subject }) => followTopology(ctx, subject),
 }
 
 /**

@@ -1,10 +1,10 @@
 import type { Context } from '../../platform/context.ts'
-import type { Domain } from '../../platform/domain.ts'
+import { Hook } from '../../platform/hooks.ts'
 import { networkError } from '../errors.ts'
 import type { FixedIp, Port } from '../model.ts'
 
 // Share servers, VNICs and the like keep their addresses in ports. Such a port changes with its holder, through the
-// plans in port-plans.ts. What is asked of the port itself, or of its subnet, must leave the holder what it needs.
+// plans in plans.ts. What is asked of the port itself, or of its subnet, must leave the holder what it needs.
 
 /** One of Berth's own resources, as the holder of a port. */
 export interface PortHolder {
@@ -22,16 +22,13 @@ export interface PortHolderType {
   find(ctx: Context, port: Port): Promise<PortHolder | undefined>
 }
 
-let registered: () => readonly Domain[] = () => []
-
-/** Takes a function, because the domains are built on this module. */
-export function registerPortHolders(domains: () => readonly Domain[]): void {
-  registered = domains
-}
+export const portHolders = new Hook<PortHolderType>()
 
 export async function findPortHolder(ctx: Context, port: Port): Promise<PortHolder | undefined> {
-  const types = registered().flatMap((domain) => domain.portHolders ?? [])
-  return types.find(({ deviceOwner }) => deviceOwner === port.deviceOwner)?.find(ctx, port)
+  return portHolders
+    .all(ctx)
+    .find(({ deviceOwner }) => deviceOwner === port.deviceOwner)
+    ?.find(ctx, port)
 }
 
 export async function requireUnheld(ctx: Context, port: Port): Promise<void> {

@@ -12,7 +12,7 @@ import {
 } from '../../platform/store/lookup.ts'
 import { getRows } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
-import { guardKey } from '../allocation/slots.ts'
+import { guardKey } from '../allocation/keys.ts'
 import { type Network, networks, type Port, ports } from '../model.ts'
 import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
 import { type Root, rootKey } from '../topology/topology.ts'

@@ -1,6 +1,6 @@
 import { isAdmin, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { notFound } from '../../platform/errors.ts'
+import { idTaken, notFound } from '../../platform/errors.ts'
 import { keepReceipt, replaying } from '../../platform/store/idempotency.ts'
 import { narrowest, type Wanted } from '../../platform/store/lookup.ts'
 import { patched, requireRevision } from '../../platform/store/resource.ts'
@@ -15,7 +15,7 @@ import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { withTopologies } from '../topology/listing.ts'
 import { findTopology, requireVisible, type Topology } from '../topology/topology.ts'
-import { idTaken, type SegmentSpec, wireSegment } from './wiring.ts'
+import { type SegmentSpec, wireSegment } from './wiring.ts'
 
 export type { SegmentSpec }
 

@@ -1,4 +1,3 @@
-import { type BerthError, refusal } from '../../platform/errors.ts'
 import { born } from '../../platform/store/resource.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { chooseSegmentation, claimSegmentation, type Wiring } from '../allocation/segmentation.ts'
@@ -36,10 +35,6 @@ export async function wireSegment(
   claimSegmentation(tx, wiring, { segmentId: spec.id, projectId: network.projectId }, chosen)
   const { name = null, description = null, dhcp = true } = spec
   return { ...born(tx.ctx, spec.id), networkId: network.id, name, description, ...wiring, dhcp }
-}
-
-export function idTaken(kind: string, id: string): () => BerthError {
-  return () => refusal('conflict', `A ${kind} with id ${id} exists already.`)
 }
 
 async function resolveWiring(

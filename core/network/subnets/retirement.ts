@@ -1,18 +1,19 @@
-import { scheduleDhcp } from '../../dhcp/schedule.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { charge } from '../../platform/quota/usage.ts'
+import { sumOf } from '../../platform/store/item.ts'
 import { chunks, snapshotRows } from '../../platform/store/read.ts'
+import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import type { TaskType } from '../../platform/tasks/task.ts'
-import { dropLanes, sumOf } from '../allocation/inventory.ts'
+import { dropLanes } from '../allocation/inventory.ts'
 import { laneKey } from '../allocation/lane.ts'
 import { releaseSegmentation } from '../allocation/segmentation.ts'
-import { EVERY_SLOT } from '../allocation/slots.ts'
 import { ports, type Subnet, subnets } from '../model.ts'
 import { releasePrefix } from '../pools/prefixes.ts'
 import { refreshPorts, unlessGone } from '../ports/follow-up.ts'
 import { deletePort } from '../ports/ports.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
+import { followTopology } from '../topology/hooks.ts'
 import { loadState, type Members, topologyOf } from '../topology/topology.ts'
 
 // Deleting a subnet or a network can take more writes than a transaction holds. So the delete only marks it as retiring,
@@ -29,7 +30,7 @@ export const retireSubnetTask: TaskType<null> = {
     if (!subnet?.retiring) return undefined
     if (await refreshPorts(ctx, ports.by(ctx, 'subnet', subnet.id), () => true)) return 'more'
     await removeSubnet(ctx, subnet)
-    await scheduleDhcp(ctx, subnet.networkId)
+    await followTopology(ctx, subnet.networkId)
     return undefined
   },
 }
@@ -37,7 +38,7 @@ export const retireSubnetTask: TaskType<null> = {
 export const retireNetworkTask: TaskType<null> = {
   type: 'network.retire',
   async run(ctx, { subject: networkId }) {
-    await scheduleDhcp(ctx, networkId)
+    await followTopology(ctx, networkId)
     const state = await loadState(ctx, networkId)
     if (!state?.members.network.data.retiring) return undefined
     for await (const { data: port } of ports.by(ctx, 'dhcp', networkId)) {

@@ -8,7 +8,7 @@ import { settledRow } from '../../platform/store/transactional-read.ts'
 import type { CountTest } from '../../platform/store/write.ts'
 import { writeEach } from '../../platform/store/write-each.ts'
 import { runLeased } from '../../platform/tasks/run.ts'
-import { guardKey } from '../allocation/slots.ts'
+import { guardKey } from '../allocation/keys.ts'
 import { TopologyEdit } from './edit.ts'
 import { loadState, type Root, rootKey, type Topology, viewOf } from './topology.ts'
 

@@ -1,11 +1,11 @@
 import type { Collection } from '../../platform/store/collection.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
+import { sumOf } from '../../platform/store/item.ts'
 import { getRows, snapshotRows } from '../../platform/store/read.ts'
 import type { Resource } from '../../platform/store/resource.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { enqueue, type Task, type TaskType } from '../../platform/tasks/task.ts'
-import { sumOf } from '../allocation/inventory.ts'
-import { guardKey } from '../allocation/slots.ts'
+import { guardKey } from '../allocation/keys.ts'
 import { type Network, networks, type Segment, type Subnet, segments, subnets } from '../model.ts'
 import {
   digestOf,

@@ -1,52 +1,29 @@
-import { checkHosts } from '../../dhcp/check.ts'
-import { domains } from '../../domains.ts'
-import { checkIdentity } from '../../identity/check.ts'
-import { checkLanes } from '../../network/check/lanes.ts'
-import { checkNetworks } from '../../network/check/networks.ts'
-import { checkSubnetPools } from '../../network/check/pools.ts'
-import { checkQuotas } from '../../network/check/quota.ts'
-import { checkTopologies } from '../../network/check/topology.ts'
+import { DOMAINS } from '../../domains.ts'
 import type { Finding } from '../../platform/check/finding.ts'
 import { Survey } from '../../platform/check/snapshot.ts'
 import type { AnyCollection, Domain } from '../../platform/domain.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { familyOf } from '../../platform/store/item.ts'
 import { migrationKey, type Progress } from '../../platform/tasks/migrations.ts'
-import { checkServices } from '../../services/check.ts'
-import { checkShares } from '../../share/check.ts'
 import { checkIndexes, checkShapes, checkUnfinished } from './collections.ts'
 
-/** Resources are the truth. Each rule works out from them what something else must hold, and compares. */
-const RULES: Record<string, (survey: Survey, collections: readonly AnyCollection[]) => void> = {
-  resources: checkShapes,
-  indexes: checkIndexes,
-  'unfinished work': checkUnfinished,
-  identity: checkIdentity,
-  networks: checkNetworks,
-  topologies: checkTopologies,
-  lanes: checkLanes,
-  quotas: checkQuotas,
-  'subnet pools': checkSubnetPools,
-  hosts: checkHosts,
-  services: checkServices,
-  shares: checkShares,
-}
-
 export function everyCollection(): AnyCollection[] {
-  return domains().flatMap((domain) => domain.collections ?? [])
+  return DOMAINS.flatMap((domain) => domain.collections ?? [])
 }
 
 /** What is wrong with a table whose rows were all read at one instant. For one that is in use, see live.ts. */
-export function check(rows: Iterable<Row>, checked: readonly Domain[] = domains()): Finding[] {
+export function check(rows: Iterable<Row>, checked: readonly Domain[] = DOMAINS): Finding[] {
   const survey = new Survey()
   for (const row of rows) survey.add(row)
   return judge(survey, checked)
 }
 
 /** {@link check}, for rows that were gathered as they came. */
-export function judge(survey: Survey, checked: readonly Domain[] = domains()): Finding[] {
+export function judge(survey: Survey, checked: readonly Domain[] = DOMAINS): Finding[] {
   const collections = checked.flatMap((domain) => domain.collections ?? [])
-  for (const [name, rule] of Object.entries(RULES)) {
+  // Resources are the truth. Each rule works out from them what something else must hold, and compares.
+  const generic = { resources: checkShapes, indexes: checkIndexes, 'unfinished work': checkUnfinished }
+  for (const [name, rule] of [generic, ...checked.map(({ checks = {} }) => checks)].flatMap(Object.entries)) {
     try {
       rule(survey, collections)
     } catch (error) {

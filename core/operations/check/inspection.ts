@@ -19,12 +19,6 @@ const UNCHECKED = new Set(
   'config crossing feed feed.project history letter login mode receipt revoked stream tombstone'.split(' '),
 )
 
-/** All that a repair may write, besides index rows. */
-const DERIVED = [
-  ...['address', 'mac', 'segmentation', 'prefixes', 'topology', 'slot', 'page', 'usage'],
-  ...['dhcp_load', 'vnic_tally', 'share_usage', 'share_type.usage', 'share_roster'],
-]
-
 /** Differs between releases that store other things. One must not judge the other's table. */
 export function layout(): string {
   const families = everyCollection().flatMap(({ kind, indexFamilies }) => [kind, ...indexFamilies])
@@ -58,7 +52,8 @@ export async function stands(ctx: Context, witnesses: readonly Witness[]): Promi
 /** Makes a finding's repair, unless one of its witnesses has changed. Answers whether it did. */
 export async function mend(ctx: Context, witnesses: readonly Witness[], mends: readonly Mend[]): Promise<boolean> {
   requireRole(ctx, 'admin', 'Repairing the stored data')
-  const derived = new Set([...DERIVED, ...everyCollection().flatMap((collection) => collection.indexFamilies)])
+  const indexes = everyCollection().flatMap((collection) => collection.indexFamilies)
+  const derived = new Set([...indexes, ...ctx.domains.flatMap((domain) => domain.derived ?? [])])
   const foreign = mends.find((write) => !derived.has(familyOf(write)))
   if (foreign) throw refusal('invalid', `A repair writes only what is derived, and ${foreign.pk} is not.`)
 

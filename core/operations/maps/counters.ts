@@ -3,10 +3,10 @@ import { address } from '../../ip/address.ts'
 import { contains, type Range, totalSize } from '../../ip/range.ts'
 import { geometryOf, type Head, Lane, laneKey, positions } from '../../network/allocation/lane.ts'
 import { restedBy } from '../../network/allocation/settings.ts'
-import { EVERY_SLOT } from '../../network/allocation/slots.ts'
 import { ports, type Subnet } from '../../network/model.ts'
 import type { Context } from '../../platform/context.ts'
 import { FAN_OUT, getRows } from '../../platform/store/read.ts'
+import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 
 export interface Tally {

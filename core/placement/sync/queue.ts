@@ -1,5 +1,3 @@
-import { openCloud } from '../../../openstack/session.ts'
-import { isSyncOn, placementSettings } from '../../hosts/settings.ts'
 import type { Context } from '../../platform/context.ts'
 import { Collection } from '../../platform/store/collection.ts'
 import { getRow } from '../../platform/store/read.ts'
@@ -7,6 +5,7 @@ import { born, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { settledRow } from '../../platform/store/transactional-read.ts'
 import { enqueue, type TaskType, taskKey } from '../../platform/tasks/task.ts'
+import { isSyncOn, placementSettings } from '../settings.ts'
 import { syncSegment } from './segment.ts'
 
 /** A segment that has a resource provider, or may have. Its id is the segment's. */
@@ -48,8 +47,10 @@ export const syncTask: TaskType<null> = {
     })
     if (!mine) return undefined
     const settings = await placementSettings.read(ctx, { fresh: true })
+    const timeLeft = (): number => ctx.deadline - ctx.clock.now()
     // While the sync is off the state stays, for the resync that follows when it is turned on again.
-    const keep = !isSyncOn(settings) || (await syncSegment(ctx, await openCloud(ctx, settings), segmentId))
+    const keep =
+      !isSyncOn(settings) || (await syncSegment(ctx, await ctx.openstack.open(settings, timeLeft), segmentId))
     return transact(ctx, async (tx) => {
       const row = await syncStates.get(ctx, segmentId)
       if (row?.data.taskId !== id) return undefined

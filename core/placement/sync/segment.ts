@@ -1,6 +1,5 @@
-import { deleteAggregate, putAggregate } from '../../../openstack/nova.ts'
-import { associate, deleteProvider, type Ipv4Inventory, putProvider } from '../../../openstack/placement.ts'
-import type { Cloud } from '../../../openstack/session.ts'
+import type { Cloud } from '../../../openstack/cloud.ts'
+import type { Ipv4Inventory } from '../../../openstack/placement.ts'
 import { hostsOn } from '../../hosts/mapping.ts'
 import { address } from '../../ip/address.ts'
 import { DHCP_OWNER, fabricOf, type Subnet, segments } from '../../network/model.ts'
@@ -27,14 +26,14 @@ export async function syncSegment(ctx: Context, { placement, nova }: Cloud, segm
     (subnet) => subnet.segmentId === segmentId && subnet.family === 4 && subnet.pools.length > 0,
   )
   if (!segment || subnets.length === 0) {
-    await deleteProvider(placement, segmentId)
-    if (nova) await deleteAggregate(nova, segmentId)
+    await placement.delete(segmentId)
+    await nova?.delete(segmentId)
     return false
   }
-  await putProvider(placement, segmentId, await inventoryOf(ctx, subnets))
+  await placement.put(segmentId, await inventoryOf(ctx, subnets))
   const enabled = nova ? (await hostsOn(ctx, fabricOf(segment))).filter((host) => host.enabled) : []
   const names = enabled.map((host) => host.name)
-  await associate(placement, segmentId, nova ? await putAggregate(nova, segmentId, names) : segmentId)
+  await placement.associate(segmentId, nova ? await nova.put(segmentId, names) : segmentId)
   return true
 }
 

@@ -1,6 +1,3 @@
-import { domains } from '../../domains.ts'
-import { isPluginSection } from '../../share/backends/sections.ts'
-import { alignFlatNetworks } from '../../share/servers/flat-sweep.ts'
 import { requireRole } from '../access.ts'
 import { type Context, elevated } from '../context.ts'
 import { type BerthError, refusal } from '../errors.ts'
@@ -38,9 +35,11 @@ export async function applyConfigFile(ctx: Context, text: string, { dryRun = fal
     await configRow(ctx, { fresh: true })
     ctx.log.info({ changes, user: ctx.caller.userId }, 'configuration applied')
     // The file is in force whatever happens here.
-    await alignFlatNetworks(elevated(ctx)).catch((err: unknown) => {
-      ctx.log.warn({ err }, "flat helpers' networks are left to the sweeper")
-    })
+    for (const { configApplied } of ctx.domains) {
+      await configApplied?.(elevated(ctx)).catch((err: unknown) => {
+        ctx.log.warn({ err }, 'what follows from the configuration is left to the sweeper')
+      })
+    }
   }
   return changes
 }
@@ -52,12 +51,12 @@ export async function showConfig(ctx: Context): Promise<Sections> {
 }
 
 async function faultsOf(ctx: Context, next: Sections, current: Sections): Promise<string[]> {
-  const known = domains().flatMap((domain) => domain.settings?.map(({ section }) => section) ?? [])
+  const known = ctx.domains.flatMap((domain) => domain.settings?.map(({ section }) => section) ?? [])
   const unknown = `is neither a back end (it has no driver), a network helper (no plugin) nor one of ${known.join(', ')}`
   const unused = `is a section of manila.conf that Berth does not use. Remove it. Berth's own are ${known.join(', ')}`
   const faults = [
     ...Object.keys(next).flatMap((name) =>
-      known.includes(name) || isPluginSection(next, name)
+      known.includes(name) || ctx.domains.some((domain) => domain.ownsSection?.(next, name))
         ? []
         : fault(name, undefined, isManilaSection(name) ? unused : unknown),
     ),
@@ -65,7 +64,7 @@ async function faultsOf(ctx: Context, next: Sections, current: Sections): Promis
       isHidden(value) ? fault(section, key, 'holds the stars that stand for a secret. Write the secret itself') : [],
     ),
   ]
-  for (const { settings = [], checkConfig } of domains()) {
+  for (const { settings = [], checkConfig } of ctx.domains) {
     const own = settings.flatMap(({ section, schema }) => schemaFaults(section, schema, next[section] ?? {}))
     // A domain's own check may count on its sections being well formed.
     faults.push(...(own.length > 0 ? own : ((await checkConfig?.(ctx, next, current)) ?? [])))

@@ -60,3 +60,8 @@ export const listSetting: v.GenericSchema<string, string[]> = v.pipe(
   v.string(),
   v.transform((text) => text.split(',').flatMap((item) => item.trim() || [])),
 )
+
+const NOT_A_URL = 'must be an http or https URL without a user name or password'
+
+export const urlSetting = v.pipe(v.string(), v.url(NOT_A_URL), v.regex(/^https?:\/\/[^/@]+(\/|$)/i, NOT_A_URL))
+export const textSetting = v.pipe(v.string(), v.nonEmpty('must not be empty'))

@@ -10,16 +10,15 @@ import {
   COUNTED,
   type CountedResource,
   type Limits,
+  type ProjectLimits,
   QUOTA_RESOURCES,
   type QuotaResource,
   quotaId,
   quotaSettings,
   quotas,
   UNLIMITED,
-} from './limits.ts'
+} from './model.ts'
 import { usageOf, voidAllowances } from './usage.ts'
-
-export { type Limits, QUOTA_RESOURCES, type QuotaResource } from './limits.ts'
 
 export type Allowance = Record<QuotaResource, { readonly limit: number; readonly used: number }>
 
@@ -50,11 +49,6 @@ export async function getQuotas(ctx: Context, projectId: string): Promise<Allowa
     { limit: limits[resource], used: used.get(resource) ?? 0 },
   ])
   return Object.fromEntries(entries)
-}
-
-export interface ProjectLimits {
-  readonly projectId: string
-  readonly limits: Limits
 }
 
 /**

@@ -1,15 +1,14 @@
 import { LRUCache } from 'lru-cache'
-import { sumOf } from '../../network/allocation/inventory.ts'
-import { SLOTS, slotOf } from '../../network/allocation/slots.ts'
-import { networkError } from '../../network/errors.ts'
 import { type Context, perInstance } from '../context.ts'
-import { type Key, keyPart, type Row } from '../store/item.ts'
+import { refusal } from '../errors.ts'
+import { type Key, keyPart, type Row, sumOf } from '../store/item.ts'
 import { getRow, getRows, snapshotRows } from '../store/read.ts'
 import { Retry } from '../store/retry.ts'
+import { SLOTS, slotOf } from '../store/slots.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import type { CountTest } from '../store/write.ts'
 import { writeEach } from '../store/write-each.ts'
-import { type CountedResource, isServiceProject, quotaId, quotaSettings, quotas, UNLIMITED } from './limits.ts'
+import { type CountedResource, isServiceProject, quotaId, quotaSettings, quotas, UNLIMITED } from './model.ts'
 
 // A project's usage is split over counters, so that its creates do not all write one item. Each has three counts:
 //   used    its part of the usage, which may be negative
@@ -123,7 +122,7 @@ async function requireUnderLimit(
   const used = sumOf(await snapshotRows(ctx, counterKeys(account)), 'used')
   if (used + amount <= limit) throw new Retry(`the usage of project ${account.projectId} has changed`)
   const way = `Project ${account.projectId} has ${used} of ${limit}. Delete some, or ask an admin to raise the quota.`
-  throw networkError('over_quota', `Quota exceeded for resources: ['${account.resource}']. ${way}`)
+  throw refusal('over_quota', `Quota exceeded for resources: ['${account.resource}']. ${way}`)
 }
 
 /** Moves room from the richest counters in the same transaction, and answers how much. */

@@ -102,3 +102,8 @@ function decodeActor(text: string): Actor {
   const [userId, projectId, requestId]: [string, string, string] = JSON.parse(text)
   return { userId, projectId, requestId }
 }
+
+/** One count, added up over the items that it is split into. */
+export function sumOf(rows: readonly (Row | undefined)[], count: string): number {
+  return rows.reduce((sum, row) => sum + (row?.counts[count] ?? 0), 0)
+}

@@ -7,11 +7,11 @@ import { Collection } from '../../platform/store/collection.ts'
 import { born, derivedId, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { shareSettings } from '../settings.ts'
-import { type Capabilities, unmetSpec } from '../types/match.ts'
-import type { ExtraSpecs } from '../types/specs.ts'
 import { type Usage, withUsage } from '../usage.ts'
 import { listBackends, serviceName, usageId } from './backends.ts'
 import type { Backend } from './config.ts'
+import type { ExtraSpecs } from './extra-specs.ts'
+import { type Capabilities, unmetSpec } from './spec-match.ts'
 
 export { listZones } from './zones.ts'
 

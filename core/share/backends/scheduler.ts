@@ -1,9 +1,9 @@
 import type { MessageCause } from '../messages.ts'
 import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
-import { unmetSpec } from '../types/match.ts'
-import { type ExtraSpecs, specZones } from '../types/specs.ts'
 import type { Backend } from './config.ts'
+import { type ExtraSpecs, specZones } from './extra-specs.ts'
 import type { Standing } from './pools.ts'
+import { unmetSpec } from './spec-match.ts'
 
 /** What a new share asks for. */
 export interface Demand {

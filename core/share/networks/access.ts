@@ -23,12 +23,6 @@ export async function shareNetworkToChange(tx: Transaction, id: string, action: 
   return row
 }
 
-export function requireSteady({ id, status, change }: ShareNetwork): void {
-  if (status === 'active' && !change) return
-  const state = change ? 'network_change. Wait until it is active' : `${status}. An admin can reset its status`
-  throw shareError('share_network_not_active', `Share network ${id} is in ${state}.`)
-}
-
 /** For a share that names none: its type's, or else the configured one. Either is a public one's id or name. */
 export async function defaultShareNetwork(ctx: Context, type: ShareType): Promise<Row<ShareNetwork>> {
   const wanted = type.extraSpecs.default_share_network || (await shareSettings.read(ctx)).default_share_network

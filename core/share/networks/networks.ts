@@ -7,10 +7,10 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
 import { inScope, type Scope, viewed } from '../listing.ts'
 import { holdServersOf } from '../members.ts'
-import { type ShareNetwork, shareNetworks } from '../model.ts'
+import { type ShareNetwork, securityServices, shareNetworks } from '../model.ts'
 import { dropUsage, holdUsage, readUsage, type Usage } from '../usage.ts'
 import { shareNetworkToChange, visibleShareNetwork } from './access.ts'
-import { getSecurityService, planAttachService, planDetachService, securityServices } from './security-services.ts'
+import { getSecurityService, planAttachService, planDetachService } from './security-services.ts'
 import { checkedIds, newSubnet, removeWithServers, type SubnetSpec } from './subnets.ts'
 
 export interface ShareNetworkView extends ShareNetwork {

@@ -4,29 +4,11 @@ import type { Context } from '../../platform/context.ts'
 import { defineErrors, notFound, refusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
-import { born, patched, type Resource } from '../../platform/store/resource.ts'
+import { born, patched } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
-import { JobCollection } from '../job-collection.ts'
+import { type SecurityService, securityServices } from '../model.ts'
 import { holdUsage } from '../usage.ts'
-
-export const SECURITY_SERVICE_TYPES = ['ldap', 'kerberos', 'active_directory'] as const
-
-/** A directory that share servers join, to authenticate the clients of their shares. */
-export interface SecurityService extends Resource {
-  readonly projectId: string
-  readonly type: (typeof SECURITY_SERVICE_TYPES)[number]
-  readonly name: string | null
-  readonly description: string | null
-  readonly dnsIp: string | null
-  readonly server: string | null
-  readonly domain: string | null
-  readonly user: string | null
-  readonly ou: string | null
-  /** Written with the share network's own list, so a delete cannot race an attachment. */
-  readonly shareNetworkIds: readonly string[]
-  readonly secrets: { readonly password: string | null }
-}
 
 export type SecurityServiceChange = Partial<
   Pick<SecurityService, 'name' | 'description' | 'dnsIp' | 'server' | 'domain' | 'user' | 'ou'> &
@@ -34,11 +16,6 @@ export type SecurityServiceChange = Partial<
 >
 
 export const securityServiceError = defineErrors({ security_service_in_use: 'forbidden' })
-
-export const securityServices = new JobCollection<SecurityService, 'project'>({
-  kind: 'security_service',
-  indexes: { project: { of: (service) => service.projectId } },
-})
 
 /** A change of a service checks each of its networks for servers, in one transaction of at most 100 items. */
 const MAX_NETWORKS = 90

@@ -7,13 +7,18 @@ import { refusal } from '../../platform/errors.ts'
 import { inLots, KEYS_PER_CALL } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { shareError } from '../errors.ts'
+import { requireSteady, shareError } from '../errors.ts'
 import { isFinal, withJobs } from '../jobs/jobs.ts'
 import { narrowed } from '../listing.ts'
 import { dataOf, isRetired } from '../members.ts'
-import { type Metadata, type ShareServer, shareNetworks, shareServers } from '../model.ts'
-import { requireSteady } from '../networks/access.ts'
-import { type SecurityService, securityServices } from '../networks/security-services.ts'
+import {
+  type Metadata,
+  type SecurityService,
+  type ShareServer,
+  securityServices,
+  shareNetworks,
+  shareServers,
+} from '../model.ts'
 import { shareSettings } from '../settings.ts'
 import { countUsage, withUsage } from '../usage.ts'
 import { planRetire } from './delete.ts'

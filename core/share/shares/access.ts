@@ -5,7 +5,7 @@ import type { Row } from '../../platform/store/item.ts'
 import { snapshotRows } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
-import { shareError } from '../errors.ts'
+import { requireSteady, shareError } from '../errors.ts'
 import {
   type Share,
   type ShareNetwork,
@@ -16,7 +16,6 @@ import {
   shares,
   snapshots,
 } from '../model.ts'
-import { requireSteady } from '../networks/access.ts'
 import { countUsage } from '../usage.ts'
 
 export async function visibleShare(ctx: Context, id: string): Promise<Row<Share>> {

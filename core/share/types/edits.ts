@@ -1,7 +1,7 @@
 import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
-import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from './specs.ts'
+import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
 import { editShareType, getShareType, type ShareType, shareTypeError } from './types.ts'
 
 /** The list is stored in the type's item, which this keeps well under DynamoDB's limit. */

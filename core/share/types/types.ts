@@ -9,8 +9,8 @@ import { born, patched, type Resource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { listBackends } from '../backends/backends.ts'
+import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
 import { shareSettings } from '../settings.ts'
-import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from './specs.ts'
 
 /** A class of storage that users ask for by name. */
 export interface ShareType extends Resource {

@@ -1,6 +1,11 @@
 import { apiErrorOf, ConnectionError } from '../../../client/errors.ts'
-import type { TokenInfo } from '../../../client/identity.ts'
-import { loginRequest } from '../../../client/login.ts'
+import {
+  type Login as Issued,
+  KeystoneSession,
+  type Proof,
+  type SendLogin,
+  type TokenInfo,
+} from '../../../openstack/keystone.ts'
 
 /** The deployment's root. This script is served from `console/` below it. */
 export const ROOT = new URL('..', import.meta.url).href.replace(/\/$/, '')
@@ -44,7 +49,7 @@ export function storeSession(session: Session | undefined): void {
 
 /** Logs in to the user's default project, or else to the first that they have a role in. */
 export async function logIn(name: string, password: string): Promise<Session> {
-  const { token, info } = await issue(loginRequest({ user: { name }, password }))
+  const { token, info } = await issue({ user: { name }, password })
   const listed = await call(`${ROOT}/identity/v3/auth/projects`, { headers: { 'X-Auth-Token': token } })
   const projects: Named[] = (await listed.json()).projects.map(({ id, name }: Named) => ({ id, name }))
   const login = { firstToken: token, projects }
@@ -56,8 +61,7 @@ export async function logIn(name: string, password: string): Promise<Session> {
 type Login = Pick<Session, 'firstToken' | 'projects'>
 
 export async function switchProject(login: Login, id: string): Promise<Session> {
-  const identity = { methods: ['token'], token: { id: login.firstToken } }
-  const { token, info } = await issue({ auth: { identity, scope: { project: { id } } } })
+  const { token, info } = await issue({ earlierToken: login.firstToken, project: { id } })
   return sessionOf(login, token, info)
 }
 
@@ -71,10 +75,13 @@ function sessionOf(login: Login, token: string, { user, project, roles = [] }: T
   return { ...login, token, user, project: project as Named, roles: roles.map(({ name }) => name) }
 }
 
-async function issue(body: object): Promise<{ token: string; info: TokenInfo }> {
-  const headers = { 'Content-Type': 'application/json' }
-  const response = await call(TOKENS, { method: 'POST', headers, body: JSON.stringify(body) })
-  return { token: response.headers.get('X-Subject-Token') ?? '', info: (await response.json()).token }
+function issue(proof: Proof): Promise<Required<Issued>> {
+  const send: SendLogin = async (body) => {
+    const headers = { 'Content-Type': 'application/json' }
+    const response = await call(TOKENS, { method: 'POST', headers, body: JSON.stringify(body) })
+    return { headers: response.headers, text: await response.text() }
+  }
+  return new KeystoneSession(proof, send).login() as Promise<Required<Issued>>
 }
 
 async function call(url: string, init: RequestInit): Promise<Response> {

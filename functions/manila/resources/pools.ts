@@ -1,6 +1,6 @@
 import { isRefusal, refusal } from '../../../core/platform/errors.ts'
+import type { ExtraSpecs } from '../../../core/share/backends/extra-specs.ts'
 import { listPools, type Pool } from '../../../core/share/backends/pools.ts'
-import type { ExtraSpecs } from '../../../core/share/types/specs.ts'
 import { resolveShareType } from '../../../core/share/types/types.ts'
 import { within } from '../microversions.ts'
 import { type Call, type Route, route } from '../route.ts'

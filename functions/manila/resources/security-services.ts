@@ -1,13 +1,12 @@
 import * as v from 'valibot'
 import { isAdmin } from '../../../core/platform/access.ts'
+import { SECURITY_SERVICE_TYPES, type SecurityService } from '../../../core/share/model.ts'
 import { getShareNetwork } from '../../../core/share/networks/networks.ts'
 import {
   createSecurityService,
   deleteSecurityService,
   getSecurityService,
   listSecurityServices,
-  SECURITY_SERVICE_TYPES,
-  type SecurityService,
   type SecurityServiceChange,
   updateSecurityService,
 } from '../../../core/share/networks/security-services.ts'

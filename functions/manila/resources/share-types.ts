@@ -3,6 +3,7 @@ import { text } from '../../../contract/values.ts'
 import { isAdmin } from '../../../core/platform/access.ts'
 import { notFound, refusal } from '../../../core/platform/errors.ts'
 import { collect } from '../../../core/platform/store/read.ts'
+import { HANDLES_SERVERS, SNAPSHOT_FLAGS, specZones, standardSpecs } from '../../../core/share/backends/extra-specs.ts'
 import {
   getExtraSpecs,
   getTypeAccess,
@@ -11,7 +12,6 @@ import {
   setExtraSpecs,
   unsetExtraSpec,
 } from '../../../core/share/types/edits.ts'
-import { HANDLES_SERVERS, SNAPSHOT_FLAGS, specZones, standardSpecs } from '../../../core/share/types/specs.ts'
 import {
   createShareType,
   defaultShareTypeName,

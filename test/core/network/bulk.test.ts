@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { domains } from '../../../core/domains.ts'
+import { DOMAINS } from '../../../core/domains.ts'
 import { inventories } from '../../../core/network/allocation/inventory.ts'
 import {
   createNetwork,
@@ -128,7 +128,7 @@ describe('a bulk request', () => {
     await dyingAfter(world, 1, (ctx) => deleteNetwork(ctx, network.id))
     world.advance(LEASE_MS)
     const bulk = (await ownTasks(world.admin)).filter(({ type }) => type === 'subnet.bulk')
-    expect(await runDue(world.runtime, domains(), bulk)).toBe(1)
+    expect(await runDue(world.runtime, DOMAINS, bulk)).toBe(1)
     await recover(world)
     const { events } = await readFeed(world.admin, { limit: 100, matches: (event) => event.resource_type === 'subnet' })
     const types = events.map(({ type }) => type).sort()

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { listDhcpServers } from '../../../core/dhcp/feed.ts'
 import { reportHost } from '../../../core/hosts/reports.ts'
-import { guardKey } from '../../../core/network/allocation/slots.ts'
+import { guardKey } from '../../../core/network/allocation/keys.ts'
 import { updateNetwork } from '../../../core/network/networks.ts'
 import { createPort, updatePort } from '../../../core/network/ports/ports.ts'
 import { updateSegment } from '../../../core/network/segments/segments.ts'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { domains } from '../../../core/domains.ts'
+import { DOMAINS } from '../../../core/domains.ts'
 import { ownTasks } from '../../../core/platform/tasks/queue.ts'
 import { runDue } from '../../../core/platform/tasks/sweeper.ts'
 import { changeNetwork } from '../../../core/share/networks/change.ts'
@@ -26,7 +26,7 @@ test("an update that is run again does not take the next subnet's for its own", 
   const { site, world, network, share, waiting } = await siteWith()
   await settle(world)
   await site.addSubnet(network)
-  await runDue(world.runtime, domains(), [await waiting(changeNetwork)])
+  await runDue(world.runtime, DOMAINS, [await waiting(changeNetwork)])
   const old = await waiting(updateServer)
   await settle(world)
 

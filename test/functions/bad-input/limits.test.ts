@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest'
 import { users } from '../../../core/identity/model.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
-import { securityServices } from '../../../core/share/networks/security-services.ts'
+import { securityServices } from '../../../core/share/model.ts'
 import { shareTypes } from '../../../core/share/types/types.ts'
 import { countUsage, holdUsage } from '../../../core/share/usage.ts'
 import { NEWEST, VERSION_HEADER } from '../../../functions/manila/microversions.ts'

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { collect } from '../../../core/platform/store/read.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
+import { checkedSpecs, parseFlag } from '../../../core/share/backends/extra-specs.ts'
 import { getMessage, listMessages, messageSweep, recordMessage, userMessages } from '../../../core/share/messages.ts'
 import {
   createSecurityService,
@@ -9,7 +10,6 @@ import {
   planDetachService,
   updateSecurityService,
 } from '../../../core/share/networks/security-services.ts'
-import { checkedSpecs, parseFlag } from '../../../core/share/types/specs.ts'
 import {
   createShareType,
   deleteShareType,

@@ -1,4 +1,4 @@
-import { quotaId } from '../../../core/platform/quota/limits.ts'
+import { quotaId } from '../../../core/platform/quota/model.ts'
 import type { Timeline, Version, Window } from '../timeline.ts'
 
 /** The limits that may have been in force. An old one lingers until the task that applies its change has ended. */

@@ -1,6 +1,15 @@
 import type { Context } from '../../../platform/context.ts'
-import type { AccessRule, Allocation, DriverMode, Link, Metadata, Share, Snapshot } from '../../model.ts'
-import type { SecurityService } from '../../networks/security-services.ts'
+import type {
+  AccessRule,
+  Allocation,
+  Contents,
+  DriverMode,
+  Link,
+  Metadata,
+  SecurityService,
+  Share,
+  Snapshot,
+} from '../../model.ts'
 
 /** A kind of storage. The default export of a module may be one. */
 export interface DriverPlugin {
@@ -89,12 +98,6 @@ export interface ShareUpdate {
 export interface SnapshotUpdate {
   readonly exportLocations?: readonly Export[]
   readonly providerLocation?: string
-}
-
-/** What a server holds. */
-export interface Contents {
-  readonly shares: readonly Share[]
-  readonly snapshots: readonly Snapshot[]
 }
 
 /** Shares and snapshots are named by their ids. Whatever is left out stays as it is. */

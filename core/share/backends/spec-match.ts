@@ -1,4 +1,4 @@
-import { type ExtraSpecs, parseFlag } from './specs.ts'
+import { type ExtraSpecs, parseFlag } from './extra-specs.ts'
 
 export type Capabilities = Readonly<Record<string, string | number | boolean | null>>
 

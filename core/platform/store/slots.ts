@@ -1,20 +1,10 @@
-import { type Context, perInstance } from '../../platform/context.ts'
-import type { Key } from '../../platform/store/item.ts'
-import type { Transaction } from '../../platform/store/transaction.ts'
+import { type Context, perInstance } from '../context.ts'
+import type { Transaction } from './transaction.ts'
 
 /** How many ways each busy item is split: a network's guard, a subnet's free space, a project's count of ports. */
 export const SLOTS = 64
 
 export const EVERY_SLOT: readonly number[] = Array.from({ length: SLOTS }, (_, slot) => slot)
-
-/** One partition for each network and slot holds that slot's guard, and that lane of every subnet. */
-export function slotPartition(networkId: string, slot: number): string {
-  return `slot#${networkId}#${slot}`
-}
-
-export function guardKey(networkId: string, slot: number): Key {
-  return { pk: slotPartition(networkId, slot), sk: 'guard' }
-}
 
 /** A transaction's hold on a slot. */
 export interface Slot {

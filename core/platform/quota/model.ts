@@ -46,3 +46,8 @@ export const quotaSettings = defineSettings(
   'quotas',
   v.strictObject({ network: limit, subnet: limit, subnetpool: limit, port: limit }),
 )
+
+export interface ProjectLimits {
+  readonly projectId: string
+  readonly limits: Limits
+}

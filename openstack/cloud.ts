@@ -1,0 +1,81 @@
+import { identityRoot, KeystoneSession, type Proof } from './keystone.ts'
+import { type Aggregates, hostAggregates } from './nova.ts'
+import { type Providers, resourceProviders } from './placement.ts'
+import { type Call, send } from './request.ts'
+
+/** How Berth reaches another cloud, in the keys of its configuration. */
+export type CloudSettings = Partial<
+  Record<
+    | 'auth_url'
+    | 'username'
+    | 'password'
+    | 'project_name'
+    | 'application_credential_id'
+    | 'application_credential_secret'
+    | 'region_name'
+    | 'token'
+    | 'placement_url'
+    | 'nova_url',
+    string
+  >
+> &
+  Record<'user_domain_name' | 'project_domain_name' | 'interface', string>
+
+export interface Cloud {
+  readonly placement: Providers
+  /** Missing if neither the settings nor the catalog name Nova. */
+  readonly nova?: Aggregates
+}
+
+/** Other clouds, as one instance of Berth reaches them. It keeps a login for as long as the settings stay. */
+export class OpenStack {
+  private readonly sessions = new WeakMap<CloudSettings, KeystoneSession>()
+
+  /** Finds the services. No call outlasts `timeLeft`, which is in milliseconds. */
+  async open(settings: CloudSettings, timeLeft: () => number): Promise<Cloud> {
+    const session = this.sessions.get(settings) ?? sessionFor(settings)
+    this.sessions.set(settings, session)
+    const service = async (type: string, version: string, given: string | undefined): Promise<Call | undefined> => {
+      const root = (given ?? (await session.endpoint(type, settings.interface, settings.region_name)))?.replace(
+        /\/+$/,
+        '',
+      )
+      if (root === undefined) return undefined
+      return (method, path, options) =>
+        session.authorized(async (token) => {
+          const headers = { 'X-Auth-Token': token, 'OpenStack-API-Version': `${type} ${version}` }
+          const { status, text } = await send(method, root + path, { ...options, headers, timeLeft: timeLeft() })
+          return { status, body: text === '' || status >= 300 ? undefined : JSON.parse(text) }
+        })
+    }
+    // Placement 1.26 lets a whole inventory be reserved; Nova 2.41 shows an aggregate's UUID.
+    const placement = await service('placement', '1.26', settings.placement_url)
+    if (!placement) {
+      this.sessions.delete(settings)
+      throw new Error(`The catalog has no ${settings.interface} placement endpoint. Set placement_url in [placement].`)
+    }
+    const nova = await service('compute', '2.41', settings.nova_url)
+    return { placement: resourceProviders(placement), nova: nova && hostAggregates(nova) }
+  }
+}
+
+function sessionFor(settings: CloudSettings): KeystoneSession {
+  const url = `${identityRoot(settings.auth_url ?? '')}/auth/tokens`
+  return new KeystoneSession(proofOf(settings), async (body) => {
+    const answer = await send('POST', url, { body, tolerated: [400, 401, 403, 404] })
+    if (answer.headers.has('X-Subject-Token')) return answer
+    throw new Error(`Logging in at ${url} answered ${answer.status}. Check the credentials in [placement].`)
+  })
+}
+
+function proofOf(settings: CloudSettings): Proof {
+  const { application_credential_id: id, application_credential_secret: secret, password = '' } = settings
+  if (settings.auth_url === undefined) return { token: settings.token ?? '' }
+  if (id && secret) return { applicationCredential: { id }, secret }
+  const user = { name: settings.username ?? '', domain: { name: settings.user_domain_name } }
+  return {
+    user,
+    password,
+    project: { name: settings.project_name ?? '', domain: { name: settings.project_domain_name } },
+  }
+}
