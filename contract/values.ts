@@ -107,3 +107,11 @@ export const instant: v.GenericSchema<string, number> = v.pipe(
   v.check((input) => !Number.isNaN(parseInstant(input)), INSTANT_RULE),
   v.transform(parseInstant),
 )
+
+/** The filters by tags that lists take. Each is given the tags that it names, and a test for one. */
+export const TAG_FILTERS = new Map<string, (wanted: readonly string[], has: (tag: string) => boolean) => boolean>([
+  ['tags', (wanted, has) => wanted.every(has)],
+  ['tags-any', (wanted, has) => wanted.some(has)],
+  ['not-tags', (wanted, has) => !wanted.every(has)],
+  ['not-tags-any', (wanted, has) => !wanted.some(has)],
+])

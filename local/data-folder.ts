@@ -2,11 +2,11 @@ import { X509Certificate } from 'node:crypto'
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { Document, parseDocument } from 'yaml'
+import { DOMAIN, REGION } from '../contract/keystone/values.ts'
 import { ensureFirstAdmin, FIRST_ADMIN, hasAdmin, resetFirstAdmin } from '../core/identity/admins.ts'
 import { randomSecret } from '../core/identity/password.ts'
 import type { Context } from '../core/platform/context.ts'
 import { systemRandom } from '../core/platform/system.ts'
-import { DOMAIN, REGION } from '../functions/keystone/wire.ts'
 
 /** The entry that the first start writes. */
 const CLOUD = 'berth'

@@ -46,6 +46,7 @@ export interface Endpoint<R extends Route = Route> extends ReturnType<typeof par
 export interface Dialect<R extends Route, Extra> {
   /** What its handlers are given besides. It runs before anything is read, so it may refuse the caller. */
   begin?(c: Exchange, route: R): Awaitable<Extra>
+  readQuery?(c: Exchange, schema: v.GenericSchema): unknown
   readBody?(c: Exchange, route: R): Promise<unknown>
 }
 
@@ -60,7 +61,7 @@ export function implement<Table extends Routes<R>, R extends Route = Route, Extr
     route,
     async respond(c, params = c.req.param()) {
       const extra = await dialect.begin?.(c, route)
-      const query = route.query && parse(route.query, queryOf(c, route.query))
+      const query = route.query && (dialect.readQuery ?? readQuery)(c, route.query)
       const body = route.body && (await (dialect.readBody ?? readBody)(c, route))
       const answer = await handlers[signature as keyof Table]({
         ctx: c.var.ctx,
@@ -86,10 +87,9 @@ async function readBody(c: Exchange, { body }: Route): Promise<unknown> {
   return body && parse(body, omitted ? undefined : await readJson(c))
 }
 
-function queryOf(c: Exchange, schema: v.GenericSchema): Record<string, string | string[] | undefined> {
+function readQuery(c: Exchange, schema: v.GenericSchema): unknown {
   const { entries } = schema as { entries?: Record<string, { type: string; wrapped?: { type: string } }> }
   const isList = (name: string): boolean => (entries?.[name]?.wrapped ?? entries?.[name])?.type === 'array'
-  return Object.fromEntries(
-    Object.entries(c.req.queries()).map(([name, values]) => [name, isList(name) ? values : values.at(-1)]),
-  )
+  const given = Object.entries(c.req.queries()).map(([name, values]) => [name, isList(name) ? values : values.at(-1)])
+  return parse(schema, Object.fromEntries(given))
 }

@@ -1,15 +1,18 @@
 import { STATUS_CODES } from 'node:http'
 import { Hono } from 'hono'
+import { BUILT_IN_KINDS } from '../../contract/keystone/routes.ts'
+import { refusal } from '../../core/platform/errors.ts'
 import { identified } from '../http/authenticated.ts'
+import { mount } from '../http/endpoints.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { failureOf, noSuchRoute } from '../http/failure.ts'
 import { json } from '../http/json.ts'
-import { builtInRoutes } from './built-in.ts'
-import { credentialRoutes } from './credentials.ts'
-import { projectRoutes } from './projects.ts'
-import { roleRoutes } from './roles.ts'
-import { tokenRoutes } from './tokens.ts'
-import { passwordRoutes, userRoutes } from './users.ts'
+import { builtInEndpoints } from './built-in.ts'
+import { credentialEndpoints } from './credentials.ts'
+import { projectEndpoints } from './projects.ts'
+import { roleEndpoints } from './roles.ts'
+import { tokenEndpoints } from './tokens.ts'
+import { userEndpoints } from './users.ts'
 import { identityUrl } from './wire.ts'
 
 function version(c: Exchange): object {
@@ -30,12 +33,21 @@ export const keystoneApp = new Hono<AppEnv>()
   })
   .get('/', (c) => json(c, { versions: { values: [version(c)] } }, 300))
   .get('/v3', (c) => json(c, { version: version(c) }))
-  .route('/v3', tokenRoutes)
-  .route('/v3', passwordRoutes)
-  .use(identified)
-  .route('/v3', builtInRoutes)
-  .route('/v3', projectRoutes)
-  .route('/v3', userRoutes)
-  .route('/v3', roleRoutes)
-  .route('/v3', credentialRoutes)
-  .all('*', noSuchRoute)
+
+const endpoints = [
+  tokenEndpoints,
+  userEndpoints,
+  builtInEndpoints,
+  projectEndpoints,
+  roleEndpoints,
+  credentialEndpoints,
+].flat()
+const [open, closed] = [endpoints.filter(({ route }) => route.open), endpoints.filter(({ route }) => !route.open)]
+mount(keystoneApp.basePath('/v3'), open)
+mount(keystoneApp.use(identified).basePath('/v3'), closed)
+for (const kind of BUILT_IN_KINDS) {
+  keystoneApp.on(['POST', 'PUT', 'PATCH', 'DELETE'], `/v3/${kind}s/*`, () => {
+    throw refusal('forbidden', `Berth's ${kind}s are fixed. Use projects, users and their roles.`)
+  })
+}
+keystoneApp.all('*', noSuchRoute)

@@ -1,12 +1,13 @@
-import { Hono } from 'hono'
-import { notFound, refusal } from '../../core/platform/errors.ts'
-import type { AppEnv, Exchange } from '../http/env.ts'
-import { json } from '../http/json.ts'
+import type * as v from 'valibot'
+import { type BUILT_IN, BUILT_IN_KINDS, builtInRoutes } from '../../contract/keystone/routes.ts'
+import { DOMAIN, REGION } from '../../contract/keystone/values.ts'
+import { notFound } from '../../core/platform/errors.ts'
+import type { Call } from '../http/endpoints.ts'
+import type { Exchange } from '../http/env.ts'
 import { catalog } from './catalog.ts'
-import { DOMAIN, identityUrl, listing, REGION } from './wire.ts'
+import { identityUrl, listing, serve } from './wire.ts'
 
-/** What Keystone lets an admin manage and Berth has built in, by the name of one. */
-const BUILT_IN: Record<string, (c: Exchange) => ({ id: string } & Record<string, unknown>)[]> = {
+const ITEMS: { [Kind in keyof typeof BUILT_IN]: (c: Exchange) => v.InferOutput<(typeof BUILT_IN)[Kind]>[] } = {
   domain: () => [{ ...DOMAIN, description: 'The only domain', enabled: true, tags: [], options: {} }],
   region: () => [{ id: REGION, description: '', parent_region_id: null }],
   service: (c) => catalog(c).map(({ id, type, name }) => ({ id, type, name, description: '', enabled: true })),
@@ -15,22 +16,16 @@ const BUILT_IN: Record<string, (c: Exchange) => ({ id: string } & Record<string,
   group: () => [],
 }
 
-export const builtInRoutes = new Hono<AppEnv>().get('/auth/catalog', (c) =>
-  json(c, { catalog: catalog(c), links: { self: identityUrl(c, '/auth/catalog') } }),
-)
-
-for (const [kind, read] of Object.entries(BUILT_IN)) {
-  const path = `/${kind}s`
-  const all = (c: Exchange): ReturnType<typeof read> =>
-    read(c).map((one) => ({ ...one, links: { self: identityUrl(c, `${path}/${one.id}`) } }))
-  builtInRoutes.get(path, (c) => listing(c, `${kind}s`, all(c)))
-  builtInRoutes.get(`${path}/:id`, (c) => {
-    const id = c.req.param('id')
-    const found = all(c).find((one) => one.id === id)
-    if (!found) throw notFound(kind, id)
-    return json(c, { [kind]: found })
+export const builtInEndpoints = BUILT_IN_KINDS.flatMap((kind) => {
+  const all = (c: Exchange): ({ id: string } & Record<string, unknown>)[] =>
+    ITEMS[kind](c).map((one) => ({ ...one, links: { self: identityUrl(c, `/${kind}s/${one.id}`) } }))
+  return serve(builtInRoutes(kind), {
+    [`GET /${kind}s`]: ({ c }: Call) => listing(c, `${kind}s`, all(c)),
+    [`GET /${kind}s/:id`]({ c }: Call) {
+      const id = c.req.param('id') ?? ''
+      const found = all(c).find((one) => one.id === id)
+      if (!found) throw notFound(kind, id)
+      return { [kind]: found }
+    },
   })
-  builtInRoutes.on(['POST', 'PUT', 'PATCH', 'DELETE'], `${path}/*`, () => {
-    throw refusal('forbidden', `Berth's ${kind}s are fixed. Use projects, users and their roles.`)
-  })
-}
+})

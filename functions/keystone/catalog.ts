@@ -1,5 +1,7 @@
+import type { Catalog } from '../../contract/keystone/tokens.ts'
+import { REGION } from '../../contract/keystone/values.ts'
 import { type Exchange, publicUrl } from '../http/env.ts'
-import { fixedId, REGION } from './wire.ts'
+import { fixedId } from './wire.ts'
 
 const SERVICES = [
   { type: 'identity', name: 'keystone', path: '/identity/v3' },
@@ -8,14 +10,7 @@ const SERVICES = [
   { type: 'shared-file-system', name: 'manila', path: '/share/v2' },
 ]
 
-export interface CatalogEntry {
-  readonly id: string
-  readonly type: string
-  readonly name: string
-  readonly endpoints: readonly Record<'id' | 'interface' | 'region' | 'region_id' | 'url', string>[]
-}
-
-export function catalog(c: Exchange): CatalogEntry[] {
+export function catalog(c: Exchange): Catalog {
   return SERVICES.map(({ type, name, path }) => ({
     id: fixedId('service', type),
     type,

@@ -1,6 +1,5 @@
-import { Hono } from 'hono'
-import * as v from 'valibot'
-import { parse, queryBoolean } from '../../contract/values.ts'
+import { type Role, type RoleAssignment, roleRoutes } from '../../contract/keystone/directory.ts'
+import { DOMAIN } from '../../contract/keystone/values.ts'
 import {
   type AssignmentView,
   assignmentsInLots,
@@ -11,15 +10,12 @@ import {
 } from '../../core/identity/assignments.ts'
 import { identityError } from '../../core/identity/errors.ts'
 import { type Assignment, folded, USER_ROLES, withImplied } from '../../core/identity/model.ts'
+import type { Context } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
-import { readJson } from '../http/body.ts'
-import type { AppEnv, Exchange } from '../http/env.ts'
-import { json } from '../http/json.ts'
-import { DOMAIN, identityUrl, listing, name, roleById, roleReference } from './wire.ts'
+import type { Exchange } from '../http/env.ts'
+import { identityUrl, listing, roleById, roleReference, serve } from './wire.ts'
 
-const GRANTS = '/projects/:project/users/:user/roles'
-
-function view(c: Exchange, role: string): Record<string, unknown> {
+function view(c: Exchange, role: string): Role {
   const { id, name } = roleReference(role)
   const links = { self: identityUrl(c, `/roles/${id}`) }
   return { id, name, domain_id: null, description: null, options: { immutable: true }, links }
@@ -33,14 +29,6 @@ function assignmentOf(params: { project: string; role: string }): Assignment {
   return { projectId: params.project, role: roleById(params.role) }
 }
 
-const assignmentQuery = v.looseObject({
-  'user.id': v.optional(v.string()),
-  'scope.project.id': v.optional(v.string()),
-  'role.id': v.optional(v.string()),
-  effective: v.optional(queryBoolean),
-  include_names: v.optional(queryBoolean),
-})
-
 /** Filters for kinds of assignment that Berth does not have. */
 const NEVER_MATCHED = ['group.id', 'scope.domain.id', 'scope.system', 'scope.OS-INHERIT:inherited_to']
 
@@ -49,8 +37,9 @@ function effective(given: readonly AssignmentView[]): AssignmentView[] {
   return [...new Map(all.map((one) => [`${one.user.id} ${one.project.id} ${one.role}`, one])).values()]
 }
 
-function assignmentView(c: Exchange, { user, project, role }: AssignmentView, names = false): Record<string, unknown> {
-  const named = ({ id, name }: AssignmentView['user']): object => (names ? { id, name, domain: DOMAIN } : { id })
+function assignmentView(c: Exchange, { user, project, role }: AssignmentView, names = false): RoleAssignment {
+  const named = ({ id, name }: AssignmentView['user']): RoleAssignment['user'] =>
+    names ? { id, name, domain: DOMAIN } : { id }
   const { id } = roleReference(role)
   return {
     role: names ? { id, name: role } : { id },
@@ -60,49 +49,38 @@ function assignmentView(c: Exchange, { user, project, role }: AssignmentView, na
   }
 }
 
-export const roleRoutes = new Hono<AppEnv>()
-  .get('/roles', (c) =>
-    listing(
-      c,
-      'roles',
-      USER_ROLES.map((role) => view(c, role)),
-    ),
-  )
-  .get('/roles/:id', (c) => json(c, { role: view(c, roleById(c.req.param('id'))) }))
-  .post('/roles', async (c) => {
+function list(c: Exchange, roles: readonly string[]): Promise<Response> {
+  const shown = roles.map((role) => view(c, role))
+  return listing(c, 'roles', shown)
+}
+
+async function rolesHeld(ctx: Context, { user, project }: Record<'user' | 'project', string>): Promise<string[]> {
+  return (await listAssignments(ctx, { userId: user, projectId: project })).map(({ role }) => role)
+}
+
+export const roleEndpoints = serve(roleRoutes, {
+  'GET /roles': ({ c }) => list(c, USER_ROLES),
+  'GET /roles/:id': ({ c, params }) => ({ role: view(c, roleById(params.id)) }),
+  'POST /roles'({ body: { role } }) {
     // Set-up scripts create the roles that they need, and take a conflict to mean that one is there.
-    const { role } = parse(v.object({ role: v.object({ name }) }), await readJson(c))
     if (!USER_ROLES.some((fixed) => fixed === folded(role.name))) fixedRoles()
     throw identityError('name_taken', `A role named ${role.name} exists.`)
-  })
-  .on(['PATCH', 'DELETE'], '/roles/:id', fixedRoles)
-  .get(GRANTS, async (c) => {
-    const held = await listAssignments(c.var.ctx, { userId: c.req.param('user'), projectId: c.req.param('project') })
-    return listing(
-      c,
-      'roles',
-      held.map(({ role }) => view(c, role)),
-    )
-  })
-  .get(`${GRANTS}/:role`, async (c) => {
-    const [userId, assignment] = [c.req.param('user'), assignmentOf(c.req.param())]
-    const held = await listAssignments(c.var.ctx, { userId, projectId: assignment.projectId })
-    if (!held.some(({ role }) => role === assignment.role)) throw notAssigned(userId, assignment)
-    return c.body(null, 204)
-  })
-  .put(`${GRANTS}/:role`, async (c) => {
-    await grantRole(c.var.ctx, c.req.param('user'), assignmentOf(c.req.param()))
-    return c.body(null, 204)
-  })
-  .delete(`${GRANTS}/:role`, async (c) => {
-    await revokeRole(c.var.ctx, c.req.param('user'), assignmentOf(c.req.param()))
-    return c.body(null, 204)
-  })
-  .get('/role_assignments', async (c) => {
-    const query = parse(assignmentQuery, c.req.query())
+  },
+  'PATCH /roles/:id': fixedRoles,
+  'DELETE /roles/:id': fixedRoles,
+  'GET /projects/:project/users/:user/roles': async ({ ctx, c, params }) => list(c, await rolesHeld(ctx, params)),
+  async 'GET /projects/:project/users/:user/roles/:role'({ ctx, params }) {
+    const assignment = assignmentOf(params)
+    if (!(await rolesHeld(ctx, params)).includes(assignment.role)) throw notAssigned(params.user, assignment)
+  },
+  'PUT /projects/:project/users/:user/roles/:role': ({ ctx, params }) =>
+    grantRole(ctx, params.user, assignmentOf(params)),
+  'DELETE /projects/:project/users/:user/roles/:role': ({ ctx, params }) =>
+    revokeRole(ctx, params.user, assignmentOf(params)),
+  'GET /role_assignments'({ ctx, c, query }) {
     const { 'user.id': userId, 'scope.project.id': projectId, 'role.id': roleId } = query
-    async function* held(): AsyncGenerator<Record<string, unknown>> {
-      for await (const given of assignmentsInLots(c.var.ctx, { userId, projectId })) {
+    async function* held(): AsyncGenerator<RoleAssignment> {
+      for await (const given of assignmentsInLots(ctx, { userId, projectId })) {
         yield* (query.effective ? effective(given) : given)
           .filter(({ role }) => [undefined, roleReference(role).id].includes(roleId))
           .filter(() => !NEVER_MATCHED.some((filter) => filter in query))
@@ -110,4 +88,5 @@ export const roleRoutes = new Hono<AppEnv>()
       }
     }
     return listing(c, 'role_assignments', held())
-  })
+  },
+})

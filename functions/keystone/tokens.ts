@@ -1,6 +1,6 @@
-import { Hono } from 'hono'
-import * as v from 'valibot'
-import { parse, text } from '../../contract/values.ts'
+import { type Auth, type Reference as Given, type Token, tokenRoutes } from '../../contract/keystone/tokens.ts'
+import { DOMAIN } from '../../contract/keystone/values.ts'
+import type { DeepReadonly } from '../../contract/route.ts'
 import { ensureFirstAdmin } from '../../core/identity/admins.ts'
 import { identityError } from '../../core/identity/errors.ts'
 import { inspectToken, type Login, logIn, type Proof, revokeToken } from '../../core/identity/login.ts'
@@ -8,34 +8,11 @@ import { folded, type Reference } from '../../core/identity/model.ts'
 import type { Session } from '../../core/identity/sessions.ts'
 import { SYSTEM } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
-import { identified } from '../http/authenticated.ts'
-import { readJson } from '../http/body.ts'
-import { type AppEnv, type Exchange, sourceAddress } from '../http/env.ts'
-import { json } from '../http/json.ts'
+import { type Exchange, sourceAddress } from '../http/env.ts'
 import { catalog } from './catalog.ts'
-import { DOMAIN, roleReference, timestamp } from './wire.ts'
+import { identityUrl, roleReference, serve, timestamp } from './wire.ts'
 
-const idOrName = { id: v.nullish(text()), name: v.nullish(text()) }
-const inDomain = { ...idOrName, domain: v.nullish(v.object(idOrName)) }
-const METHODS = ['password', 'token', 'application_credential'] as const
-
-export const loginBody = v.object({
-  auth: v.object({
-    identity: v.object({
-      methods: v.pipe(v.array(v.picklist(METHODS)), v.length(1, 'must name exactly one method')),
-      password: v.optional(v.object({ user: v.object({ ...inDomain, password: text(4096) }) })),
-      token: v.optional(v.object({ id: text(4096) })),
-      application_credential: v.optional(
-        v.object({ ...idOrName, secret: text(4096), user: v.nullish(v.object(inDomain)) }),
-      ),
-    }),
-    scope: v.nullish(v.union([v.literal('unscoped'), v.looseObject({ project: v.optional(v.object(inDomain)) })])),
-  }),
-})
-
-type Auth = v.InferOutput<typeof loginBody>['auth']
-
-function referenceOf(field: string, given: v.InferOutput<v.ObjectSchema<typeof inDomain, undefined>>): Reference {
+function referenceOf(field: string, given: Given): Reference {
   if (given.id) return { id: given.id }
   if (!given.name) throw refusal('invalid', `The login's ${field} needs an id or a name.`)
   const domain = given.domain?.id ?? given.domain?.name ?? DOMAIN.id
@@ -62,7 +39,7 @@ function scopeOf(scope: Auth['scope']): Login['scope'] {
   throw identityError('scope_refused', 'Berth has no domain, system or trust scope. Log in to a project.')
 }
 
-function tokenView(c: Exchange, { claims, caller, userName, project, credential }: Session): object {
+function tokenView(c: Exchange, { claims, caller, userName, project, credential }: Session): DeepReadonly<Token> {
   const scope = caller.roles.length > 0 && {
     project: project && { ...project, domain: DOMAIN },
     is_domain: false,
@@ -84,10 +61,10 @@ function tokenView(c: Exchange, { claims, caller, userName, project, credential 
   }
 }
 
-function tokenAnswer(c: Exchange, token: string, session: Session, status: 200 | 201): Response {
+function tokenAnswer(c: Exchange, token: string, session: Session): { token: DeepReadonly<Token> } {
   c.header('X-Subject-Token', token)
   c.header('Cache-Control', 'no-store')
-  return json(c, { token: tokenView(c, session) }, status)
+  return { token: tokenView(c, session) }
 }
 
 function subjectToken(c: Exchange): string {
@@ -96,21 +73,19 @@ function subjectToken(c: Exchange): string {
   return token
 }
 
-export const tokenRoutes = new Hono<AppEnv>()
-  .post('/auth/tokens', async (c) => {
-    const { ctx, options } = c.var
-    const { auth } = parse(loginBody, await readJson(c))
+export const tokenEndpoints = serve(tokenRoutes, {
+  async 'POST /auth/tokens'({ ctx, c, body: { auth } }) {
+    const { firstAdminPassword, tokenKey } = c.var.options
     const login = { proof: proofOf(auth.identity), scope: scopeOf(auth.scope), source: sourceAddress(c) }
-    if (options.firstAdminPassword) await ensureFirstAdmin({ ...ctx, caller: SYSTEM }, options.firstAdminPassword)
-    const { token, session } = await logIn(ctx, options.tokenKey, login)
+    if (firstAdminPassword) await ensureFirstAdmin({ ...ctx, caller: SYSTEM }, firstAdminPassword)
+    const { token, session } = await logIn(ctx, tokenKey, login)
     c.set('ctx', { ...ctx, caller: session.caller })
-    return tokenAnswer(c, token, session, 201)
-  })
-  .get('/auth/tokens', identified, async (c) => {
+    return tokenAnswer(c, token, session)
+  },
+  async 'GET /auth/tokens'({ ctx, c }) {
     const token = subjectToken(c)
-    return tokenAnswer(c, token, await inspectToken(c.var.ctx, c.var.options.tokenKey, token), 200)
-  })
-  .delete('/auth/tokens', identified, async (c) => {
-    await revokeToken(c.var.ctx, c.var.options.tokenKey, subjectToken(c))
-    return c.body(null, 204)
-  })
+    return tokenAnswer(c, token, await inspectToken(ctx, c.var.options.tokenKey, token))
+  },
+  'DELETE /auth/tokens': ({ ctx, c }) => revokeToken(ctx, c.var.options.tokenKey, subjectToken(c)),
+  'GET /auth/catalog': ({ c }) => ({ catalog: catalog(c), links: { self: identityUrl(c, '/auth/catalog') } }),
+})

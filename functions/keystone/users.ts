@@ -1,6 +1,5 @@
-import { Hono } from 'hono'
-import * as v from 'valibot'
-import { parse, text } from '../../contract/values.ts'
+import { type NewUser, type User, userRoutes } from '../../contract/keystone/directory.ts'
+import { DOMAIN } from '../../contract/keystone/values.ts'
 import {
   changePassword,
   createUser,
@@ -11,29 +10,16 @@ import {
   type UserView,
   updateUser,
 } from '../../core/identity/users.ts'
-import { readJson } from '../http/body.ts'
-import { type AppEnv, type Exchange, sourceAddress } from '../http/env.ts'
-import { json } from '../http/json.ts'
+import { type Exchange, sourceAddress } from '../http/env.ts'
 import { mapped } from '../http/page.ts'
-import { DOMAIN, description, domainId, identityUrl, listing, name, noOptions, secret } from './wire.ts'
+import { identityUrl, listing, serve } from './wire.ts'
 
-const fields = v.object({
-  name,
-  password: v.nullish(secret),
-  description: v.nullish(description),
-  email: v.nullish(text()),
-  enabled: v.optional(v.boolean()),
-  default_project_id: v.nullish(text()),
-  domain_id: domainId,
-  options: noOptions,
-})
-
-function changeOf(given: Partial<v.InferOutput<typeof fields>>): UserChange {
+function changeOf(given: Partial<NewUser>): UserChange {
   const { name, password, description, email, enabled, default_project_id: project } = given
   return { name, password, description, email, enabled, defaultProjectId: project === '' ? null : project }
 }
 
-function view(c: Exchange, user: UserView): Record<string, unknown> {
+function view(c: Exchange, user: UserView): User {
   return {
     id: user.id,
     name: user.name,
@@ -48,33 +34,23 @@ function view(c: Exchange, user: UserView): Record<string, unknown> {
   }
 }
 
-/** As in Keystone, it needs no token. */
-export const passwordRoutes = new Hono<AppEnv>().post('/users/:id/password', async (c) => {
-  const body = v.object({ user: v.object({ original_password: text(4096), password: secret }) })
-  const { original_password: original, password } = parse(body, await readJson(c)).user
-  await changePassword(c.var.ctx, c.req.param('id'), { original, password, source: sourceAddress(c) })
-  return c.body(null, 204)
+export const userEndpoints = serve(userRoutes, {
+  'POST /users/:id/password': ({ ctx, c, params, body: { user } }) =>
+    changePassword(ctx, params.id, {
+      original: user.original_password,
+      password: user.password,
+      source: sourceAddress(c),
+    }),
+  'GET /users'({ ctx, c }) {
+    const shown = mapped(listUsers(ctx, c.req.query('name')), (user) => view(c, user))
+    return listing(c, 'users', shown)
+  },
+  'POST /users': async ({ ctx, c, body: { user } }) => ({
+    user: view(c, await createUser(ctx, { ...changeOf(user), name: user.name })),
+  }),
+  'GET /users/:id': async ({ ctx, c, params }) => ({ user: view(c, await getUser(ctx, params.id)) }),
+  'PATCH /users/:id': async ({ ctx, c, params, body }) => ({
+    user: view(c, await updateUser(ctx, params.id, changeOf(body.user))),
+  }),
+  'DELETE /users/:id': ({ ctx, params }) => deleteUser(ctx, params.id),
 })
-
-export const userRoutes = new Hono<AppEnv>()
-  .get('/users', (c) => {
-    const users = listUsers(c.var.ctx, c.req.query('name'))
-    return listing(
-      c,
-      'users',
-      mapped(users, (user) => view(c, user)),
-    )
-  })
-  .post('/users', async (c) => {
-    const { user } = parse(v.object({ user: fields }), await readJson(c))
-    return json(c, { user: view(c, await createUser(c.var.ctx, { ...changeOf(user), name: user.name })) }, 201)
-  })
-  .get('/users/:id', async (c) => json(c, { user: view(c, await getUser(c.var.ctx, c.req.param('id'))) }))
-  .patch('/users/:id', async (c) => {
-    const { user } = parse(v.object({ user: v.partial(fields) }), await readJson(c))
-    return json(c, { user: view(c, await updateUser(c.var.ctx, c.req.param('id'), changeOf(user))) })
-  })
-  .delete('/users/:id', async (c) => {
-    await deleteUser(c.var.ctx, c.req.param('id'))
-    return c.body(null, 204)
-  })

@@ -1,16 +1,15 @@
 import * as v from 'valibot'
 import { toJson } from '../../contract/json.ts'
-import { parse, queryBoolean, text } from '../../contract/values.ts'
+import { EXACT_FILTERS } from '../../contract/keystone/values.ts'
+import type { Routes } from '../../contract/route.ts'
+import { parse, queryBoolean } from '../../contract/values.ts'
 import { folded, USER_ROLES, type UserRole } from '../../core/identity/model.ts'
 import { notFound, refusal } from '../../core/platform/errors.ts'
 import { derivedId } from '../../core/platform/store/resource.ts'
+import { type Endpoint, type Handlers, implement } from '../http/endpoints.ts'
 import { type Exchange, publicUrl } from '../http/env.ts'
 import { json } from '../http/json.ts'
 import { fillPage, type Source, sizeInAnswer } from '../http/page.ts'
-
-/** Berth has one domain and one region. */
-export const DOMAIN = { id: 'default', name: 'Default' } as const
-export const REGION = 'RegionOne'
 
 /** The id of something that is not stored, such as a role. It is the same in every deployment. */
 export function fixedId(...parts: string[]): string {
@@ -35,25 +34,6 @@ export function identityUrl(c: Exchange, path = ''): string {
 export function timestamp(milliseconds: number): string {
   return new Date(milliseconds).toISOString().replace('Z', '000Z')
 }
-
-export const name = v.pipe(text(), v.trim(), v.nonEmpty('must not be empty'))
-export const description = text(4096)
-export const secret = v.pipe(text(4096), v.nonEmpty('must not be empty'))
-export const domainId = v.nullish(v.literal(DOMAIN.id, "must be 'default', the only domain"))
-
-/** Accepting one and not honouring it would promise a protection that is not there. */
-export const noOptions = v.nullish(
-  v.record(
-    v.string(),
-    v.pipe(
-      v.unknown(),
-      v.check((value) => !value || (Array.isArray(value) && value.length === 0), 'is not supported; it must be false'),
-    ),
-  ),
-)
-
-/** The query parameters that keep the items whose field of that name is equal, without regard to case. */
-const EXACT_FILTERS = ['name', 'domain_id', 'parent_id', 'type', 'interface', 'service_id', 'region_id']
 
 /** Most clients read one page only, so it is as large as Lambda's 6 MiB allow. */
 const PAGE_BYTES = 6_000_000
@@ -94,4 +74,9 @@ export async function listing(c: Exchange, key: string, items: Source<Record<str
   const self = publicUrl(c) + c.req.path
   const next = last ? `${self}?${new URLSearchParams({ ...query, marker: markerOf(last) })}` : null
   return json(c, { [key]: page, links: { self, previous: null, next }, truncated: last && true })
+}
+
+/** Of a parameter that a query repeats, Keystone takes the first value. */
+export function serve<Table extends Routes>(routes: Table, handlers: Handlers<NoInfer<Table>>): Endpoint[] {
+  return implement(routes, handlers, { readQuery: (c, schema) => parse(schema, c.req.query()) })
 }

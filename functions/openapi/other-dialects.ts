@@ -1,8 +1,8 @@
+import { tokenRoutes } from '../../contract/keystone/tokens.ts'
 import { groupBy } from '../../core/platform/events/consumer.ts'
 import type { Fields, FieldTypes } from '../../core/services/plugin.ts'
 import { BUILT_IN } from '../../core/services/plugins/built-in.ts'
 import { keystoneApp } from '../keystone/app.ts'
-import { loginBody } from '../keystone/tokens.ts'
 import { manilaRoutes } from '../manila/app.ts'
 import { NEWEST, OLDEST, VERSION_HEADER } from '../manila/microversions.ts'
 import type { Route } from '../manila/route.ts'
@@ -20,7 +20,7 @@ export function keystoneOperations(): Operation[] {
   return routes.map(({ method, path }): Operation => {
     const call = { tag: 'Keystone', method, path: `/identity${path}`, status: '2XX', answer: UNDESCRIBED } as const
     if (method === 'POST' && path === '/v3/auth/tokens') {
-      const body = { schema: jsonSchemaOf(loginBody), required: true }
+      const body = { schema: jsonSchemaOf(tokenRoutes['POST /auth/tokens'].body), required: true }
       const summary = 'Log in. The token is in the header X-Subject-Token of the answer'
       return { ...call, summary, body, status: 201, open: true }
     }
