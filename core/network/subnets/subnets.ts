@@ -20,7 +20,7 @@ import { findTopology, type Topology } from '../topology/topology.ts'
 import { announce, subnetCreator } from './create.ts'
 import { requireMayMove, routesBetweenSegments } from './placement.ts'
 import { retireSubnetTask } from './retirement.ts'
-import { requireWellFormed } from './shape.ts'
+import { requireNameServersFit, requireWellFormed } from './shape.ts'
 import { type SubnetView, subnetView } from './view.ts'
 
 export type { NewSubnet } from './create.ts'
@@ -73,6 +73,7 @@ export function updateSubnet(ctx: Context, id: string, change: SubnetChange, rev
       edit.updateNetwork()
     }
     requireWellFormed(next)
+    requireNameServersFit(next, subnet.dnsServers)
     // An update takes the mark off a staged subnet, so its bulk's task will pass it by.
     if (edit.subnets.row(id).bulkId) announce(edit, next)
     const mattersToDhcp = next.dhcp !== subnet.dhcp || next.segmentId !== subnet.segmentId || change.pools !== undefined

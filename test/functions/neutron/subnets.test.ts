@@ -87,8 +87,9 @@ test("a name server must be of its subnet's IP version", async () => {
     ['2001:db8::/64', '2001:db8:1::/64', '192.0.2.53'],
     ['10.0.0.0/24', '10.0.1.0/24', '2001:db8::53'],
   ]) {
-    const { network_id, ip_version } = await subnet(cidr)
+    const { id, network_id, ip_version } = await subnet(cidr)
     const dns_nameservers = [server]
+    expect(await admin.tryUpdate('subnet', id, { dns_nameservers })).toBe('400 InvalidInput')
     expect(await admin.tryCreate('subnet', { network_id, ip_version, cidr: other, dns_nameservers })).toBe(
       '400 InvalidInput',
     )
