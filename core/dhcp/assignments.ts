@@ -4,11 +4,11 @@ import { type Host, offersDhcp } from '../hosts/model.ts'
 import { fabricOf } from '../network/model.ts'
 import type { Context } from '../platform/context.ts'
 import { chooseHosts } from './choice.ts'
-import { ANY_FABRIC, type Group, type Seat, seatedHosts } from './model.ts'
+import { ANY_FABRIC, type Assignment, assignedHosts, type Group } from './model.ts'
 import { type Scope, segmentFor } from './scopes.ts'
 
 /** Why the scheduler runs, where that is more than a change of topology. */
-export interface Occasion {
+export interface Trigger {
   /** An admin has assigned or removed a host, and may be about to name another. Gaps stay open. */
   readonly byHand?: boolean
   /** This host has become fit to serve. */
@@ -16,11 +16,11 @@ export interface Occasion {
 }
 
 /** What decides who sits where, besides the scope. */
-export interface Rules extends Occasion {
+export interface Rules extends Trigger {
   /** How many live servers a group should have. */
   readonly wanted: number
   readonly pinned: ReadonlySet<string>
-  /** Every seated or pinned host that still exists. */
+  /** Every assigned or pinned host that still exists. */
   readonly hosts: ReadonlyMap<string, HostView>
 }
 
@@ -30,10 +30,10 @@ const MAX_WANTED_FABRICS = 12
 
 /**
  * The group as it should be. Live servers stay where they are. A pinned host counts towards the wanted number, but never
- * displaces another. A silent host keeps its seat until there is a successor, since it may still be serving; a host that
- * is disabled, gone or out of reach loses its seat at once.
+ * displaces another. A silent host keeps its assignment until there is a successor, since it may still be serving; a host that
+ * is disabled, gone or out of reach loses its assignment at once.
  */
-export async function reseat(ctx: Context, scope: Scope, group: Group, rules: Rules): Promise<Group> {
+export async function planAssignments(ctx: Context, scope: Scope, group: Group, rules: Rules): Promise<Group> {
   const { wanted, pinned } = rules
   const eligible = (name: string | null): HostView[] => {
     const host = name === null ? undefined : rules.hosts.get(name)
@@ -42,7 +42,7 @@ export async function reseat(ctx: Context, scope: Scope, group: Group, rules: Ru
   const live = (names: readonly string[]): Host[] => names.flatMap(eligible).filter((host) => !host.lost)
   const serving = [
     ...live([...pinned]).slice(0, MAX_PINNED),
-    ...live(seatedHosts(group).filter((name) => !pinned.has(name))).slice(0, wanted),
+    ...live(assignedHosts(group).filter((name) => !pinned.has(name))).slice(0, wanted),
   ]
   const search =
     !rules.byHand &&
@@ -51,29 +51,29 @@ export async function reseat(ctx: Context, scope: Scope, group: Group, rules: Ru
 
   const names = serving.map((host) => host.name)
   const spare = group.seats
-    .filter((seat) => seat.host === null || !names.includes(seat.host))
+    .filter((assignment) => assignment.host === null || !names.includes(assignment.host))
     .map(({ portId, host }) => ({ portId, host: eligible(host)[0]?.name ?? null }))
     .sort((a, b) => Number(a.host !== null) - Number(b.host !== null))
-  const seats: Seat[] = names.map((host) => {
-    const seat = group.seats.find((held) => held.host === host) ?? spare.shift()
-    return { portId: seat?.portId ?? ctx.random.uuid(), host }
+  const seats: Assignment[] = names.map((host) => {
+    const assignment = group.seats.find((held) => held.host === host) ?? spare.shift()
+    return { portId: assignment?.portId ?? ctx.random.uuid(), host }
   })
   const short = Math.max(wanted - seats.length, 0)
   const surplus = spare.splice(0, Math.max(spare.length - short, 0))
   const next = {
     ...group,
     seats: [...seats, ...spare].sort((a, b) => (a.portId < b.portId ? -1 : 1)),
-    leaving: [...group.leaving, ...surplus.map((seat) => seat.portId)],
+    leaving: [...group.leaving, ...surplus.map((assignment) => assignment.portId)],
     wanting: short > 0 ? wantedFabrics(scope) : [],
   }
   // A network that is not routed has one group, whose segments may change; searching for it each time costs little.
-  const settledShort = short > 0 && scope.segmentId !== null && isDeepStrictEqual(next, group)
-  return { ...next, searched: settledShort && (search || group.searched) }
+  const stillShort = short > 0 && scope.segmentId !== null && isDeepStrictEqual(next, group)
+  return { ...next, searched: stillShort && (search || group.searched) }
 }
 
 /** A group that has nothing left to serve. */
-export function disbanded(group: Group): Group {
-  const leaving = [...group.leaving, ...group.seats.map((seat) => seat.portId)]
+export function withoutAssignments(group: Group): Group {
+  const leaving = [...group.leaving, ...group.seats.map((assignment) => assignment.portId)]
   return { ...group, seats: [], leaving, wanting: [], searched: false, starved: false }
 }
 

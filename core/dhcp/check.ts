@@ -1,12 +1,12 @@
 import { Totals } from '../platform/check/derived.ts'
-import type { Survey } from '../platform/check/snapshot.ts'
-import { groups, loadKey, seatedHosts } from './model.ts'
+import type { Scan } from '../platform/check/scan.ts'
+import { assignedHosts, groups, loadKey } from './model.ts'
 
-/** A host's load is its seats. A seat's port or host may be gone: the scheduler hears of that, and mends it. */
-export function checkHosts(survey: Survey): void {
+/** A host's load is its seats. A assignment's port or host may be gone: the scheduler hears of that, and mends it. */
+export function checkHosts(scan: Scan): void {
   const loads = new Totals()
-  for (const { data } of survey.all(groups)) {
-    for (const host of new Set(seatedHosts(data))) loads.add(loadKey(host), { servers: 1 })
+  for (const { data } of scan.all(groups)) {
+    for (const host of new Set(assignedHosts(data))) loads.add(loadKey(host), { servers: 1 })
   }
-  loads.require(survey, 'dhcp_load', ['servers'])
+  loads.require(scan, 'dhcp_load', ['servers'])
 }

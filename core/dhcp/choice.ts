@@ -27,12 +27,12 @@ export async function chooseHosts(
   )
   const rest = sample.map((host, n) => ({ host, load: loads[n] ?? 0 }))
   const chosen: Host[] = []
-  const crowding = ({ zone }: Host): number => [...serving, ...chosen].filter((host) => host.zone === zone).length
+  const serversInZone = ({ zone }: Host): number => [...serving, ...chosen].filter((host) => host.zone === zone).length
   while (chosen.length < count) {
     rest.sort(
       (a, b) =>
         Number(isHinted(scope, b.host)) - Number(isHinted(scope, a.host)) ||
-        crowding(a.host) - crowding(b.host) ||
+        serversInZone(a.host) - serversInZone(b.host) ||
         a.load - b.load,
     )
     const best = rest.shift()

@@ -3,7 +3,7 @@ import type { Key, Row } from '../platform/store/item.ts'
 import { getRows } from '../platform/store/read.ts'
 import { type Plan, transact } from '../platform/store/transaction.ts'
 
-/** Something changed after the scheduler had read it. It starts again from its survey. */
+/** Something changed after the scheduler had read it. It starts again from its readState. */
 export class Outdated extends Error {
   override readonly message = 'what the DHCP scheduler had read has changed'
 }

@@ -73,19 +73,20 @@ export async function metadataProxy(ctx: Context): Promise<{ upstream: string; s
   return upstream === undefined ? null : { upstream, sharedSecret }
 }
 
-async function serversOf(ctx: Context, host: Host, seated: Group[]): Promise<Unwatched[]> {
-  const portIdOf = (group: Group): string | undefined => group.seats.find((seat) => seat.host === host.name)?.portId
+async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<Unwatched[]> {
+  const portIdOf = (group: Group): string | undefined =>
+    group.seats.find((assignment) => assignment.host === host.name)?.portId
   const [topologies, portRows] = await Promise.all([
     findTopologies(
       ctx,
-      seated.map((group) => group.networkId),
+      assigned.map((group) => group.networkId),
     ),
     ports.getMany(
       ctx,
-      seated.flatMap((group) => portIdOf(group) ?? []),
+      assigned.flatMap((group) => portIdOf(group) ?? []),
     ),
   ])
-  return seated.flatMap((group) => {
+  return assigned.flatMap((group) => {
     const topology = topologies.get(group.networkId)
     const port = portRows.find((row) => row.data.id === portIdOf(group))?.data
     return (topology && port?.host === host.name && serverOf(topology, host, group, port)) || []

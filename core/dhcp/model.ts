@@ -2,13 +2,13 @@ import type { Context } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import { type Key, keyPart, type Row } from '../platform/store/item.ts'
 import { getRows } from '../platform/store/read.ts'
-import { born, derivedId, type Resource } from '../platform/store/resource.ts'
+import { derivedId, newResource, type Resource } from '../platform/store/resource.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
 
-/** One DHCP server. The port, and so the address that clients renew at, stays with the seat when its host changes. */
-export interface Seat {
+/** One DHCP server. The port, and so the address that clients renew at, stays with the assignment when its host changes. */
+export interface Assignment {
   readonly portId: string
-  /** Null while the seat waits for a successor. */
+  /** Null while the assignment waits for a successor. */
   readonly host: string | null
 }
 
@@ -19,7 +19,7 @@ export interface Seat {
 export interface Group extends Resource {
   readonly networkId: string
   readonly segmentId: string | null
-  readonly seats: readonly Seat[]
+  readonly seats: readonly Assignment[]
   /** The ports of seats that were given up, until they are deleted. */
   readonly leaving: readonly string[]
   /** While live servers are too few: the fabrics on which a new host would be of use. */
@@ -41,7 +41,7 @@ export const groups = new Collection<Group, 'network' | 'host' | 'wanting' | 'st
   internal: true,
   indexes: {
     network: { of: (group) => group.networkId },
-    host: { of: seatedHosts },
+    host: { of: assignedHosts },
     wanting: { of: (group) => group.wanting },
     starved: { of: (group) => (group.starved ? 'true' : null) },
   },
@@ -68,12 +68,12 @@ export function pinId(networkId: string, host: string): string {
 }
 
 export function emptyGroup(ctx: Context, networkId: string, segmentId: string | null): Group {
-  const identity = born(ctx, groupId(networkId, segmentId))
+  const identity = newResource(ctx, groupId(networkId, segmentId))
   return { ...identity, networkId, segmentId, seats: [], leaving: [], wanting: [], searched: false, starved: false }
 }
 
-export function seatedHosts(group: Pick<Group, 'seats'> | undefined): string[] {
-  return group?.seats.flatMap((seat) => seat.host ?? []) ?? []
+export function assignedHosts(group: Pick<Group, 'seats'> | undefined): string[] {
+  return group?.seats.flatMap((assignment) => assignment.host ?? []) ?? []
 }
 
 /** Holds the count `servers`: how many seats the host has. */
@@ -87,17 +87,17 @@ export async function loadsOf(ctx: Context, names: readonly string[]): Promise<n
 
 /** Every write of a group goes through here or {@link removeGroup}, which keeps the hosts' loads exact. */
 export function saveGroup(tx: Transaction, row: Row<Group> | undefined, next: Group): Row<Group> {
-  countSeats(tx, row?.data, next)
+  adjustLoads(tx, row?.data, next)
   return row ? groups.update(tx, row, next) : groups.insert(tx, next)
 }
 
 export function removeGroup(tx: Transaction, row: Row<Group>): void {
-  countSeats(tx, row.data, undefined)
+  adjustLoads(tx, row.data, undefined)
   groups.remove(tx, row)
 }
 
-function countSeats(tx: Transaction, before: Group | undefined, after: Group | undefined): void {
-  const [were, are] = [seatedHosts(before), seatedHosts(after)]
+function adjustLoads(tx: Transaction, before: Group | undefined, after: Group | undefined): void {
+  const [were, are] = [assignedHosts(before), assignedHosts(after)]
   for (const host of new Set([...were, ...are])) {
     const servers = Number(are.includes(host)) - Number(were.includes(host))
     if (servers !== 0) tx.count(loadKey(host), { add: { servers } })

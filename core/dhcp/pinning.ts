@@ -5,11 +5,11 @@ import { getTopology, type Topology } from '../network/topology/topology.ts'
 import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { collect } from '../platform/store/read.ts'
-import { born } from '../platform/store/resource.ts'
+import { newResource } from '../platform/store/resource.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { runLeased } from '../platform/tasks/run.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
-import { groups, pinId, pins, saveGroup, seatedHosts } from './model.ts'
+import { assignedHosts, groups, pinId, pins, saveGroup } from './model.ts'
 import { scheduleDhcp } from './schedule.ts'
 
 /** Follows an admin's assignment. */
@@ -22,13 +22,13 @@ export const reassignTask: TaskType<null> = {
 export async function dhcpHostsOf(ctx: Context, networkId: string): Promise<HostView[]> {
   requireRole(ctx, 'admin', "Listing a network's DHCP agents")
   await getTopology(ctx, networkId)
-  return withHeartbeats(ctx, await hosts.getMany(ctx, (await assignedHosts(ctx, networkId)).map(hostId).sort()))
+  return withHeartbeats(ctx, await hosts.getMany(ctx, (await assignedOrPinned(ctx, networkId)).map(hostId).sort()))
 }
 
 /** The zones from which a network is served. Makes no access check, and reads nothing for a network without DHCP. */
 export async function zonesOfNetwork(ctx: Context, { network, subnets }: Topology): Promise<string[]> {
   if (!subnets.some((subnet) => subnet.dhcp)) return []
-  const names = (await collect(groups.by(ctx, 'network', network.id))).flatMap(({ data }) => seatedHosts(data))
+  const names = (await collect(groups.by(ctx, 'network', network.id))).flatMap(({ data }) => assignedHosts(data))
   const serving = await hosts.getMany(ctx, names.map(hostId))
   return [...new Set(serving.flatMap(({ data }) => data.zone ?? []))].sort()
 }
@@ -48,11 +48,11 @@ export async function assignDhcp(ctx: Context, name: string, networkId: string):
     if (!host || !offersDhcp(host.data)) {
       throw hostError('invalid_dhcp_agent', `Host ${name} has no DHCP agent, or it is disabled. Enable it first.`)
     }
-    if ((await assignedHosts(ctx, networkId)).includes(name)) {
+    if ((await assignedOrPinned(ctx, networkId)).includes(name)) {
       throw hostError('network_already_hosted', `Network ${networkId} is already hosted by the DHCP agent of ${name}.`)
     }
     tx.assert(host, host)
-    pins.insert(tx, { ...born(ctx, pinId(networkId, name)), networkId, host: name })
+    pins.insert(tx, { ...newResource(ctx, pinId(networkId, name)), networkId, host: name })
     return enqueue(tx, reassignTask, { subject: networkId, input: null, leased: true })
   })
   await runLeased(ctx, reassignTask, lease)
@@ -64,13 +64,15 @@ export async function unassignDhcp(ctx: Context, name: string, networkId: string
   const lease = await transact(ctx, async (tx) => {
     const pin = await pins.get(ctx, pinId(networkId, name))
     const all = await collect(groups.by(ctx, 'network', networkId))
-    const seated = all.filter(({ data }) => seatedHosts(data).includes(name))
-    if (!pin && seated.length === 0) {
+    const assigned = all.filter(({ data }) => assignedHosts(data).includes(name))
+    if (!pin && assigned.length === 0) {
       throw hostError('network_not_hosted', `Network ${networkId} is not hosted by the DHCP agent of ${name}.`)
     }
     if (pin) pins.remove(tx, pin)
-    for (const row of seated) {
-      const seats = row.data.seats.map((seat) => (seat.host === name ? { ...seat, host: null } : seat))
+    for (const row of assigned) {
+      const seats = row.data.seats.map((assignment) =>
+        assignment.host === name ? { ...assignment, host: null } : assignment,
+      )
       saveGroup(tx, row, { ...row.data, seats, searched: false })
     }
     return enqueue(tx, reassignTask, { subject: networkId, input: null, leased: true })
@@ -78,10 +80,10 @@ export async function unassignDhcp(ctx: Context, name: string, networkId: string
   await runLeased(ctx, reassignTask, lease)
 }
 
-async function assignedHosts(ctx: Context, networkId: string): Promise<string[]> {
-  const [seated, pinned] = await Promise.all([
+async function assignedOrPinned(ctx: Context, networkId: string): Promise<string[]> {
+  const [assigned, pinned] = await Promise.all([
     collect(groups.by(ctx, 'network', networkId)),
     collect(pins.by(ctx, 'network', networkId)),
   ])
-  return [...new Set([...seated.flatMap(({ data }) => seatedHosts(data)), ...pinned.map(({ data }) => data.host)])]
+  return [...new Set([...assigned.flatMap(({ data }) => assignedHosts(data)), ...pinned.map(({ data }) => data.host)])]
 }

@@ -12,7 +12,7 @@ import { collect, getRow } from '../platform/store/read.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { Paused } from '../platform/store/write-gate.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
-import type { Occasion } from './assignments.ts'
+import type { Trigger } from './assignments.ts'
 import { ANY_FABRIC, groups, loadKey, pins } from './model.ts'
 import { scheduleDhcp } from './schedule.ts'
 
@@ -55,9 +55,9 @@ export const rescheduleTask: TaskType<Rescheduling> = {
 type Failures = Map<string, unknown>
 
 /** One network's fault must not keep the others waiting. */
-async function scheduleOrNote(ctx: Context, networkId: string, failures: Failures, occasion?: Occasion): Promise<void> {
+async function scheduleOrNote(ctx: Context, networkId: string, failures: Failures, trigger?: Trigger): Promise<void> {
   try {
-    await scheduleDhcp(ctx, networkId, occasion)
+    await scheduleDhcp(ctx, networkId, trigger)
   } catch (error) {
     if (isRefusal(error, 'lease_lost') || error instanceof Paused) throw error
     ctx.log.warn({ err: error, networkId }, 'DHCP could not be scheduled')

@@ -9,17 +9,17 @@ import { isRefusal } from '../platform/errors.ts'
 import type { Row } from '../platform/store/item.ts'
 import { collect } from '../platform/store/read.ts'
 import { backOff } from '../platform/store/retry.ts'
-import { disbanded, type Occasion, type Rules, reseat } from './assignments.ts'
+import { planAssignments, type Rules, type Trigger, withoutAssignments } from './assignments.ts'
 import { commitOn, Outdated } from './commit.ts'
-import { emptyGroup, type Group, groups, type Pin, pins, removeGroup, saveGroup, seatedHosts } from './model.ts'
+import { assignedHosts, emptyGroup, type Group, groups, type Pin, pins, removeGroup, saveGroup } from './model.ts'
 import { type Scope, scopesOf } from './scopes.ts'
 import { deleteServerPort, tendPort } from './server-ports.ts'
 
-// The scheduler surveys a network, mends what it finds, and stops only after a survey that finds nothing. That last
-// survey makes it safe to race. Whoever changes a host or a subnet writes first and looks at the groups afterwards,
+// The scheduler surveys a network, mends what it finds, and stops only after a readState that finds nothing. That last
+// readState makes it safe to race. Whoever changes a host or a subnet writes first and looks at the groups afterwards,
 // and the scheduler writes a group first and looks at hosts and subnets afterwards, so one of the two sees the other.
 
-interface Survey {
+interface State {
   readonly groups: readonly Row<Group>[]
   readonly pins: readonly Row<Pin>[]
   /** Missing once the network is gone. */
@@ -35,11 +35,11 @@ const MAX_REFUSALS = 8
  * Brings a network's DHCP servers and their ports in line with its topology and the live hosts. When nothing needs
  * changing it writes nothing, and reads no host but those that serve the network or could fill a new gap.
  */
-export async function scheduleDhcp(caller: Context, networkId: string, occasion: Occasion = {}): Promise<void> {
+export async function scheduleDhcp(caller: Context, networkId: string, trigger: Trigger = {}): Promise<void> {
   const ctx = elevated(caller)
   for (let setbacks = 0, refusals = 0; ; ) {
     try {
-      if (!(await mend(ctx, await survey(ctx, networkId, occasion)))) return
+      if (!(await reconcile(ctx, await readState(ctx, networkId, trigger)))) return
       if (ctx.clock.now() >= ctx.deadline) throw new Outdated()
     } catch (error) {
       const refused = isRefusal(error) && error.code !== 'lease_lost' && error.kind !== 'unavailable'
@@ -49,10 +49,10 @@ export async function scheduleDhcp(caller: Context, networkId: string, occasion:
   }
 }
 
-async function survey(ctx: Context, networkId: string, occasion: Occasion): Promise<Survey> {
+async function readState(ctx: Context, networkId: string, trigger: Trigger): Promise<State> {
   // Groups come first: a write that finds its group unchanged then rests on facts no older than the group.
   const groupRows = await collect(groups.by(ctx, 'network', networkId))
-  const portIds = groupRows.flatMap((row) => row.data.seats.map((seat) => seat.portId))
+  const portIds = groupRows.flatMap((row) => row.data.seats.map((assignment) => assignment.portId))
   const [pinRows, topology, portRows, settings] = await Promise.all([
     collect(pins.by(ctx, 'network', networkId)),
     findTopology(ctx, networkId),
@@ -60,19 +60,19 @@ async function survey(ctx: Context, networkId: string, occasion: Occasion): Prom
     dhcpSettings.read(ctx),
   ])
   const pinned = new Set(pinRows.map((row) => row.data.host))
-  const names = new Set([...pinned, ...groupRows.flatMap((row) => seatedHosts(row.data))])
+  const names = new Set([...pinned, ...groupRows.flatMap((row) => assignedHosts(row.data))])
   const known = await withHeartbeats(ctx, await hosts.getMany(ctx, [...names].map(hostId)))
   return {
     groups: groupRows,
     pins: pinRows,
     topology,
     ports: new Map(portRows.map((row) => [row.data.id, row])),
-    rules: { ...occasion, wanted: settings.agents_per_segment, pinned, hosts: new Map(known.map((h) => [h.name, h])) },
+    rules: { ...trigger, wanted: settings.agents_per_segment, pinned, hosts: new Map(known.map((h) => [h.name, h])) },
   }
 }
 
 /** Answers whether it changed anything. Groups are taken in turn, so that each sees the load that the last one added. */
-async function mend(ctx: Context, found: Survey): Promise<boolean> {
+async function reconcile(ctx: Context, found: State): Promise<boolean> {
   const { topology, rules } = found
   if (!topology) return forget(ctx, found)
   const scopes = rules.wanted + rules.pinned.size > 0 ? scopesOf(topology) : []
@@ -81,28 +81,39 @@ async function mend(ctx: Context, found: Survey): Promise<boolean> {
   const obsolete = found.groups.filter((row) => !needed.has(row.data.segmentId))
   if (await handOver(ctx, obsolete, scopes, found.groups.length)) return true
 
-  for (const row of obsolete) await disband(ctx, row)
+  for (const row of obsolete) await deleteGroup(ctx, row)
   let changed = obsolete.length > 0
-  for (const scope of scopes) changed = (await staff(ctx, found, topology, scope, rows.get(scope.segmentId))) || changed
+  for (const scope of scopes)
+    changed = (await reconcileGroup(ctx, found, topology, scope, rows.get(scope.segmentId))) || changed
   return changed
 }
 
-async function staff(
+async function reconcileGroup(
   ctx: Context,
-  found: Survey,
+  found: State,
   topology: Topology,
   scope: Scope,
   row?: Row<Group>,
 ): Promise<boolean> {
   const current = row?.data ?? emptyGroup(ctx, scope.network.id, scope.segmentId)
-  const group = await dismiss(ctx, await store(ctx, row, await reseat(ctx, scope, current, found.rules)))
-  // Ports wait for the next survey, which will have read the hosts that were chosen just now.
+  const group = await deleteLeavingPorts(
+    ctx,
+    await store(ctx, row, await planAssignments(ctx, scope, current, found.rules)),
+  )
+  // Ports wait for the next readState, which will have read the hosts that were chosen just now.
   if (group !== row) return true
   const outcomes: string[] = []
-  for (const seat of group.data.seats) {
-    const host = seat.host === null ? undefined : found.rules.hosts.get(seat.host)
+  for (const assignment of group.data.seats) {
+    const host = assignment.host === null ? undefined : found.rules.hosts.get(assignment.host)
     outcomes.push(
-      await tendPort(ctx, { topology, scope, group, portId: seat.portId, host, port: found.ports.get(seat.portId) }),
+      await tendPort(ctx, {
+        topology,
+        scope,
+        group,
+        portId: assignment.portId,
+        host,
+        port: found.ports.get(assignment.portId),
+      }),
     )
   }
   if (outcomes.includes('changed')) return true
@@ -115,10 +126,10 @@ async function handOver(ctx: Context, [old]: Row<Group>[], scopes: Scope[], grou
   if (!old || !scope || groupCount > 1 || scopes.length > 1) return false
   if (old.data.segmentId !== null && scope.segmentId !== null) return false
   const { seats, leaving } = old.data
-  const heir = { ...emptyGroup(ctx, scope.network.id, scope.segmentId), seats, leaving }
-  await commitOn(ctx, [old, groups.key(heir.id)], (tx) => {
+  const successor = { ...emptyGroup(ctx, scope.network.id, scope.segmentId), seats, leaving }
+  await commitOn(ctx, [old, groups.key(successor.id)], (tx) => {
     removeGroup(tx, old)
-    saveGroup(tx, undefined, heir)
+    saveGroup(tx, undefined, successor)
   })
   return true
 }
@@ -130,20 +141,20 @@ async function store(ctx: Context, row: Row<Group> | undefined, next: Group): Pr
 }
 
 /** Deletes the ports of the seats that a group has given up. */
-async function dismiss(ctx: Context, row: Row<Group>): Promise<Row<Group>> {
+async function deleteLeavingPorts(ctx: Context, row: Row<Group>): Promise<Row<Group>> {
   for (const portId of row.data.leaving) await deleteServerPort(ctx, portId)
   return store(ctx, row, { ...row.data, leaving: [] })
 }
 
 /** The seats are given up first, so that no other scheduler makes a port for one while its port is being deleted. */
-async function disband(ctx: Context, row: Row<Group>): Promise<void> {
-  const emptied = row.data.seats.length > 0 ? await store(ctx, row, disbanded(row.data)) : row
+async function deleteGroup(ctx: Context, row: Row<Group>): Promise<void> {
+  const emptied = row.data.seats.length > 0 ? await store(ctx, row, withoutAssignments(row.data)) : row
   for (const portId of emptied.data.leaving) await deleteServerPort(ctx, portId)
   await commitOn(ctx, [emptied], (tx) => removeGroup(tx, emptied))
 }
 
 /** The ports go with the network. */
-async function forget(ctx: Context, found: Survey): Promise<boolean> {
+async function forget(ctx: Context, found: State): Promise<boolean> {
   for (const row of found.groups) await commitOn(ctx, [row], (tx) => removeGroup(tx, row))
   for (const row of found.pins) await commitOn(ctx, [row], (tx) => pins.remove(tx, row))
   return found.groups.length + found.pins.length > 0

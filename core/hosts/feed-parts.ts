@@ -29,11 +29,11 @@ export function positionOf<Stage extends string>(
   throw refusal('invalid', `${JSON.stringify(after)} is not the next of any page. Read again from the start.`)
 }
 
-/** The parts of each source in turn. Most sources have one lot, so their first lots are read side by side. */
+/** The parts of each source in turn. Most sources have one batch, so their first batches are read side by side. */
 export async function* inTurn<T>(sources: readonly AsyncGenerator<T[]>[], concurrency: number): AsyncGenerator<T> {
   const started = await pMap(sources, async (rest) => ({ first: await rest.next(), rest }), { concurrency })
   for (const { first, rest } of started) {
     if (!first.done) yield* first.value
-    for await (const lot of rest) yield* lot
+    for await (const batch of rest) yield* batch
   }
 }

@@ -3,7 +3,7 @@ import type { Key, Row } from '../platform/store/item.ts'
 import { readMode } from '../platform/store/mode.ts'
 import { getRows } from '../platform/store/read.ts'
 import { shardKey, walkShards } from '../platform/store/shards.ts'
-import { type Attendance, judgedAt, noteReport, noteReturn, readAttendance } from '../platform/tasks/attendance.ts'
+import { type Attendance, livenessAsOf, noteReport, noteReturn, readAttendance } from '../platform/tasks/attendance.ts'
 import type { Host } from './model.ts'
 import { dhcpSettings } from './settings.ts'
 
@@ -56,7 +56,7 @@ async function cutoffsOf(ctx: Context, attendance: Attendance | undefined): Prom
   const silence = await silenceMs(ctx)
   const [now, pause] = [ctx.clock.now(), await readMode(ctx)]
   const absences = [...(attendance?.absences ?? []), ...(pause ? [{ from: pause.since, until: pause.until }] : [])]
-  const asOf = (moment: number): number => judgedAt(moment, absences, silence) - silence
+  const asOf = (moment: number): number => livenessAsOf(moment, absences, silence) - silence
   return { aliveSince: asOf(now), lostBefore: asOf(Math.min(now, attendance?.heardAt ?? now)) }
 }
 

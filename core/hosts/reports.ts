@@ -5,7 +5,7 @@ import { isRefusal, notFound } from '../platform/errors.ts'
 import { Hook } from '../platform/hooks.ts'
 import type { Row } from '../platform/store/item.ts'
 import { getRow } from '../platform/store/read.ts'
-import { born, patched } from '../platform/store/resource.ts'
+import { newResource, patched } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
 import { type Plan, transact } from '../platform/store/transaction.ts'
@@ -137,7 +137,7 @@ async function transactAndReschedule<T>(
 
 function newHost(ctx: Context, name: string): Host {
   return {
-    ...born(ctx, hostId(name)),
+    ...newResource(ctx, hostId(name)),
     name,
     bridgeMappings: {},
     tunnelTypes: [],

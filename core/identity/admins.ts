@@ -1,5 +1,5 @@
 import { type Context, perInstance } from '../platform/context.ts'
-import { born, derivedId } from '../platform/store/resource.ts'
+import { derivedId, newResource } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { identityError } from './errors.ts'
 import { blankUser, newId, type Project, projects, type User, users } from './model.ts'
@@ -52,7 +52,7 @@ function firstId(kind: string): string {
 }
 
 function firstProject(ctx: Context, id: string): Project {
-  return { ...born(ctx, id), name: FIRST_ADMIN, description: '', enabled: true, tags: [] }
+  return { ...newResource(ctx, id), name: FIRST_ADMIN, description: '', enabled: true, tags: [] }
 }
 
 function asAdmin(user: User, projectId: string, passwordHash: string): User {

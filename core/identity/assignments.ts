@@ -2,7 +2,7 @@ import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { BerthError } from '../platform/errors.ts'
 import type { Row } from '../platform/store/item.ts'
-import { collect, inLots, KEYS_PER_CALL } from '../platform/store/read.ts'
+import { collect, inBatches, KEYS_PER_CALL } from '../platform/store/read.ts'
 import { identityError } from './errors.ts'
 import type { User } from './model.ts'
 import { type Assignment, type Project, projects, type UserRole, users } from './model.ts'
@@ -49,14 +49,14 @@ export async function revokeRole(ctx: Context, userId: string, assignment: Assig
   })
 }
 
-/** The roles as they were given, without those that they imply. A lot has all of its users' roles. */
+/** The roles as they were given, without those that they imply. A batch has all of its users' roles. */
 export async function* assignmentsInLots(
   ctx: Context,
   { userId, projectId }: { readonly userId?: string; readonly projectId?: string },
 ): AsyncGenerator<AssignmentView[]> {
   if (userId !== ctx.caller.userId) requireRole(ctx, 'admin', "Listing other users' roles")
-  const lots = userId === undefined ? inLots(users.all(ctx), KEYS_PER_CALL) : [await users.getMany(ctx, [userId])]
-  for await (const holders of lots) yield await assignmentsOf(ctx, holders, projectId)
+  const batches = userId === undefined ? inBatches(users.all(ctx), KEYS_PER_CALL) : [await users.getMany(ctx, [userId])]
+  for await (const holders of batches) yield await assignmentsOf(ctx, holders, projectId)
 }
 
 /** One user's roles, as they were given. */

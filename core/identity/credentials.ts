@@ -3,7 +3,7 @@ import type { Context } from '../platform/context.ts'
 import { notFound, refusal } from '../platform/errors.ts'
 import type { Row } from '../platform/store/item.ts'
 import { collect } from '../platform/store/read.ts'
-import { born, derivedId } from '../platform/store/resource.ts'
+import { derivedId, newResource } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { identityError } from './errors.ts'
 import { type Credential, credentials, newId, projects, type UserRole, users } from './model.ts'
@@ -61,7 +61,7 @@ export async function createCredential(
   }
   const id = newId(ctx)
   const credential: Credential = {
-    ...born(ctx, id),
+    ...newResource(ctx, id),
     name: input.name ?? id,
     description,
     expiresAt,

@@ -1,7 +1,7 @@
 import type { Context, Role } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
-import { born, type Resource } from '../platform/store/resource.ts'
+import { newResource, type Resource } from '../platform/store/resource.ts'
 import { identityError } from './errors.ts'
 
 /** The roles that a user can be given, each of which implies those after it. */
@@ -62,7 +62,7 @@ export function newId(ctx: Context): string {
 /** A user who cannot log in yet, and has no roles. */
 export function blankUser(ctx: Context, id: string, name: string): User {
   const profile = { name, description: null, email: null, enabled: true, defaultProjectId: null }
-  return { ...born(ctx, id), ...profile, assignments: [], epoch: 0, secrets: { passwordHash: null } }
+  return { ...newResource(ctx, id), ...profile, assignments: [], epoch: 0, secrets: { passwordHash: null } }
 }
 
 /** The given roles and all that they imply. */

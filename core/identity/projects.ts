@@ -2,7 +2,7 @@ import { isAdmin, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { createOnce } from '../platform/store/idempotency.ts'
-import { born, patched } from '../platform/store/resource.ts'
+import { newResource, patched } from '../platform/store/resource.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { keepAnAdmin } from './admins.ts'
 import { lookUp, newId, type Project, projects, users } from './model.ts'
@@ -23,7 +23,7 @@ export async function projectExists(ctx: Context, id: string): Promise<boolean> 
 
 export async function createProject(ctx: Context, input: ProjectChange & { readonly name: string }): Promise<Project> {
   requireRole(ctx, 'admin', 'Creating a project')
-  const blank: Project = { ...born(ctx, newId(ctx)), name: input.name, description: '', enabled: true, tags: [] }
+  const blank: Project = { ...newResource(ctx, newId(ctx)), name: input.name, description: '', enabled: true, tags: [] }
   return createOnce(ctx, projects, (tx) => projects.insert(tx, patched(blank, input)).data)
 }
 

@@ -10,7 +10,7 @@ import { checkTopologies } from './check/topology.ts'
 import { networks, ports, segments, subnets } from './model.ts'
 import { networkCreator } from './networks.ts'
 import { subnetPools } from './pools/model.ts'
-import { settleNetworkTask, spreadSubnetTask } from './ports/follow-up.ts'
+import { networkChangedTask, spreadSubnetTask } from './ports/follow-up.ts'
 import { portCreator } from './ports/ports.ts'
 import { releaseAddressesTask } from './ports/release.ts'
 import { segmentRanges } from './segments/ranges/model.ts'
@@ -35,7 +35,7 @@ export const networkDomain: Domain = {
     subnetCreator.task,
     portCreator.task,
     releaseAddressesTask,
-    settleNetworkTask,
+    networkChangedTask,
     spreadSubnetTask,
     retireSubnetTask,
     retireNetworkTask,

@@ -4,7 +4,7 @@ import { idTaken, refusal } from '../platform/errors.ts'
 import { charge } from '../platform/quota/usage.ts'
 import { sumOf } from '../platform/store/item.ts'
 import { byAny, type Entries, narrowest, type Wanted } from '../platform/store/lookup.ts'
-import { born, patched, requireRevision } from '../platform/store/resource.ts'
+import { newResource, patched, requireRevision } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { defineCreator, type Identified } from '../platform/tasks/bulk.ts'
@@ -98,7 +98,7 @@ export async function planNetwork(tx: Transaction, input: Identified<NewNetwork>
   const { name = '', description = '', tags = [], adminStateUp = true, shared = false, external = false } = input
   const mtu = await chooseMtu(ctx, { segments: wired, subnets: [] }, input.mtu)
   const network: Network = {
-    ...born(ctx, input.id),
+    ...newResource(ctx, input.id),
     ...{ projectId, name, description, tags, adminStateUp, shared, external, mtu },
     zoneHints: input.zoneHints ?? [],
   }

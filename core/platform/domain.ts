@@ -1,4 +1,4 @@
-import type { Survey } from './check/snapshot.ts'
+import type { Scan } from './check/scan.ts'
 import type { Sections, Settings } from './config/settings.ts'
 import type { Actor, Context } from './context.ts'
 import type { Registration } from './hooks.ts'
@@ -47,7 +47,7 @@ export interface Domain {
   readonly reactions?: readonly Reaction[]
   readonly sweeps?: readonly Sweep[]
   /** The rules of `berth check`, by what they are about. */
-  readonly checks?: Readonly<Record<string, (survey: Survey) => void>>
+  readonly checks?: Readonly<Record<string, (scan: Scan) => void>>
   /** The families of rows that follow from its resources, besides indexes. A repair may write only these. */
   readonly derived?: readonly string[]
   readonly hooks?: readonly Registration[]

@@ -2,7 +2,7 @@ import type { Context } from '../platform/context.ts'
 import type { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
 import type { Resource } from '../platform/store/resource.ts'
-import { settledRow } from '../platform/store/transactional-read.ts'
+import { transactGetRow } from '../platform/store/transactional-read.ts'
 
 /**
  * Reads a resource that another one names, for a plan that would leave it alone if it were gone. The two were written
@@ -13,5 +13,5 @@ export function linked<T extends Resource, I extends string>(
   collection: Collection<T, I>,
   id: string,
 ): Promise<Row<T> | undefined> {
-  return settledRow(ctx, collection.key(id))
+  return transactGetRow(ctx, collection.key(id))
 }

@@ -1,7 +1,7 @@
 import { type Port, ports } from '../network/model.ts'
 import { requireTarget, Totals } from '../platform/check/derived.ts'
 import { drop, put } from '../platform/check/finding.ts'
-import type { Survey } from '../platform/check/snapshot.ts'
+import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/events/consumer.ts'
 import { type Key, keyId, keyPart } from '../platform/store/item.ts'
 import { usageId } from './backends/backends.ts'
@@ -22,51 +22,51 @@ import { shareTypes } from './types/types.ts'
 const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', 'rules', 'queuedRules', 'failedRules']
 
 /** What shares, servers and rules depend on exists, and counts them. */
-export function checkShares(survey: Survey): void {
-  checkReferences(survey)
-  checkPorts(survey)
-  checkUsage(survey)
-  checkTypes(survey)
-  checkRosters(survey)
+export function checkShares(scan: Scan): void {
+  checkReferences(scan)
+  checkPorts(scan)
+  checkUsage(scan)
+  checkTypes(scan)
+  checkRosters(scan)
 }
 
-function checkReferences(survey: Survey): void {
-  for (const network of survey.all(shareNetworks)) {
-    for (const id of network.data.securityServiceIds) requireTarget(survey, network, securityServices, id)
+function checkReferences(scan: Scan): void {
+  for (const network of scan.all(shareNetworks)) {
+    for (const id of network.data.securityServiceIds) requireTarget(scan, network, securityServices, id)
   }
-  for (const server of survey.all(shareServers)) {
-    if (!isRetired(server.data)) requireTarget(survey, server, shareNetworks, server.data.shareNetworkId)
+  for (const server of scan.all(shareServers)) {
+    if (!isRetired(server.data)) requireTarget(scan, server, shareNetworks, server.data.shareNetworkId)
   }
-  for (const share of survey.all(shares)) {
-    requireTarget(survey, share, shareTypes, share.data.typeId)
-    requireTarget(survey, share, shareNetworks, share.data.shareNetworkId)
-    requireTarget(survey, share, shareServers, share.data.serverId)
+  for (const share of scan.all(shares)) {
+    requireTarget(scan, share, shareTypes, share.data.typeId)
+    requireTarget(scan, share, shareNetworks, share.data.shareNetworkId)
+    requireTarget(scan, share, shareServers, share.data.serverId)
   }
-  for (const snapshot of survey.all(snapshots)) requireTarget(survey, snapshot, shares, snapshot.data.shareId)
-  for (const rule of survey.all(accessRules)) {
-    requireTarget(survey, rule, shares, rule.data.shareId)
-    requireTarget(survey, rule, snapshots, rule.data.snapshotId)
+  for (const snapshot of scan.all(snapshots)) requireTarget(scan, snapshot, shares, snapshot.data.shareId)
+  for (const rule of scan.all(accessRules)) {
+    requireTarget(scan, rule, shares, rule.data.shareId)
+    requireTarget(scan, rule, snapshots, rule.data.snapshotId)
   }
 }
 
-function checkPorts(survey: Survey): void {
-  const portOf = (id: string): Port | undefined => survey.get<Port>(ports.key(id))?.data
+function checkPorts(scan: Scan): void {
+  const portOf = (id: string): Port | undefined => scan.get<Port>(ports.key(id))?.data
   const report = (holder: Key, portId: string, loss: string, serverId: string): void => {
     const message = `${loss} To restore it, run: berth share-server retry ${serverId}`
-    survey.report('dangling', ports.key(portId), message, [holder, ports.key(portId)])
+    scan.report('dangling', ports.key(portId), message, [holder, ports.key(portId)])
   }
-  for (const server of survey.all(shareServers)) {
+  for (const server of scan.all(shareServers)) {
     const { id, allocations } = server.data
     for (const { portId, address } of allocations.filter((each) => !backsAllocation(portOf(each.portId), id, each))) {
       report(server, portId, `Share server ${id} no longer holds ${address} in port ${portId}.`, id)
     }
   }
-  for (const service of survey.all(serviceNetworks).filter(({ data }) => !data.closing)) {
+  for (const service of scan.all(serviceNetworks).filter(({ data }) => !data.closing)) {
     // A server gets its addresses only once the forwarder is whole.
     const user = service.data.users
       .map((each) => each.split('/'))
       .find(([serverId = '', subnetId]) => {
-        const server = survey.get<ShareServer>(shareServers.key(serverId))?.data
+        const server = scan.get<ShareServer>(shareServers.key(serverId))?.data
         return server?.allocations.some(({ shareSubnetId }) => shareSubnetId === subnetId)
       })?.[0]
     for (const { portId, subnetId } of endsOf(service.data)) {
@@ -76,22 +76,22 @@ function checkPorts(survey: Survey): void {
   }
 }
 
-function checkUsage(survey: Survey): void {
+function checkUsage(scan: Scan): void {
   const usage = new Totals()
   const count = (id: string | null, counts: Record<string, number>): void => {
     if (id) usage.add({ pk: `share_usage#${keyPart(id)}`, sk: 'usage' }, counts)
   }
-  for (const { data } of survey.all(shares)) {
+  for (const { data } of scan.all(shares)) {
     count(data.shareNetworkId, { shares: 1 })
     count(data.serverId, { shares: 1 })
     count(data.backend && usageId({ name: data.backend }), { shares: 1, gigabytes: data.size })
   }
-  for (const { data } of survey.all(shareServers)) {
+  for (const { data } of scan.all(shareServers)) {
     if (!isRetired(data)) count(data.shareNetworkId, { servers: 1, fixedServers: Number(!data.updateSupport) })
     count(usageId({ name: data.backend }), { servers: 1 })
   }
-  for (const { data } of survey.all(snapshots)) count(data.shareId, { snapshots: 1 })
-  for (const { data } of survey.all(accessRules)) {
+  for (const { data } of scan.all(snapshots)) count(data.shareId, { snapshots: 1 })
+  for (const { data } of scan.all(accessRules)) {
     const { shareId, state } = data
     count(shareId, {
       rules: 1,
@@ -99,32 +99,32 @@ function checkUsage(survey: Survey): void {
       failedRules: Number(state === 'error'),
     })
   }
-  usage.require(survey, 'share_usage', COUNTS)
+  usage.require(scan, 'share_usage', COUNTS)
 }
 
 /** A type's count exists even at zero: without it the type takes no share. */
-function checkTypes(survey: Survey): void {
-  const sharesOf = groupBy(survey.all(shares), ({ data }) => data.typeId)
-  for (const type of survey.all(shareTypes)) {
+function checkTypes(scan: Scan): void {
+  const sharesOf = groupBy(scan.all(shares), ({ data }) => data.typeId)
+  for (const type of scan.all(shareTypes)) {
     const { id } = type.data
     const key = { pk: `share_type.usage#${id}`, sk: 'usage' }
-    const [stored, right] = [survey.get(key)?.counts.shares, sharesOf.get(id)?.length ?? 0]
+    const [stored, right] = [scan.get(key)?.counts.shares, sharesOf.get(id)?.length ?? 0]
     if (stored === right) continue
     const message = `Share type ${id} has ${right} share(s), but its count is ${stored ?? 'missing'}.`
-    survey.report('count', key, message, [type, key], [put(key, undefined, { shares: right })])
+    scan.report('count', key, message, [type, key], [put(key, undefined, { shares: right })])
   }
 }
 
-function checkRosters(survey: Survey): void {
+function checkRosters(scan: Scan): void {
   const rosters = new Map<string, { key: Key; ids: string[] }>()
-  for (const key of survey.family('share_roster')) rosters.set(keyId(key), { key, ids: [] })
-  for (const { data } of survey.all(shareServers).filter((server) => !isRetired(server.data))) {
+  for (const key of scan.family('share_roster')) rosters.set(keyId(key), { key, ids: [] })
+  for (const { data } of scan.all(shareServers).filter((server) => !isRetired(server.data))) {
     const key = { pk: `share_roster#${data.shareNetworkId}`, sk: keyPart(data.projectId) }
     rosters.set(keyId(key), { key, ids: [...(rosters.get(keyId(key))?.ids ?? []), data.id] })
   }
   for (const { key, ids } of rosters.values()) {
-    if (survey.get<string[]>(key)?.data.toSorted().join() === ids.toSorted().join()) continue
+    if (scan.get<string[]>(key)?.data.toSorted().join() === ids.toSorted().join()) continue
     const message = "This list of a project's share servers is not of those that it has."
-    survey.report('index', key, message, [key], [ids.length > 0 ? put(key, ids) : drop(key)])
+    scan.report('index', key, message, [key], [ids.length > 0 ? put(key, ids) : drop(key)])
   }
 }

@@ -2,7 +2,7 @@ import type { Context } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
 import type { Resource } from '../platform/store/resource.ts'
-import { settledRows } from '../platform/store/transactional-read.ts'
+import { transactGetRows } from '../platform/store/transactional-read.ts'
 
 /** Resources that jobs go by, and that no bulk request stages. Within a task they are always read settled. */
 export class JobCollection<T extends Resource, I extends string> extends Collection<T, I> {
@@ -13,6 +13,6 @@ export class JobCollection<T extends Resource, I extends string> extends Collect
   override async getMany(ctx: Context, ids: readonly string[]): Promise<Row<T>[]> {
     if (!ctx.fence) return super.getMany(ctx, ids)
     const keys = [...new Set(ids)].map((id) => this.key(id))
-    return (await settledRows<T>(ctx, keys)).filter((row) => row !== undefined)
+    return (await transactGetRows<T>(ctx, keys)).filter((row) => row !== undefined)
   }
 }

@@ -5,7 +5,7 @@ import { notFound } from '../platform/errors.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Key, Row } from '../platform/store/item.ts'
 import { getRow } from '../platform/store/read.ts'
-import { born, type Resource } from '../platform/store/resource.ts'
+import { newResource, type Resource } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 
@@ -74,7 +74,7 @@ export function recordMessage(tx: Transaction, { detail, requestId, ...subject }
   // Clients match the first of these sentences by its text.
   const lead =
     subject.action === 'allocate_host' ? 'No storage could be allocated for this share request. No valid host: ' : ''
-  const fresh = born(ctx, ctx.random.uuid())
+  const fresh = newResource(ctx, ctx.random.uuid())
   return userMessages.insert(tx, {
     ...fresh,
     ...subject,

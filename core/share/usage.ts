@@ -2,7 +2,7 @@ import type { Context } from '../platform/context.ts'
 import { type Key, keyPart, type Row } from '../platform/store/item.ts'
 import { getRow, getRows } from '../platform/store/read.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
-import { settledRows } from '../platform/store/transactional-read.ts'
+import { transactGetRows } from '../platform/store/transactional-read.ts'
 
 /**
  * What depends on a share network, server, share or back end. Each child's transaction counts here and
@@ -49,7 +49,7 @@ export async function withUsage<T extends { readonly id: string }>(
   { settled = false } = {},
 ): Promise<[T, Usage][]> {
   const keys = items.map(({ id }) => usageKey(id))
-  const rows = await (settled ? settledRows : getRows)(ctx, keys)
+  const rows = await (settled ? transactGetRows : getRows)(ctx, keys)
   return items.map((item, index) => [item, usageIn(rows[index])])
 }
 
@@ -58,7 +58,7 @@ export async function readUsage(ctx: Context, id: string): Promise<Usage> {
 }
 
 export async function settledUsage(ctx: Context, id: string): Promise<Usage> {
-  return usageIn((await settledRows(ctx, [usageKey(id)]))[0])
+  return usageIn((await transactGetRows(ctx, [usageKey(id)]))[0])
 }
 
 /** Reads the counts, and lets the transaction commit only if they are still so. Call it before {@link countUsage}. */

@@ -11,7 +11,7 @@ export const EVENT_SOURCE = 'berth'
 
 /** What one PutEvents takes. The bytes are those of the details, and leave room for the rest. */
 const PER_CALL = { count: 10, bytes: 240_000 }
-/** The waits before entries that failed are sent again. After these, a letter takes over. */
+/** The waits before entries that failed are sent again. After these, a stored delivery takes over. */
 const RETRY_MS = [50, 200]
 
 interface Outgoing {
@@ -28,9 +28,9 @@ export function eventBridge(client: EventBridgeClient, busName: string): Consume
   }
 
   /** PutEvents can answer 200 and still have failed for some entries. */
-  async function put(ctx: Context, batch: readonly Outgoing[], retry: number): Promise<Failure[]> {
-    const { Entries = [] } = await client.send(new PutEventsCommand({ Entries: batch.map(({ entry }) => entry) }))
-    const failed = batch.flatMap((item, n) => {
+  async function put(ctx: Context, chunk: readonly Outgoing[], retry: number): Promise<Failure[]> {
+    const { Entries = [] } = await client.send(new PutEventsCommand({ Entries: chunk.map(({ entry }) => entry) }))
+    const failed = chunk.flatMap((item, n) => {
       const { EventId, ErrorCode = 'no answer', ErrorMessage = '' } = Entries[n] ?? {}
       return EventId
         ? []
@@ -42,23 +42,23 @@ export function eventBridge(client: EventBridgeClient, busName: string): Consume
     return send(ctx, failed, retry + 1)
   }
 
-  async function send(ctx: Context, batch: readonly Outgoing[], retry = 0): Promise<Failure[]> {
+  async function send(ctx: Context, chunk: readonly Outgoing[], retry = 0): Promise<Failure[]> {
     try {
-      return await put(ctx, batch, retry)
+      return await put(ctx, chunk, retry)
     } catch (error) {
       // Only then can one entry be to blame, and it is worth finding out which.
       if ((error as Error).name === 'ValidationException') throw error
-      return batch.map(({ change }) => ({ change, error }))
+      return chunk.map(({ change }) => ({ change, error }))
     }
   }
 
   return {
     name: 'eventbridge',
-    lots: (changes) => chunks(changes, PER_CALL.count),
-    async consume(ctx, lot) {
+    batches: (changes) => chunks(changes, PER_CALL.count),
+    async consume(ctx, batch) {
       const failures: Failure[] = []
-      for (const batch of runsOf(lot.map(outgoing), PER_CALL, ({ entry }) => Buffer.byteLength(entry.Detail))) {
-        failures.push(...(await send(ctx, batch)))
+      for (const chunk of runsOf(batch.map(outgoing), PER_CALL, ({ entry }) => Buffer.byteLength(entry.Detail))) {
+        failures.push(...(await send(ctx, chunk)))
       }
       return failures
     },

@@ -7,9 +7,9 @@ import { MEMBER_VIEWS } from './visibility.ts'
 /** Takes a whole batch at once, because an entry of the feed costs little more for holding more. */
 export const feed: Consumer = {
   name: 'feed',
-  lots: (changes) => [[...changes]],
-  async consume(ctx, lot) {
-    await appendToFeed(ctx, lot.map(postingOf))
+  batches: (changes) => [[...changes]],
+  async consume(ctx, batch) {
+    await appendToFeed(ctx, batch.map(postingOf))
     return []
   },
 }

@@ -21,7 +21,7 @@ export interface WorkerOptions {
 
 /** What Lambda and the local process both drive. */
 export interface Worker {
-  /** With the task that delivers letters, for running tasks and sweeps. */
+  /** With the task that makes stored deliveries, for running tasks and sweeps. */
   readonly domains: readonly Domain[]
   /** Turns a batch of the table's stream into events. If it throws, the batch must come again. */
   handle(records: readonly DynamoDBRecord[], requestId?: string): Promise<Dispatched>

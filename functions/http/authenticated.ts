@@ -45,7 +45,7 @@ async function idempotencyOf(c: Exchange, caller: Caller, key: string): Promise<
   if (key.length === 0 || key.length > LONGEST_IDEMPOTENCY_KEY) {
     throw refusal('invalid', `Idempotency-Key must have 1 to ${LONGEST_IDEMPOTENCY_KEY} characters. A UUID will do.`)
   }
-  // The role is part of the request: a refused repeat is answered from its receipt, which a lesser role must not see.
+  // The role is part of the request: a refused repeat is answered from its stored result, which a lesser role must not see.
   const request = JSON.stringify([caller.roles[0], new URL(c.req.url).search, await readText(c)])
   return {
     key: JSON.stringify([caller.projectId || caller.userId, c.req.path, key]),

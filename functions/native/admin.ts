@@ -3,7 +3,7 @@ import * as v from 'valibot'
 import { adminRoutes, type RowPage } from '../../contract/native/admin.ts'
 import { pausedPage, pauseWrites, resumeWrites } from '../../core/operations/backup/pause.ts'
 import { finishRestore, loadRows, prepareRestore } from '../../core/operations/backup/restore.ts'
-import { checkedPage, layout, mend, stands } from '../../core/operations/check/inspection.ts'
+import { applyRepair, checkedPage, isUnchanged, layout } from '../../core/operations/check/inspection.ts'
 import { refusal } from '../../core/platform/errors.ts'
 import type { DumpedPage } from '../../core/platform/store/dump.ts'
 import { FORMAT, type Key } from '../../core/platform/store/item.ts'
@@ -13,10 +13,12 @@ import { implement } from '../http/endpoints.ts'
 export const adminEndpoints = implement(adminRoutes, {
   'GET /check/rows': async ({ ctx, query }) => renderRows(await checkedPage(ctx, keyIn(query.after))),
   'POST /check/confirmations': async ({ ctx, body }) => ({
-    confirmed: await pMap(body.findings, ({ witnesses }) => stands(ctx, witnesses), { concurrency: 4 }),
+    confirmed: await pMap(body.findings, ({ witnesses }) => isUnchanged(ctx, witnesses), { concurrency: 4 }),
   }),
   'POST /check/repairs': async ({ ctx, body }) => ({
-    repaired: await pMap(body.findings, ({ witnesses, repair }) => mend(ctx, witnesses, repair), { concurrency: 1 }),
+    repaired: await pMap(body.findings, ({ witnesses, repair }) => applyRepair(ctx, witnesses, repair), {
+      concurrency: 1,
+    }),
   }),
   'PUT /pauses/:id': async ({ ctx, params }) => {
     const { id, since, waitMs } = await pauseWrites(ctx, params.id)

@@ -1,7 +1,7 @@
 import { type InventoryRecord, RECORDS } from '../../contract/inventory/records.ts'
 import { inventoryRoutes } from '../../contract/native/inventory.ts'
 import { openToDhcp } from '../../core/operations/inventory/dhcp.ts'
-import { rehearseEntries } from '../../core/operations/inventory/dry-run.ts'
+import { dryRunEntries } from '../../core/operations/inventory/dry-run.ts'
 import { type Listed, listEntries } from '../../core/operations/inventory/export.ts'
 import { importEntries } from '../../core/operations/inventory/import.ts'
 import type { Entry } from '../../core/operations/inventory/model.ts'
@@ -41,7 +41,7 @@ export const inventoryEndpoints = implement(inventoryRoutes, {
     return takePage('records', listed, { cursorOf: ([cursor]) => cursor, render: recordOf, limit: query.limit })
   },
   'PUT /inventory': async ({ ctx, body }) => ({
-    outcomes: await (body.dry_run ? rehearseEntries : importEntries)(ctx, body.records.map(entryOf)),
+    outcomes: await (body.dry_run ? dryRunEntries : importEntries)(ctx, body.records.map(entryOf)),
   }),
   'PUT /inventory/segments/:id/dhcp': ({ ctx, params }) => openToDhcp(ctx, params.id),
 })

@@ -102,7 +102,7 @@ export const PLANTS: Record<string, () => Plant> = {
     weather: { lostAnswer: 0.3 },
     call: ({ input, pass }) => pass({ ...input, ClientRequestToken: undefined }),
   }),
-  'receipts are not stored': () => ({ breaks: 'at most once', call: rewriting(/^receipt#/, dropped) }),
+  'idempotency records are not stored': () => ({ breaks: 'at most once', call: rewriting(/^receipt#/, dropped) }),
   'an index row is not written': () => ({
     breaks: 'complete list',
     moves: ['listPorts'],

@@ -17,7 +17,7 @@ import { Scheduler } from './scheduler.ts'
 import { CALM, drawWeather } from './weather.ts'
 import { ADMIN, buildSite } from './workload/site.ts'
 
-/** Past the time to live of tombstones and receipts. */
+/** Past the time to live of tombstones and idempotency records. */
 const A_DAY_AND_MORE_MS = 25 * 3600_000
 const MOST_SWEEPS_TO_SETTLE = 30
 

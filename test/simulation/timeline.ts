@@ -80,7 +80,7 @@ export class Timeline {
   }
 
   life(kind: string, id: string): Version[] {
-    return this.#lives.get(kind)?.get(id) ?? [unborn(kind, id)]
+    return this.#lives.get(kind)?.get(id) ?? [notYetCreated(kind, id)]
   }
 
   /** The versions that a reader might have met. */
@@ -101,6 +101,6 @@ export class Timeline {
   }
 }
 
-function unborn(kind: string, id: string): Version {
+function notYetCreated(kind: string, id: string): Version {
   return { kind, id, start: 0, committed: 0, end: Infinity }
 }

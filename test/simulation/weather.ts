@@ -13,7 +13,7 @@ const WORST = {
   lostAnswer: 0.05,
   /** The caller gives up on a write, which arrives all the same, up to 90 s later. */
   lateRequest: 0.03,
-  /** The caller stands still for up to 90 s, which outlasts seals and leases. */
+  /** The caller stands still for up to 90 s, which outlasts locks and leases. */
   stall: 0.002,
   /** The instance cannot reach the table for up to 30 s, which outlasts a request. */
   outage: 0.001,

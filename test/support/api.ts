@@ -3,7 +3,7 @@ import { parseJson, toJson } from '../../contract/json.ts'
 import { credentials, projects, users } from '../../core/identity/model.ts'
 import { signToken } from '../../core/identity/token.ts'
 import type { Caller } from '../../core/platform/context.ts'
-import { born, derivedId } from '../../core/platform/store/resource.ts'
+import { derivedId, newResource } from '../../core/platform/store/resource.ts'
 import { transact } from '../../core/platform/store/transaction.ts'
 import { createApp } from '../../functions/app.ts'
 import { ADMIN, type World } from './world.ts'
@@ -76,7 +76,7 @@ async function enrol(world: World, { userId, projectId, roles, host }: Caller) {
   await transact(world.admin, async (tx) => {
     const store = async (collection, id, fields) => {
       const row = await collection.get(tx.ctx, id)
-      const resource = { ...born(tx.ctx, id), name: id, description: '', ...fields(row?.data), ...row?.data }
+      const resource = { ...newResource(tx.ctx, id), name: id, description: '', ...fields(row?.data), ...row?.data }
       tx.save(collection.key(id), row, { ...resource, assignments: fields(row?.data).assignments })
       for (const { key } of collection.indexKeys(resource)) tx.overwrite(key, id)
     }

@@ -1,4 +1,4 @@
-import type { Survey } from '../../platform/check/snapshot.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { keyId, type Row } from '../../platform/store/item.ts'
 import type { Resource } from '../../platform/store/resource.ts'
 import { OWN_TASKS, type Task } from '../../platform/tasks/task.ts'
@@ -13,12 +13,12 @@ export interface Holding extends FixedIp, Holder {
 }
 
 /** The addresses of every port, and those that a port has given up and a task has yet to release. */
-export function holdings(survey: Survey): Holding[] {
-  const held = survey.all(ports).flatMap((owner): Holding[] => {
+export function holdings(scan: Scan): Holding[] {
+  const held = scan.all(ports).flatMap((owner): Holding[] => {
     const { id: portId, deviceOwner, fixedIps } = owner.data
     return fixedIps.map((fixedIp) => ({ ...fixedIp, portId, dhcp: deviceOwner === DHCP_OWNER, owner }))
   })
-  for (const owner of survey.family<Task<Release>>(OWN_TASKS.set)) {
+  for (const owner of scan.family<Task<Release>>(OWN_TASKS.set)) {
     if (owner.data?.type !== releaseAddressesTask.type) continue
     const { portId, dhcp, fixedIps } = owner.data.input
     const counted = new Set(
@@ -26,7 +26,7 @@ export function holdings(survey: Survey): Holding[] {
     )
     for (const fixedIp of fixedIps) {
       const key = addressKey(fixedIp.subnetId, fixedIp.address)
-      if (survey.get(key)?.data === portId && !counted.has(keyId(key))) held.push({ ...fixedIp, portId, dhcp, owner })
+      if (scan.get(key)?.data === portId && !counted.has(keyId(key))) held.push({ ...fixedIp, portId, dhcp, owner })
     }
   }
   return held

@@ -2,7 +2,7 @@ import { address, formatAddress } from '../../ip/address.ts'
 import { clip, compareRanges, type RangeSet, subtract, totalSize, union } from '../../ip/range.ts'
 import { differences } from '../../platform/check/derived.ts'
 import { drop, put } from '../../platform/check/finding.ts'
-import type { Survey } from '../../platform/check/snapshot.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { groupBy } from '../../platform/events/consumer.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { sumOf } from '../../platform/store/item.ts'
@@ -29,34 +29,34 @@ interface Held {
 }
 
 /** What a subnet's lanes call free is exactly what no port holds, and they count what is held. */
-export function checkLanes(survey: Survey): void {
-  const everyHeld = holdings(survey).map(({ subnetId, address: text, dhcp }) => ({
+export function checkLanes(scan: Scan): void {
+  const everyHeld = holdings(scan).map(({ subnetId, address: text, dhcp }) => ({
     subnetId,
     value: address(text).value,
     dhcp,
   }))
   const heldIn = groupBy(everyHeld, ({ subnetId }) => subnetId)
-  const pagesIn = groupBy(survey.family<Page>('page'), ({ pk }) => pk)
-  for (const row of survey.all(subnets)) {
+  const pagesIn = groupBy(scan.family<Page>('page'), ({ pk }) => pk)
+  for (const row of scan.all(subnets)) {
     const subnet = row.data
     const held = heldIn.get(subnet.id) ?? []
     // An empty subnet that is on its way out loses its lanes piece by piece.
-    if (held.length === 0 && (subnet.retiring || survey.find(networks, subnet.networkId)?.data.retiring)) continue
+    if (held.length === 0 && (subnet.retiring || scan.find(networks, subnet.networkId)?.data.retiring)) continue
     if (isSelfAddressed(subnet)) {
-      checkCounters(survey, row, held)
+      checkCounters(scan, row, held)
       continue
     }
     const byLane = groupBy(held, ({ value }) => String(laneOf(value)))
     for (const lane of EVERY_SLOT) {
-      checkLane(survey, row, lane, byLane.get(String(lane)) ?? [], pagesIn.get(pageKey(subnet.id, lane, 0).pk) ?? [])
+      checkLane(scan, row, lane, byLane.get(String(lane)) ?? [], pagesIn.get(pageKey(subnet.id, lane, 0).pk) ?? [])
     }
   }
-  const heads = survey.family('slot').filter(({ sk }) => sk.startsWith(LANE_PREFIX))
-  for (const row of [...heads, ...survey.family('page')]) {
+  const heads = scan.family('slot').filter(({ sk }) => sk.startsWith(LANE_PREFIX))
+  for (const row of [...heads, ...scan.family('page')]) {
     const id = (row.sk.startsWith(LANE_PREFIX) ? row.sk : row.pk).split('#')[1] ?? ''
-    if (survey.find(subnets, id)) continue
+    if (scan.find(subnets, id)) continue
     const message = `This is left of subnet ${id}, which does not exist.`
-    survey.report('lane', row, message, [row, subnets.key(id)], heldIn.has(id) ? undefined : [drop(row)])
+    scan.report('lane', row, message, [row, subnets.key(id)], heldIn.has(id) ? undefined : [drop(row)])
   }
 }
 
@@ -65,19 +65,19 @@ function countsOf(held: readonly Held[]): Row['counts'] {
 }
 
 /** Where machines make their own addresses, the lanes only count, and any of them may count any address. */
-function checkCounters(survey: Survey, subnet: Row<Subnet>, held: readonly Held[]): void {
+function checkCounters(scan: Scan, subnet: Row<Subnet>, held: readonly Held[]): void {
   const keys = EVERY_SLOT.map((lane) => laneKey(subnet.data, lane))
-  const rows = keys.map((key) => survey.get(key))
+  const rows = keys.map((key) => scan.get(key))
   const faults = differences({ used: sumOf(rows, 'used'), dhcp: sumOf(rows, 'dhcp') }, countsOf(held))
   if (!faults) return
   const repair = keys.map((key, lane) => (lane === 0 ? put(key, undefined, countsOf(held)) : drop(key)))
-  survey.report('count', subnet, `Subnet ${subnet.data.id} is miscounted. ${faults}`, [subnet, ...keys], repair)
+  scan.report('count', subnet, `Subnet ${subnet.data.id} is miscounted. ${faults}`, [subnet, ...keys], repair)
 }
 
-function checkLane(survey: Survey, row: Row<Subnet>, lane: number, held: readonly Held[], pages: Row<Page>[]): void {
+function checkLane(scan: Scan, row: Row<Subnet>, lane: number, held: readonly Held[], pages: Row<Page>[]): void {
   const subnet = row.data
   const key = laneKey(subnet, lane)
-  const head = survey.get<Head>(key)
+  const head = scan.get<Head>(key)
   if (!head && held.length === 0 && pages.length === 0) return
   const { block, origin } = geometryOf(subnet)
   const whole = positions([block], origin, lane)
@@ -108,7 +108,7 @@ function checkLane(survey: Survey, row: Row<Subnet>, lane: number, held: readonl
   if (fault) {
     const tree = buildTree(keepingRest(free, runs), head?.data, pages)
     const written = [...tree.pages].map(([number, page]) => put(pageKey(subnet.id, lane, number), page))
-    survey.report(
+    scan.report(
       'lane',
       key,
       `${name} ${fault}.`,
@@ -117,7 +117,7 @@ function checkLane(survey: Survey, row: Row<Subnet>, lane: number, held: readonl
     )
   } else if (head) {
     const faults = differences(head.counts, counts)
-    if (faults) survey.report('count', key, `${name} is miscounted. ${faults}`, [key], [put(key, head.data, counts)])
+    if (faults) scan.report('count', key, `${name} is miscounted. ${faults}`, [key], [put(key, head.data, counts)])
   }
 }
 

@@ -2,7 +2,7 @@ import { address } from '../../ip/address.ts'
 import { holds, prefix } from '../../ip/prefix.ts'
 import { compareRanges, overlaps } from '../../ip/range.ts'
 import { type Mirror, requireMirrors, requireTarget } from '../../platform/check/derived.ts'
-import type { Survey } from '../../platform/check/snapshot.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { groupBy } from '../../platform/events/consumer.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { addressKey, macKey } from '../allocation/claims.ts'
@@ -12,64 +12,64 @@ import { subnetPools } from '../pools/model.ts'
 import { holdings } from './holdings.ts'
 
 /** Networks, segments, subnets and ports fit together, and each address, MAC and segmentation id has one holder. */
-export function checkNetworks(survey: Survey): void {
-  for (const segment of survey.all(segments)) requireTarget(survey, segment, networks, segment.data.networkId)
-  for (const subnet of survey.all(subnets)) {
-    requireTarget(survey, subnet, networks, subnet.data.networkId)
-    requireTarget(survey, subnet, segments, subnet.data.segmentId)
-    requireTarget(survey, subnet, subnetPools, subnet.data.subnetPoolId)
+export function checkNetworks(scan: Scan): void {
+  for (const segment of scan.all(segments)) requireTarget(scan, segment, networks, segment.data.networkId)
+  for (const subnet of scan.all(subnets)) {
+    requireTarget(scan, subnet, networks, subnet.data.networkId)
+    requireTarget(scan, subnet, segments, subnet.data.segmentId)
+    requireTarget(scan, subnet, subnetPools, subnet.data.subnetPoolId)
   }
-  for (const siblings of groupBy(survey.all(subnets), ({ data }) => `${data.networkId} ${data.family}`).values()) {
-    requireApart(survey, siblings, 'network')
+  for (const siblings of groupBy(scan.all(subnets), ({ data }) => `${data.networkId} ${data.family}`).values()) {
+    requireApart(scan, siblings, 'network')
   }
-  checkPlaces(survey)
-  requireMirrors(survey, 'claim', ['address', 'mac'], portClaims(survey))
-  requireMirrors(survey, 'claim', ['segmentation'], segmentClaims(survey))
+  checkPlaces(scan)
+  requireMirrors(scan, 'claim', ['address', 'mac'], portClaims(scan))
+  requireMirrors(scan, 'claim', ['segmentation'], segmentClaims(scan))
 }
 
 /** Subnets of one family that share a network, or a subnet pool, do not overlap. */
-export function requireApart(survey: Survey, siblings: readonly Row<Subnet>[], within: string): void {
+export function requireApart(scan: Scan, siblings: readonly Row<Subnet>[], within: string): void {
   const blocks = siblings.map((row) => ({ ...prefix(row.data.cidr), row })).sort(compareRanges)
   let [widest] = blocks
   for (const block of blocks.slice(1)) {
     if (widest && overlaps(widest, block)) {
       const both = [widest.row, block.row]
       const names = both.map(({ data }) => `${data.id} (${data.cidr})`).join(' and ')
-      survey.report('duplicate', block.row, `Subnets ${names} overlap in one ${within}. Delete one of them.`, both)
+      scan.report('duplicate', block.row, `Subnets ${names} overlap in one ${within}. Delete one of them.`, both)
     }
     if (!widest || block.last > widest.last) widest = block
   }
 }
 
-function checkPlaces(survey: Survey): void {
-  const blocks = new Map(survey.all(subnets).map(({ data }) => [data.id, prefix(data.cidr)]))
-  for (const port of survey.all(ports)) {
+function checkPlaces(scan: Scan): void {
+  const blocks = new Map(scan.all(subnets).map(({ data }) => [data.id, prefix(data.cidr)]))
+  for (const port of scan.all(ports)) {
     const { id, networkId, fixedIps } = port.data
-    requireTarget(survey, port, networks, networkId)
+    requireTarget(scan, port, networks, networkId)
     for (const { subnetId, address: text } of fixedIps) {
-      const [subnet, block] = [requireTarget(survey, port, subnets, subnetId), blocks.get(subnetId)]
+      const [subnet, block] = [requireTarget(scan, port, subnets, subnetId), blocks.get(subnetId)]
       if (!subnet || !block || (subnet.data.networkId === networkId && holds(block, address(text)))) continue
       const message = `Port ${id} has ${text} from subnet ${subnetId}, which is on another network or does not hold it.`
-      survey.report('misplaced', port, message, [port, subnet])
+      scan.report('misplaced', port, message, [port, subnet])
     }
   }
 }
 
-function* portClaims(survey: Survey): Generator<Mirror> {
-  for (const owner of survey.all(ports)) {
+function* portClaims(scan: Scan): Generator<Mirror> {
+  for (const owner of scan.all(ports)) {
     const { id, networkId, mac } = owner.data
     yield { key: macKey(networkId, mac), data: id, owner, what: `MAC address ${mac}` }
   }
-  for (const { subnetId, address: text, portId, owner } of holdings(survey)) {
+  for (const { subnetId, address: text, portId, owner } of holdings(scan)) {
     yield { key: addressKey(subnetId, text), data: portId, owner, what: `address ${text}` }
   }
 }
 
-function* segmentClaims(survey: Survey): Generator<Mirror> {
-  for (const owner of survey.all(segments)) {
+function* segmentClaims(scan: Scan): Generator<Mirror> {
+  for (const owner of scan.all(segments)) {
     const { id, networkId, type, physicalNetwork, segmentationId } = owner.data
     const key = segmentationKey(owner.data)
-    const { projectId = '' } = survey.find(networks, networkId)?.data ?? survey.get<SegmentationClaim>(key)?.data ?? {}
+    const { projectId = '' } = scan.find(networks, networkId)?.data ?? scan.get<SegmentationClaim>(key)?.data ?? {}
     const what = [type, segmentationId, physicalNetwork && `on ${physicalNetwork}`].filter(Boolean).join(' ')
     yield { key, data: { segmentId: id, projectId } satisfies SegmentationClaim, owner, what }
   }

@@ -3,7 +3,7 @@ import { addressHex } from '../../ip/address.ts'
 import { prefix } from '../../ip/prefix.ts'
 import { sizeOf, union } from '../../ip/range.ts'
 import { drop, put } from '../../platform/check/finding.ts'
-import type { Survey } from '../../platform/check/snapshot.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { groupBy } from '../../platform/events/consumer.ts'
 import { keyPart, type Row } from '../../platform/store/item.ts'
 import { type Subnet, subnets } from '../model.ts'
@@ -11,27 +11,27 @@ import { subnetPools } from '../pools/model.ts'
 import { requireApart } from './networks.ts'
 
 /** A subnet pool's ledger holds the prefixes of its subnets, and each project's share of them. */
-export function checkSubnetPools(survey: Survey): void {
-  const carved = groupBy(survey.all(subnets), ({ data }) => data.subnetPoolId ?? '')
-  const ledgers = groupBy(survey.family('prefixes'), ({ pk }) => pk.slice('prefixes#'.length))
+export function checkSubnetPools(scan: Scan): void {
+  const carved = groupBy(scan.all(subnets), ({ data }) => data.subnetPoolId ?? '')
+  const ledgers = groupBy(scan.family('prefixes'), ({ pk }) => pk.slice('prefixes#'.length))
   for (const id of new Set([...carved.keys(), ...ledgers.keys()])) {
     if (id === '') continue
     const members = carved.get(id) ?? []
-    requireApart(survey, members, 'subnet pool')
+    requireApart(scan, members, 'subnet pool')
     const head = { pk: `prefixes#${id}`, sk: 'head' }
     const wanted = ledgerOf(members.map(({ data }) => data))
     const rows = (ledgers.get(id) ?? []).filter(({ sk }) => sk !== head.sk)
-    const stored = (sk: string): Row | undefined => survey.get({ pk: head.pk, sk })
-    const mends = [
+    const stored = (sk: string): Row | undefined => scan.get({ pk: head.pk, sk })
+    const writes = [
       ...rows.filter(({ sk }) => !wanted.has(sk)).map(drop),
       ...[...wanted].flatMap(([sk, data]) =>
         isDeepStrictEqual(stored(sk)?.data, data) ? [] : put({ ...head, sk }, data),
       ),
     ]
-    const lives = members.length > 0 || survey.find(subnetPools, id) !== undefined
-    if (mends.length === 0 && lives) continue
+    const lives = members.length > 0 || scan.find(subnetPools, id) !== undefined
+    if (writes.length === 0 && lives) continue
     const message = `What subnet pool ${id} has recorded as given out is not what its subnets hold.`
-    survey.report('claim', head, message, [head, subnetPools.key(id)], [...mends, lives ? put(head, null) : drop(head)])
+    scan.report('claim', head, message, [head, subnetPools.key(id)], [...writes, lives ? put(head, null) : drop(head)])
   }
 }
 

@@ -1,5 +1,5 @@
 import { put } from '../../platform/check/finding.ts'
-import type { Survey } from '../../platform/check/snapshot.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { COUNTED, type CountedResource, quotaId, quotas, UNLIMITED } from '../../platform/quota/model.ts'
 import { type Account, counterKeys } from '../../platform/quota/usage.ts'
 import { keyPart, type Row, sumOf } from '../../platform/store/item.ts'
@@ -11,41 +11,41 @@ const OWN = -2
 const VOID = -3
 
 /** A project's counters add up to what it has, and their allowances to what its limit leaves. */
-export function checkQuotas(survey: Survey): void {
+export function checkQuotas(scan: Scan): void {
   const counted: Record<CountedResource, Row<Described>[]> = {
-    network: survey.all(networks),
-    subnet: survey.all(subnets),
-    subnetpool: survey.all(subnetPools),
-    port: survey.all(ports).filter(({ data }) => data.deviceOwner !== DHCP_OWNER),
+    network: scan.all(networks),
+    subnet: scan.all(subnets),
+    subnetpool: scan.all(subnetPools),
+    port: scan.all(ports).filter(({ data }) => data.deviceOwner !== DHCP_OWNER),
   }
   for (const resource of COUNTED) {
-    const usage = new Map(survey.all(quotas).map(({ data }) => [data.projectId, 0]))
+    const usage = new Map(scan.all(quotas).map(({ data }) => [data.projectId, 0]))
     for (const { data } of counted[resource]) usage.set(data.projectId, (usage.get(data.projectId) ?? 0) + 1)
     const known = new Set([...usage.keys()].map(keyPart))
-    for (const { pk, sk } of survey.family('usage')) {
+    for (const { pk, sk } of scan.family('usage')) {
       const part = pk.split('#')[1] ?? ''
       // A project whose id is stored as a digest can be named only through a resource of its own.
       if (sk === resource && !known.has(part) && keyPart(part) === part) usage.set(part, 0)
     }
-    for (const [projectId, used] of usage) checkAccount(survey, { projectId, resource }, used)
+    for (const [projectId, used] of usage) checkAccount(scan, { projectId, resource }, used)
   }
 }
 
-function checkAccount(survey: Survey, account: Account, used: number): void {
+function checkAccount(scan: Scan, account: Account, used: number): void {
   const { projectId, resource } = account
   const keys = counterKeys(account)
-  const counters = keys.map((key) => survey.get(key))
+  const counters = keys.map((key) => scan.get(key))
   const quotaKey = quotas.key(quotaId(projectId))
   const report = (code: 'count' | 'allowance', message: string): void => {
     // Void allowances are split again by the next create.
     const repair = keys.map((key, n) => put(key, undefined, { used: n === 0 ? used : 0, room: 0, basis: VOID }))
-    survey.report(code, keys[0] ?? quotaKey, message, [quotaKey, ...keys], repair)
+    scan.report(code, keys[0] ?? quotaKey, message, [quotaKey, ...keys], repair)
   }
   const stored = sumOf(counters, 'used')
-  const own = survey.find(quotas, quotaId(projectId))?.data.limits[resource]
+  const own = scan.find(quotas, quotaId(projectId))?.data.limits[resource]
   if (stored !== used) {
     report('count', `Project ${projectId} has ${used} ${resource}(s), but is charged for ${stored}.`)
-  } else if (!survey.underWay(projectId) && !allowancesHold(counters, own, used)) {
+  } else if (!scan.underWay(projectId) && !allowancesHold(counters, own, used)) {
     report('allowance', `The ${resource} allowances of project ${projectId} do not follow its quota.`)
   }
 }

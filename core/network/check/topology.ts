@@ -1,6 +1,6 @@
 import { differences } from '../../platform/check/derived.ts'
-import { drop, type Mend, put } from '../../platform/check/finding.ts'
-import type { Survey } from '../../platform/check/snapshot.ts'
+import { drop, put, type RepairWrite } from '../../platform/check/finding.ts'
+import type { Scan } from '../../platform/check/scan.ts'
 import { groupBy } from '../../platform/events/consumer.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { sumOf } from '../../platform/store/item.ts'
@@ -10,31 +10,31 @@ import { DHCP_OWNER, networks, type Port, ports, segments, subnets } from '../mo
 import { digestOf, type Members, type Root, rootKey } from '../topology/topology.ts'
 
 /** Each network's root vouches for its members, and its guards hold its epoch and count its ports. */
-export function checkTopologies(survey: Survey): void {
+export function checkTopologies(scan: Scan): void {
   const networkOf = ({ data }: Row<{ networkId: string }>): string => data.networkId
-  const segmentsOf = groupBy(survey.all(segments), networkOf)
-  const subnetsOf = groupBy(survey.all(subnets), networkOf)
-  const portsOf = groupBy(survey.all(ports), networkOf)
-  for (const network of survey.all(networks)) {
+  const segmentsOf = groupBy(scan.all(segments), networkOf)
+  const subnetsOf = groupBy(scan.all(subnets), networkOf)
+  const portsOf = groupBy(scan.all(ports), networkOf)
+  for (const network of scan.all(networks)) {
     const { id } = network.data
     const members = { network, segments: segmentsOf.get(id) ?? [], subnets: subnetsOf.get(id) ?? [] }
-    checkTopology(survey, members, portsOf.get(id) ?? [])
+    checkTopology(scan, members, portsOf.get(id) ?? [])
   }
-  for (const row of [...survey.family('topology'), ...survey.family('slot').filter(({ sk }) => sk === 'guard')]) {
+  for (const row of [...scan.family('topology'), ...scan.family('slot').filter(({ sk }) => sk === 'guard')]) {
     const id = row.pk.split('#')[1] ?? ''
-    if (survey.find(networks, id)) continue
+    if (scan.find(networks, id)) continue
     const inUse = [segmentsOf, subnetsOf, portsOf].some((members) => members.has(id))
     const message = `This is left of network ${id}, which does not exist.`
-    survey.report('topology', row, message, [row, networks.key(id)], inUse ? undefined : [drop(row)])
+    scan.report('topology', row, message, [row, networks.key(id)], inUse ? undefined : [drop(row)])
   }
 }
 
-function checkTopology(survey: Survey, members: Members, held: readonly Row<Port>[]): void {
+function checkTopology(scan: Scan, members: Members, held: readonly Row<Port>[]): void {
   const { id } = members.network.data
   const key = rootKey(id)
-  const root = survey.get<Root>(key)?.data
+  const root = scan.get<Root>(key)?.data
   const keys = EVERY_SLOT.map((slot) => guardKey(id, slot))
-  const guards = keys.map((guard) => survey.get(guard))
+  const guards = keys.map((guard) => scan.get(guard))
   const digest = digestOf(members)
   const right = {
     ports: held.length,
@@ -43,7 +43,7 @@ function checkTopology(survey: Survey, members: Members, held: readonly Row<Port
   }
 
   /** A higher epoch makes every instance read the topology again, and overtakes a change that has it sealed. */
-  function rebuilt(): Mend[] {
+  function rebuilt(): RepairWrite[] {
     const epoch = 1 + Math.max(root?.seal?.epoch ?? root?.epoch ?? 0, ...guards.map((row) => row?.counts.epoch ?? 0))
     const slots = EVERY_SLOT.filter((slot) => slot === 0 || guards[slot])
     const counts = (slot: number): Row['counts'] => ({
@@ -58,12 +58,12 @@ function checkTopology(survey: Survey, members: Members, held: readonly Row<Port
 
   const witnesses = [members.network, key, ...keys]
   const fault = root ? rootFault(root, digest, guards) : 'is missing'
-  if (fault) survey.report('topology', key, `The root of network ${id} ${fault}.`, witnesses, rebuilt())
+  if (fault) scan.report('topology', key, `The root of network ${id} ${fault}.`, witnesses, rebuilt())
   const miscounted = differences(
     { ports: sumOf(guards, 'ports'), dhcp: sumOf(guards, 'dhcp'), guests: sumOf(guards, 'guests') },
     right,
   )
-  if (miscounted) survey.report('count', key, `Network ${id} is miscounted. ${miscounted}`, witnesses, rebuilt())
+  if (miscounted) scan.report('count', key, `Network ${id} is miscounted. ${miscounted}`, witnesses, rebuilt())
 }
 
 function rootFault(root: Root, digest: string, guards: readonly (Row | undefined)[]): string | undefined {

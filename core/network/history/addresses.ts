@@ -43,17 +43,17 @@ export interface Holding extends Omit<Tenure, 'marks'>, Holder {
 /** With these two, an item and a transaction stay within DynamoDB's limits however long the names are. */
 const MOST_MARKS = 64
 const PER_TRANSACTION = 10
-const PORTS_PER_LOT = 10
+const PORTS_PER_BATCH = 10
 
 export const history: Consumer = {
   name: 'history',
-  lots(changes) {
+  batches(changes) {
     const marking = changes.filter((change) => change.kind === ports.kind && marksOf(change as Change<Port>).length > 0)
     const byPort = [...groupBy(marking, (change) => subjectOf(change).id).values()]
-    return chunks(byPort, PORTS_PER_LOT).map((lot) => lot.flat())
+    return chunks(byPort, PORTS_PER_BATCH).map((batch) => batch.flat())
   },
-  async consume(ctx, lot) {
-    const marked = (lot as Change<Port>[]).flatMap(marksOf)
+  async consume(ctx, batch) {
+    const marked = (batch as Change<Port>[]).flatMap(marksOf)
     const byItem = [...groupBy(marked, ({ key }) => keyId(key)).values()]
     const merged = byItem.flatMap((all) =>
       all.slice(0, 1).map((one) => ({ ...one, marks: all.flatMap((x) => x.marks) })),

@@ -8,7 +8,7 @@ import { CROSSING, type Crossing } from '../../platform/events/crossing.ts'
 import { DAY_MS, eventSettings } from '../../platform/events/settings.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
 import { FAN_OUT, getRow, snapshotRows } from '../../platform/store/read.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { inventories } from '../allocation/inventory.ts'
 import { laneKey, laneOf } from '../allocation/lane.ts'
@@ -47,13 +47,13 @@ function gaugeKey(subnetId: string): Key {
 
 export const utilization: Consumer = {
   name: 'utilization',
-  lots(changes) {
+  batches(changes) {
     const moving = changes.filter((change) => movementsOf([change]).length > 0)
     return [...groupBy(moving as Change<Port | Subnet>[], (change) => subjectOf(change).networkId).values()]
   },
-  async consume(ctx, lot) {
+  async consume(ctx, batch) {
     const { utilization_thresholds: thresholds } = await eventSettings.read(ctx)
-    await pMap(movementsOf(lot), (movement) => transact(ctx, (tx) => account(tx, movement, thresholds)), {
+    await pMap(movementsOf(batch), (movement) => transact(ctx, (tx) => account(tx, movement, thresholds)), {
       concurrency: FAN_OUT,
     })
     return []
@@ -139,7 +139,7 @@ async function measure(
     const { id, projectId, networkId, name, cidr } = subnet
     const direction = up.includes(threshold) ? 'up' : 'down'
     const about = { projectId, networkId, name, cidr, threshold, direction } as const
-    const crossing: Crossing = { ...born(ctx, id, ++crossings), ...about, used: `${used}`, total: `${total}` }
+    const crossing: Crossing = { ...newResource(ctx, id, ++crossings), ...about, used: `${used}`, total: `${total}` }
     const labels = {
       kind: CROSSING,
       actor: actorOf({ ...ctx, caller: SYSTEM }),

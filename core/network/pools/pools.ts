@@ -8,7 +8,7 @@ import { charge } from '../../platform/quota/usage.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { byAny, narrowest, type Wanted } from '../../platform/store/lookup.ts'
-import { born, patched, requireRevision } from '../../platform/store/resource.ts'
+import { newResource, patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { subnetPoolError } from './errors.ts'
@@ -36,7 +36,7 @@ export async function createSubnetPool(ctx: Context, input: NewSubnetPool): Prom
   const { family } = prefix(first)
   const minLength = input.minLength ?? USUAL_MIN_LENGTH[family]
   const pool = checked({
-    ...born(ctx, input.id ?? ctx.random.uuid(), 0),
+    ...newResource(ctx, input.id ?? ctx.random.uuid(), 0),
     projectId,
     name: input.name,
     description: input.description ?? '',

@@ -11,7 +11,7 @@ import { planUpdatePort } from './plans.ts'
 import { transactReleasing } from './release.ts'
 
 /** Brings what higher domains keep for a network, such as its DHCP servers, in line with its topology. */
-export const settleNetworkTask: TaskType<null> = {
+export const networkChangedTask: TaskType<null> = {
   type: 'network.settle',
   run: (ctx, { subject }) => followTopology(ctx, subject),
 }

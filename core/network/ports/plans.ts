@@ -2,7 +2,7 @@ import { projectFor, requireOwner, requireRole } from '../../platform/access.ts'
 import { idTaken, notFound } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born, patched, requireRevision } from '../../platform/store/resource.ts'
+import { newResource, patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { Allocator } from '../allocation/allocator.ts'
 import { claimMac, releaseMac } from '../allocation/claims.ts'
@@ -52,7 +52,7 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
     if (host && isRouted(topology)) await addressing.requireConnected()
     if (!deferred) await (requests ? addressing.set(requests) : addressing.drawDefaults())
     const port: Port = {
-      ...born(ctx, id),
+      ...newResource(ctx, id),
       projectId,
       networkId,
       name: input.name ?? '',

@@ -1,7 +1,7 @@
 import { isAdmin, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { idTaken, notFound } from '../../platform/errors.ts'
-import { keepReceipt, replaying } from '../../platform/store/idempotency.ts'
+import { recordResult, replaying } from '../../platform/store/idempotency.ts'
 import { narrowest, type Wanted } from '../../platform/store/lookup.ts'
 import { patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
@@ -9,7 +9,7 @@ import { releaseSegmentation } from '../allocation/segmentation.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type Port, ports, type Segment, segments } from '../model.ts'
 import { segmentOfAddresses } from '../ports/eligibility.ts'
-import { settleNetworkTask } from '../ports/follow-up.ts'
+import { networkChangedTask } from '../ports/follow-up.ts'
 import { findPortHolder } from '../ports/held.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
@@ -39,7 +39,7 @@ export async function createSegment(
       const segment = await wireSegment(edit.tx, topology.network, topology.segments, { ...spec, id })
       edit.segments.add(segment, idTaken('segment', id))
       announce(edit)
-      keepReceipt(edit.tx, segment)
+      recordResult(edit.tx, segment)
       return segment
     }),
   )
@@ -68,7 +68,7 @@ export async function updateSegment(
       await moveClaim(edit, segment, next.segmentationId, inUse)
       edit.updateNetwork()
     }
-    if (next.dhcp !== segment.dhcp) edit.followUp(settleNetworkTask, networkId)
+    if (next.dhcp !== segment.dhcp) edit.followUp(networkChangedTask, networkId)
     return next
   })
 }
@@ -107,7 +107,7 @@ export async function renumber(edit: TopologyEdit, topology: Topology, segmentat
 
 /**
  * Trades a segment's id for another, unless a port would be left behind on the old one. The ports are listed under the
- * seal however many they are, since nothing would mend one that was bound meanwhile.
+ * lock however many they are, since nothing would mend one that was bound meanwhile.
  */
 async function moveClaim(
   edit: TopologyEdit,
@@ -174,5 +174,5 @@ function current(edit: TopologyEdit, id: string, revision: number | undefined): 
 /** The network shows its segments, so it changes with them; and so may where its DHCP servers belong. */
 function announce(edit: TopologyEdit): void {
   edit.updateNetwork()
-  if (edit.subnets.rows.size > 0) edit.followUp(settleNetworkTask, edit.network.data.id)
+  if (edit.subnets.rows.size > 0) edit.followUp(networkChangedTask, edit.network.data.id)
 }

@@ -1,4 +1,4 @@
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { chooseSegmentation, claimSegmentation, type Wiring } from '../allocation/segmentation.ts'
 import { networkError } from '../errors.ts'
@@ -34,7 +34,7 @@ export async function wireSegment(
   }
   claimSegmentation(tx, wiring, { segmentId: spec.id, projectId: network.projectId }, chosen)
   const { name = null, description = null, dhcp = true } = spec
-  return { ...born(tx.ctx, spec.id), networkId: network.id, name, description, ...wiring, dhcp }
+  return { ...newResource(tx.ctx, spec.id), networkId: network.id, name, description, ...wiring, dhcp }
 }
 
 async function resolveWiring(

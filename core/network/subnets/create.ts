@@ -5,12 +5,12 @@ import type { Context } from '../../platform/context.ts'
 import { idTaken, isRefusal, refusal } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { defineCreator, type Identified } from '../../platform/tasks/bulk.ts'
 import { networkError } from '../errors.ts'
 import { isSelfAddressed, type Subnet, subnets } from '../model.ts'
 import { reservePrefix } from '../pools/prefixes.ts'
-import { settleNetworkTask, spreadSubnetTask } from '../ports/follow-up.ts'
+import { networkChangedTask, spreadSubnetTask } from '../ports/follow-up.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { requireVisible, type Topology } from '../topology/topology.ts'
@@ -65,7 +65,7 @@ export async function planSubnet(
   const { cidr, poolId } = await blockFor(edit, projectId, input)
   const gateway = input.gateway === undefined ? defaultGateway(prefix(cidr), poolId !== null) : input.gateway
   const subnet: Subnet = {
-    ...born(ctx, input.id, 0),
+    ...newResource(ctx, input.id, 0),
     projectId,
     networkId: input.networkId,
     segmentId: input.segmentId ?? null,
@@ -124,7 +124,7 @@ function addressInside({ family, gateway, pools }: NewSubnet): Address | undefin
 export function announce(edit: TopologyEdit, subnet: Subnet): void {
   edit.updateNetwork()
   if (isSelfAddressed(subnet)) edit.followUp(spreadSubnetTask, subnet.id)
-  if (subnet.dhcp) edit.followUp(settleNetworkTask, subnet.networkId)
+  if (subnet.dhcp) edit.followUp(networkChangedTask, subnet.networkId)
 }
 
 async function eachStaged(

@@ -11,7 +11,7 @@ import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import { laneKey } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, isSelfAddressed, networks, type Port, ports, type Subnet, subnets } from '../model.ts'
-import { settleNetworkTask } from '../ports/follow-up.ts'
+import { networkChangedTask } from '../ports/follow-up.ts'
 import { findPortHolder } from '../ports/held.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
@@ -77,7 +77,7 @@ export function updateSubnet(ctx: Context, id: string, change: SubnetChange, rev
     // An update takes the mark off a staged subnet, so its bulk's task will pass it by.
     if (edit.subnets.row(id).bulkId) announce(edit, next)
     const mattersToDhcp = next.dhcp !== subnet.dhcp || next.segmentId !== subnet.segmentId || change.pools !== undefined
-    if (mattersToDhcp) edit.followUp(settleNetworkTask, subnet.networkId)
+    if (mattersToDhcp) edit.followUp(networkChangedTask, subnet.networkId)
     return subnetView(topology, edit.subnets.update(next))
   })
 }

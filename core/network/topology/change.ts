@@ -4,7 +4,7 @@ import type { Key, Row } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { settledRow } from '../../platform/store/transactional-read.ts'
+import { transactGetRow } from '../../platform/store/transactional-read.ts'
 import type { CountTest } from '../../platform/store/write.ts'
 import { writeEach } from '../../platform/store/write-each.ts'
 import { runLeased } from '../../platform/tasks/run.ts'
@@ -13,12 +13,12 @@ import { TopologyEdit } from './edit.ts'
 import { loadState, type Root, rootKey, type Topology, viewOf } from './topology.ts'
 
 /** How long port writes wait for a change that has died. Being overtaken is safe for a change that was only slow. */
-const SEAL_MS = 5000
+const LOCK_MS = 5000
 
 /** `visible` is the topology as readers see it before the change, if they do. */
 export type TopologyPlan<T> = (edit: TopologyEdit, visible: Topology | undefined) => T | Promise<T>
 
-class NeedsSeal extends Error {}
+class NeedsLock extends Error {}
 
 /**
  * Changes a network, its segments or its subnets, so that no port is written under the old topology afterwards.
@@ -26,34 +26,34 @@ class NeedsSeal extends Error {}
  * Each port write checks that one of the network's guards holds the epoch of the topology that it planned with. One
  * transaction over all the guards would starve under load, so the change goes in three steps:
  *
- * 1. Seal the root with a higher epoch. No guard can be added now, and other changes wait.
- * 2. Raise each guard to it. Port writes now fail their check, find the seal, and wait.
- * 3. Plan, with counts that can no longer move, and commit the change with the new epoch and without the seal.
+ * 1. Lock the root with a higher epoch. No guard can be added now, and other changes wait.
+ * 2. Raise each guard to it. Port writes now fail their check, find the lock, and wait.
+ * 3. Plan, with counts that can no longer move, and commit the change with the new epoch and without the lock.
  *
- * The plan is first tried without a seal, so that a refusal holds nobody up. A network that has never had a port has no
+ * The plan is first tried without a lock, so that a refusal holds nobody up. A network that has never had a port has no
  * guards, and needs no more than that.
  */
 export async function changeTopology<T>(ctx: Context, networkId: string, plan: TopologyPlan<T>): Promise<T> {
   const holder = ctx.random.uuid()
-  let sealedOnce = false
+  let lockedOnce = false
   for (;;) {
     try {
       const { result, edit } = await commitChange(ctx, networkId, holder, plan)
       for (const { type, lease } of edit.followUps) await runLeased(ctx, type, lease)
       return result
     } catch (error) {
-      if (!(error instanceof NeedsSeal)) {
-        if (sealedOnce && isRefusal(error) && error.kind !== 'unavailable') await unseal(ctx, networkId, holder)
+      if (!(error instanceof NeedsLock)) {
+        if (lockedOnce && isRefusal(error) && error.kind !== 'unavailable') await unlock(ctx, networkId, holder)
         throw error
       }
     }
-    await seal(ctx, networkId, holder)
-    sealedOnce = true
+    await lock(ctx, networkId, holder)
+    lockedOnce = true
   }
 }
 
-/** Ends the seal of a change that has died, leaving the topology as it was. */
-export function recoverSeal(ctx: Context, networkId: string): Promise<void> {
+/** Ends the lock of a change that has died, leaving the topology as it was. */
+export function recoverLock(ctx: Context, networkId: string): Promise<void> {
   return changeTopology(bare(ctx), networkId, () => {})
 }
 
@@ -68,22 +68,22 @@ function commitChange<T>(
     if (!state) throw notFound('network', networkId)
     const { root, members } = state
     if (heldByAnother(ctx, root.data, holder)) throw new Retry(`network ${networkId} is being changed`)
-    const sealed = root.data.seal?.holder === holder
-    const edit = new TopologyEdit(tx, members, root, sealed)
+    const locked = root.data.seal?.holder === holder
+    const edit = new TopologyEdit(tx, members, root, locked)
     const result = await plan(edit, await viewOf(ctx, members))
-    if (!sealed && root.data.slots.length > 0) throw new NeedsSeal()
+    if (!locked && root.data.slots.length > 0) throw new NeedsLock()
     edit.finish()
     return { result, edit }
   })
 }
 
-async function seal(ctx: Context, networkId: string, holder: string): Promise<void> {
+async function lock(ctx: Context, networkId: string, holder: string): Promise<void> {
   const root = await transact(bare(ctx), async (tx): Promise<Row<Root> | undefined> => {
     const row = await getRow<Root>(ctx, rootKey(networkId))
     if (!row) return undefined
     if (heldByAnother(ctx, row.data, holder)) throw new Retry(`network ${networkId} is being changed`)
     const epoch = (row.data.seal ?? row.data).epoch + 1
-    return tx.replace(row, { ...row.data, seal: { holder, epoch, until: ctx.clock.now() + SEAL_MS } })
+    return tx.replace(row, { ...row.data, seal: { holder, epoch, until: ctx.clock.now() + LOCK_MS } })
   })
   if (!root?.data.seal) return
   const { epoch } = root.data.seal
@@ -102,11 +102,11 @@ async function seal(ctx: Context, networkId: string, holder: string): Promise<vo
 
 /** The root may list a guard before the transaction that opens it has reached the guard itself. */
 async function readGuard(ctx: Context, key: Key): Promise<Row | undefined> {
-  return (await getRow(ctx, key)) ?? settledRow(ctx, key)
+  return (await getRow(ctx, key)) ?? transactGetRow(ctx, key)
 }
 
-/** After a refusal under the seal. Every guard has been raised, so the epoch moves on with nothing changed. */
-function unseal(ctx: Context, networkId: string, holder: string): Promise<void> {
+/** After a refusal under the lock. Every guard has been raised, so the epoch moves on with nothing changed. */
+function unlock(ctx: Context, networkId: string, holder: string): Promise<void> {
   return transact(bare(ctx), async (tx) => {
     const row = await getRow<Root>(ctx, rootKey(networkId))
     if (row?.data.seal?.holder === holder) tx.replace(row, { ...row.data, epoch: row.data.seal.epoch, seal: undefined })
@@ -117,7 +117,7 @@ function heldByAnother(ctx: Context, { seal }: Root, holder: string): boolean {
   return seal !== undefined && seal.holder !== holder && ctx.clock.now() < seal.until
 }
 
-/** Seals are safe whoever writes them, so they need neither the caller's lease nor its bulk. */
+/** Locks are safe whoever writes them, so they need neither the caller's lease nor its bulk. */
 function bare(ctx: Context): Context {
   return { ...ctx, fence: undefined, bulkId: undefined }
 }

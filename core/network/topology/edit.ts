@@ -18,7 +18,7 @@ import {
   topologyOf,
 } from './topology.ts'
 
-const PORTS_LISTED_UNDER_SEAL = 1000
+const PORTS_LISTED_UNDER_LOCK = 1000
 
 /** The segments or the subnets of a network, as a plan changes them. */
 class MemberSet<T extends Resource, I extends string> {
@@ -70,15 +70,15 @@ export class TopologyEdit {
   /** Tasks stored with the change, for the request to run once it has committed. */
   readonly followUps: { type: TaskType; lease: Row<Task> }[] = []
   private readonly root: Row<Root> | undefined
-  private readonly sealed: boolean
+  private readonly locked: boolean
   private networkRow: Row<Network>
   private deleted = false
 
-  /** `root` is missing for a new network. `sealed` says that no port of the network can be written meanwhile. */
-  constructor(tx: Transaction, members: Members, root?: Row<Root>, sealed = false) {
+  /** `root` is missing for a new network. `locked` says that no port of the network can be written meanwhile. */
+  constructor(tx: Transaction, members: Members, root?: Row<Root>, locked = false) {
     this.tx = tx
     this.root = root
-    this.sealed = sealed
+    this.locked = locked
     this.networkRow = members.network
     this.segments = new MemberSet(tx, segments, members.segments)
     this.subnets = new MemberSet(tx, subnets, members.subnets)
@@ -122,15 +122,15 @@ export class TopologyEdit {
 
   /** Reads counts that port writes keep. They are final when it matters: in the run of the plan that commits. */
   readCounts(keys: readonly Key[]): Promise<(Row | undefined)[]> {
-    return (this.sealed ? snapshotRows : getRows)(this.tx.ctx, keys)
+    return (this.locked ? snapshotRows : getRows)(this.tx.ctx, keys)
   }
 
   /**
-   * Whether this run of the plan should list the network's ports. Every port write waits while it is sealed, so a large
+   * Whether this run of the plan should list the network's ports. Every port write waits while it is locked, so a large
    * network is listed only before that, and the plan must tolerate a port that was written in between.
    */
   async mayListPorts(): Promise<boolean> {
-    return !this.sealed || sumOf(await this.readCounts(this.guardKeys), 'ports') <= PORTS_LISTED_UNDER_SEAL
+    return !this.locked || sumOf(await this.readCounts(this.guardKeys), 'ports') <= PORTS_LISTED_UNDER_LOCK
   }
 
   get guardKeys(): Key[] {

@@ -5,7 +5,7 @@ import { Retry } from '../../platform/store/retry.ts'
 import { EVERY_SLOT, slotOf } from '../../platform/store/slots.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { guardKey } from '../allocation/keys.ts'
-import { recoverSeal } from './change.ts'
+import { recoverLock } from './change.ts'
 import { loadState, type Members, type Root, rootKey, type TopologyState, topologyCache } from './topology.ts'
 
 /** A transaction's assurance that a network's topology is still the one that it plans with. */
@@ -44,7 +44,7 @@ async function hold(tx: Transaction, networkId: string): Promise<TopologyState> 
   if (!state) throw notFound('network', networkId)
   const { epoch, slots, seal } = state.root.data
   if (seal) {
-    if (ctx.clock.now() >= seal.until) await recoverSeal(ctx, networkId)
+    if (ctx.clock.now() >= seal.until) await recoverLock(ctx, networkId)
     throw new Retry(`network ${networkId} is being changed`)
   }
   const slot = slotOf(tx)

@@ -22,7 +22,7 @@ export interface Topology {
 /** The one item that every change of a topology writes. Port writes never touch it: they check a guard instead. */
 export interface Root {
   /**
-   * Every guard holds this number, except while a change has the topology sealed. It starts at random and rises with each
+   * Every guard holds this number, except while a change has the topology locked. It starts at random and rises with each
    * change, so it names one topology even if the network is deleted and its id is used again.
    */
   readonly epoch: number

@@ -16,7 +16,7 @@ import { backupError } from './errors.ts'
 export const PAUSE_LEASE_MS = 60_000
 
 /** An instance may miss a pause for as long as its cache lasts. What it sends by then times out within 10 s. */
-export const SETTLE_MS = CACHE_MS + 10_000
+export const DRAIN_MS = CACHE_MS + 10_000
 
 /** What belongs to one table, is only there to make an event, or is written during a pause and not missed. */
 const NOT_BACKED_UP = new Set([
@@ -63,7 +63,7 @@ export async function pauseWrites(ctx: Context, id: string): Promise<Pause> {
     return tx.save<Mode>(MODE_KEY, row, { ...row?.data, holder: id, since, until: since + PAUSE_LEASE_MS })
   })
   await drain(ctx)
-  return { id, since: data.since, waitMs: isAlone(ctx) ? 0 : SETTLE_MS }
+  return { id, since: data.since, waitMs: isAlone(ctx) ? 0 : DRAIN_MS }
 }
 
 export function requireUnpaused(ctx: Context, mode: Mode | undefined): void {

@@ -13,7 +13,7 @@ import { MAX_WRITES } from '../../platform/store/write.ts'
 import { drain } from '../../platform/store/write-gate.ts'
 import { backupError } from './errors.ts'
 import { adminKeys, surplusIn } from './first-admin.ts'
-import { currentMode, isAlone, isBackedUp, requireUnpaused, SETTLE_MS } from './pause.ts'
+import { currentMode, DRAIN_MS, isAlone, isBackedUp, requireUnpaused } from './pause.ts'
 
 // A restore closes the deployment, clears the table, loads the backup's rows in order and opens it again. Each of its
 // transactions also writes the mode, which records how far it has come and fences off any other attempt. The admin's
@@ -58,7 +58,7 @@ async function begin(ctx: Context, checksum: string): Promise<void> {
     const phase = !earlier || earlier.phase === 'settling' ? 'settling' : 'clearing'
     const restoring = { checksum, userId: ctx.caller.userId, phase, loaded: 0 } as const
     const since = ctx.clock.now()
-    const until = since + (isAlone(ctx) ? 0 : SETTLE_MS)
+    const until = since + (isAlone(ctx) ? 0 : DRAIN_MS)
     tx.save<Mode>(MODE_KEY, row, { ...row?.data, holder: checksum, since, until, restoring })
   })
   await drain(ctx)

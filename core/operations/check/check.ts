@@ -1,6 +1,6 @@
 import { DOMAINS } from '../../domains.ts'
 import type { Finding } from '../../platform/check/finding.ts'
-import { Survey } from '../../platform/check/snapshot.ts'
+import { Scan } from '../../platform/check/scan.ts'
 import type { AnyCollection, Domain } from '../../platform/domain.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { familyOf } from '../../platform/store/item.ts'
@@ -13,28 +13,28 @@ export function everyCollection(): AnyCollection[] {
 
 /** What is wrong with a table whose rows were all read at one instant. For one that is in use, see live.ts. */
 export function check(rows: Iterable<Row>, checked: readonly Domain[] = DOMAINS): Finding[] {
-  const survey = new Survey()
-  for (const row of rows) survey.add(row)
-  return judge(survey, checked)
+  const scan = new Scan()
+  for (const row of rows) scan.add(row)
+  return runChecks(scan, checked)
 }
 
 /** {@link check}, for rows that were gathered as they came. */
-export function judge(survey: Survey, checked: readonly Domain[] = DOMAINS): Finding[] {
+export function runChecks(scan: Scan, checked: readonly Domain[] = DOMAINS): Finding[] {
   const collections = checked.flatMap((domain) => domain.collections ?? [])
   // Resources are the truth. Each rule works out from them what something else must hold, and compares.
   const generic = { resources: checkShapes, indexes: checkIndexes, 'unfinished work': checkUnfinished }
   for (const [name, rule] of [generic, ...checked.map(({ checks = {} }) => checks)].flatMap(Object.entries)) {
     try {
-      rule(survey, collections)
+      rule(scan, collections)
     } catch (error) {
       const message = `The check of ${name} stopped at an item that makes no sense: ${(error as Error).message}`
-      survey.report('unreadable', { pk: name, sk: '' }, message, [])
+      scan.report('unreadable', { pk: name, sk: '' }, message, [])
     }
   }
   const unfinished = checked
     .flatMap((domain) => domain.migrations ?? [])
-    .flatMap(({ name, builds }) => (survey.get<Progress>(migrationKey(name))?.data.done ? [] : builds))
-  const findings = survey.findings.filter(({ key }) => !unfinished.includes(familyOf(key)))
+    .flatMap(({ name, builds }) => (scan.get<Progress>(migrationKey(name))?.data.done ? [] : builds))
+  const findings = scan.findings.filter(({ key }) => !unfinished.includes(familyOf(key)))
   // What looks left over may belong to the resource that cannot be read.
   const blind = findings.some(({ code }) => code === 'unreadable')
   return blind ? findings.map((finding) => ({ ...finding, repair: undefined })) : findings

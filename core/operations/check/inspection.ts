@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { requireRole } from '../../platform/access.ts'
-import type { Mend, Witness } from '../../platform/check/finding.ts'
+import type { ItemVersion, RepairWrite } from '../../platform/check/finding.ts'
 import type { Context } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
 import { type DumpedPage, dumpPage, isReadable } from '../../platform/store/dump.ts'
@@ -41,30 +41,34 @@ function disclosed(row: Dumped): Dumped {
   return { ...row, data: isReadable(row) ? JSON.stringify({ ...JSON.parse(row.data), secrets: undefined }) : '?' }
 }
 
-/** Whether every witness is still as it was seen. */
-export async function stands(ctx: Context, witnesses: readonly Witness[]): Promise<boolean> {
+/** Whether every item is still as it was seen. */
+export async function isUnchanged(ctx: Context, witnesses: readonly ItemVersion[]): Promise<boolean> {
   requireRole(ctx, 'admin', 'Checking the stored data')
-  const distinct = [...new Map(witnesses.map((witness) => [keyId(witness), witness])).values()]
+  const distinct = [...new Map(witnesses.map((item) => [keyId(item), item])).values()]
   const rows = await snapshotRows(ctx, distinct, { data: false })
   return distinct.every(({ stamp }, n) => rows[n]?.stamp === stamp)
 }
 
 /** Makes a finding's repair, unless one of its witnesses has changed. Answers whether it did. */
-export async function mend(ctx: Context, witnesses: readonly Witness[], mends: readonly Mend[]): Promise<boolean> {
+export async function applyRepair(
+  ctx: Context,
+  witnesses: readonly ItemVersion[],
+  writes: readonly RepairWrite[],
+): Promise<boolean> {
   requireRole(ctx, 'admin', 'Repairing the stored data')
   const indexes = everyCollection().flatMap((collection) => collection.indexFamilies)
   const derived = new Set([...indexes, ...ctx.domains.flatMap((domain) => domain.derived ?? [])])
-  const foreign = mends.find((write) => !derived.has(familyOf(write)))
+  const foreign = writes.find((write) => !derived.has(familyOf(write)))
   if (foreign) throw refusal('invalid', `A repair writes only what is derived, and ${foreign.pk} is not.`)
 
   const watched = new Set(witnesses.map(keyId))
   const [last = [], ...earlier] = chunks(
-    mends.filter((write) => !watched.has(keyId(write))).reverse(),
+    writes.filter((write) => !watched.has(keyId(write))).reverse(),
     MAX_WRITES - watched.size,
   )
-  for (const group of [...earlier.reverse(), [...last, ...mends.filter((write) => watched.has(keyId(write)))]]) {
+  for (const group of [...earlier.reverse(), [...last, ...writes.filter((write) => watched.has(keyId(write)))]]) {
     const done = await transact(ctx, async (tx) => {
-      if (!(await stands(ctx, witnesses))) return false
+      if (!(await isUnchanged(ctx, witnesses))) return false
       for (const { pk, sk, stamp } of witnesses) {
         tx.assert({ pk, sk }, stamp === undefined ? undefined : { pk, sk, stamp, data: undefined, counts: {} })
       }
@@ -76,6 +80,6 @@ export async function mend(ctx: Context, witnesses: readonly Witness[], mends: r
     })
     if (!done) return false
   }
-  ctx.log.warn({ requestId: ctx.requestId, items: mends.map(({ pk, sk }) => `${pk} ${sk}`) }, 'repaired')
+  ctx.log.warn({ requestId: ctx.requestId, items: writes.map(({ pk, sk }) => `${pk} ${sk}`) }, 'repaired')
   return true
 }

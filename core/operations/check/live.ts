@@ -1,9 +1,9 @@
 import type { Finding } from '../../platform/check/finding.ts'
-import { Survey } from '../../platform/check/snapshot.ts'
+import { Scan } from '../../platform/check/scan.ts'
 import { undump } from '../../platform/store/dump.ts'
 import { keyId } from '../../platform/store/item.ts'
 import type { Dumped } from '../../platform/store/model.ts'
-import { judge } from './check.ts'
+import { runChecks } from './check.ts'
 import { isChecked } from './inspection.ts'
 
 /** A deployment, as a check reaches it. */
@@ -45,30 +45,30 @@ export async function checkLive(deployment: Inspected, { repair = false } = {}):
  * second scan, and it is real.
  */
 async function examine(deployment: Inspected): Promise<Omit<Verdict, 'repaired'>> {
-  const first = await scan(deployment)
+  const first = await scanTable(deployment)
   if (deployment.still || first.findings.length === 0) return { ...first, unsettled: [] }
   const subjectOf = ({ code, key }: Finding): string => `${code} ${keyId(key)}`
   const evidenceOf = (finding: Finding): string => JSON.stringify([subjectOf(finding), finding.witnesses])
   const [suspects, evidence] = [new Set(first.findings.map(subjectOf)), new Set(first.findings.map(evidenceOf))]
-  const second = await scan(deployment)
+  const second = await scanTable(deployment)
   const again = second.findings.filter((finding) => suspects.has(subjectOf(finding)))
   const real = new Set(await deployment.standing(again.filter((finding) => evidence.has(evidenceOf(finding)))))
   return { rows: second.rows, findings: [...real], unsettled: again.filter((finding) => !real.has(finding)) }
 }
 
-async function scan(deployment: Inspected): Promise<Pick<Verdict, 'rows' | 'findings'>> {
-  const survey = new Survey()
+async function scanTable(deployment: Inspected): Promise<Pick<Verdict, 'rows' | 'findings'>> {
+  const scan = new Scan()
   let rows = 0
   await deployment.read((page) => {
     for (const row of page.filter(isChecked)) {
       rows++
       try {
-        survey.add(undump({ ...row, by: undefined }))
+        scan.add(undump({ ...row, by: undefined }))
       } catch {
-        survey.add(undump({ ...row, data: undefined }))
-        survey.setAside(row, 'its data is not JSON.')
+        scan.add(undump({ ...row, data: undefined }))
+        scan.setAside(row, 'its data is not JSON.')
       }
     }
   })
-  return { rows, findings: judge(survey) }
+  return { rows, findings: runChecks(scan) }
 }

@@ -1,9 +1,9 @@
-import { emptyGroup, groupId, groups, type Seat, saveGroup } from '../../dhcp/model.ts'
+import { type Assignment, emptyGroup, groupId, groups, saveGroup } from '../../dhcp/model.ts'
 import { scopesOf } from '../../dhcp/scopes.ts'
 import { dhcpSettings } from '../../hosts/settings.ts'
 import { ports } from '../../network/model.ts'
 import { segmentOfAddresses } from '../../network/ports/eligibility.ts'
-import { settleNetworkTask } from '../../network/ports/follow-up.ts'
+import { networkChangedTask } from '../../network/ports/follow-up.ts'
 import { getSegment } from '../../network/segments/segments.ts'
 import { changeTopology } from '../../network/topology/change.ts'
 import { requireVisible, type Topology } from '../../network/topology/topology.ts'
@@ -24,16 +24,16 @@ export async function openToDhcp(ctx: Context, segmentId: string): Promise<void>
     const closed = topology.segments.find(({ id }) => id === segmentId)
     if (!closed || closed.dhcp || closed.revision > 1) return
     const opened = edit.segments.update({ ...closed, dhcp: true })
-    edit.followUp(settleNetworkTask, networkId)
+    edit.followUp(networkChangedTask, networkId)
     const [scope] = scopesOf({ ...topology, segments: [opened] })
     if (!scope || (await groups.get(ctx, groupId(networkId, scope.segmentId)))) return
-    const seats = await seatsFor(ctx, topology, scope.segmentId)
+    const seats = await assignmentsFor(ctx, topology, scope.segmentId)
     if (seats.length > 0) saveGroup(edit.tx, undefined, { ...emptyGroup(ctx, networkId, scope.segmentId), seats })
   })
 }
 
-/** No more than are wanted, since the scheduler deletes the port of a spare seat. The others stay as plain ports. */
-async function seatsFor(ctx: Context, topology: Topology, segmentId: string | null): Promise<Seat[]> {
+/** No more than are wanted, since the scheduler deletes the port of a spare assignment. The others stay as plain ports. */
+async function assignmentsFor(ctx: Context, topology: Topology, segmentId: string | null): Promise<Assignment[]> {
   const rows = await collect(ports.by(ctx, 'dhcp', topology.network.id))
   const here = rows
     .map((row) => row.data)

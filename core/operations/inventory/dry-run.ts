@@ -7,23 +7,23 @@ import { defaultPools, requireNameServersFit, requireWellFormed } from '../../ne
 import { chooseMtu } from '../../network/topology/mtu.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { Transaction } from '../../platform/store/transaction.ts'
 import type { Entry, Outcome } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
 
 /** Judges each entry by itself and by the configuration, and writes nothing. How entries fit together is not judged. */
-export async function rehearseEntries(ctx: Context, entries: readonly Entry[]): Promise<Outcome[]> {
+export async function dryRunEntries(ctx: Context, entries: readonly Entry[]): Promise<Outcome[]> {
   requireRole(ctx, 'admin', 'Importing')
   const outcomes: Outcome[] = []
   for (const entry of entries) {
     if (nearDeadline(ctx)) outcomes.push({ outcome: 'unfinished' })
-    else outcomes.push(await rehearse(ctx, entry).then((): Outcome => ({ outcome: 'acceptable' }), outcomeOfError))
+    else outcomes.push(await dryRun(ctx, entry).then((): Outcome => ({ outcome: 'acceptable' }), outcomeOfError))
   }
   return outcomes
 }
 
-async function rehearse(ctx: Context, entry: Entry): Promise<void> {
+async function dryRun(ctx: Context, entry: Entry): Promise<void> {
   if (entry.kind === 'segment_range') await requireConfigured(ctx, entry.type, entry.physicalNetwork)
   if (entry.kind === 'segment' || entry.kind === 'network') {
     const spec = entry.kind === 'segment' ? entry : entry.firstSegment
@@ -35,7 +35,7 @@ async function rehearse(ctx: Context, entry: Entry): Promise<void> {
   if (entry.kind === 'subnet') {
     const block = prefix(entry.cidr)
     const pools = entry.pools ?? defaultPools(block, entry.gateway)
-    const subnet = { ...born(ctx, entry.id), ...entry, projectId: '', family: block.family, pools }
+    const subnet = { ...newResource(ctx, entry.id), ...entry, projectId: '', family: block.family, pools }
     requireWellFormed(subnet)
     requireNameServersFit(subnet)
   }

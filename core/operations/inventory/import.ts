@@ -13,7 +13,7 @@ import { createSubnet } from '../../network/subnets/subnets.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { idTaken, isRefusal } from '../../platform/errors.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import type { Entry, HostEntry, Outcome, PortEntry } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
@@ -76,7 +76,9 @@ function create(ctx: Context, entry: Structure): Promise<unknown> {
   switch (entry.kind) {
     case 'project': {
       const { kind, ...project } = entry
-      return transact(ctx, (tx) => projects.insert(tx, { ...born(ctx, entry.id), ...project }, idTaken(kind, entry.id)))
+      return transact(ctx, (tx) =>
+        projects.insert(tx, { ...newResource(ctx, entry.id), ...project }, idTaken(kind, entry.id)),
+      )
     }
     case 'host':
       return createSilentHost(ctx, entry)
@@ -98,7 +100,7 @@ function createSilentHost(ctx: Context, { kind, ...host }: HostEntry): Promise<v
   const id = hostId(host.name)
   const tunnelTypes = [...new Set(host.tunnelTypes)].sort()
   return transact(ctx, (tx) => {
-    hosts.insert(tx, { ...born(ctx, id), ...host, tunnelTypes }, idTaken(kind, id))
+    hosts.insert(tx, { ...newResource(ctx, id), ...host, tunnelTypes }, idTaken(kind, id))
     tx.overwrite<Heartbeat>(heartbeatKey(id), { host: host.name, at: 0, dhcp: host.dhcp, missed: true })
   })
 }

@@ -14,7 +14,7 @@ import { guarded } from '../../network/topology/guard.ts'
 import { requireVisible, type Topology, viewOf } from '../../network/topology/topology.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { idTaken, isRefusal, refusal } from '../../platform/errors.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { MAX_WRITES } from '../../platform/store/write.ts'
 import type { Outcome, PortEntry } from './model.ts'
@@ -123,7 +123,7 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
       throw refusal('invalid', `A bound segment needs a host, and must be one of network ${networkId}.`)
     }
     const port: Port = {
-      ...born(ctx, id),
+      ...newResource(ctx, id),
       ...entry,
       projectId: entry.projectId ?? ctx.caller.projectId,
       mac: claimMac(tx, networkId, entry.mac, id),

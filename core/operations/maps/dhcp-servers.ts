@@ -1,9 +1,9 @@
-import { groups, type Seat } from '../../dhcp/model.ts'
+import { type Assignment, groups } from '../../dhcp/model.ts'
 import { dhcpHostsOf } from '../../dhcp/pinning.ts'
 import type { Context } from '../../platform/context.ts'
 import { collect } from '../../platform/store/read.ts'
 
-export interface AssignedServer extends Seat {
+export interface AssignedServer extends Assignment {
   /** Null on a network that is not routed. */
   readonly segmentId: string | null
   readonly alive: boolean
@@ -13,6 +13,10 @@ export interface AssignedServer extends Seat {
 export async function networkDhcpServers(ctx: Context, networkId: string): Promise<AssignedServer[]> {
   const living = new Set((await dhcpHostsOf(ctx, networkId)).filter((host) => host.alive).map((host) => host.name))
   return (await collect(groups.by(ctx, 'network', networkId))).flatMap(({ data: { segmentId, seats } }) =>
-    seats.map((seat) => ({ ...seat, segmentId, alive: seat.host !== null && living.has(seat.host) })),
+    seats.map((assignment) => ({
+      ...assignment,
+      segmentId,
+      alive: assignment.host !== null && living.has(assignment.host),
+    })),
   )
 }

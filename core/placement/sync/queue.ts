@@ -1,9 +1,9 @@
 import type { Context } from '../../platform/context.ts'
 import { Collection } from '../../platform/store/collection.ts'
 import { getRow } from '../../platform/store/read.ts'
-import { born, type Resource } from '../../platform/store/resource.ts'
+import { newResource, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { settledRow } from '../../platform/store/transactional-read.ts'
+import { transactGetRow } from '../../platform/store/transactional-read.ts'
 import { enqueue, type TaskType, taskKey } from '../../platform/tasks/task.ts'
 import { isSyncOn, placementSettings } from '../settings.ts'
 import { syncSegment } from './segment.ts'
@@ -30,7 +30,7 @@ export function requestSync(ctx: Context, segmentId: string): Promise<void> {
     }
     const state = { taskId: enqueue(tx, syncTask, { subject: segmentId, input: null }).data.id, dirty: true }
     if (row) syncStates.update(tx, row, { ...row.data, ...state })
-    else syncStates.insert(tx, { ...born(ctx, segmentId), ...state })
+    else syncStates.insert(tx, { ...newResource(ctx, segmentId), ...state })
   })
 }
 
@@ -40,7 +40,7 @@ export const syncTask: TaskType<null> = {
   maxAttempts: Number.POSITIVE_INFINITY,
   async run(ctx, { id, subject: segmentId }) {
     const mine = await transact(ctx, async (tx) => {
-      const row = await settledRow<SyncState>(ctx, syncStates.key(segmentId))
+      const row = await transactGetRow<SyncState>(ctx, syncStates.key(segmentId))
       if (row?.data.taskId !== id) return false
       if (row.data.dirty) syncStates.update(tx, row, { ...row.data, dirty: false })
       return true

@@ -12,7 +12,7 @@ import { byAny } from '../../platform/store/lookup.ts'
 import { collect } from '../../platform/store/read.ts'
 import { derivedId, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { settledRows } from '../../platform/store/transactional-read.ts'
+import { transactGetRows } from '../../platform/store/transactional-read.ts'
 import { enqueue, type TaskType } from '../../platform/tasks/task.ts'
 import { isSyncOn, placementSettings } from '../settings.ts'
 import { requestSync, syncStates } from './queue.ts'
@@ -78,7 +78,7 @@ async function segmentsTouched(ctx: Context, changes: readonly Change[]): Promis
   await Promise.all([
     untilReadable(ctx, ports, of<Port>('port'), ['subnet']),
     untilReadable(ctx, hosts, of<Host>('host'), ['fabric']),
-    settledRows(ctx, [...networkIds].map(rootKey)),
+    transactGetRows(ctx, [...networkIds].map(rootKey)),
   ])
   const subnetIds = of<Port>('port').flatMap((change) => difference(change, reservedBy).map(({ subnetId }) => subnetId))
   const fabrics = of<Host>('host').flatMap((change) =>

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { type Key, keyId, type Row } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
 import { drop, type FindingCode, put } from './finding.ts'
-import { type Kind, nameOf, type Survey, sentence } from './snapshot.ts'
+import { type Kind, nameOf, type Scan, sentence } from './scan.ts'
 
 // The three shapes that most rules have: an item that mirrors a resource, a count of resources, and a reference.
 
@@ -17,7 +17,7 @@ export interface Mirror {
 
 /** The items of these families must be exactly those wanted, and no two resources may want the same one. */
 export function requireMirrors(
-  survey: Survey,
+  scan: Scan,
   code: FindingCode,
   families: readonly string[],
   wanted: Iterable<Mirror>,
@@ -31,20 +31,20 @@ export function requireMirrors(
     if (rival) {
       contested.add(keyId(key))
       const message = `Both ${nameOf(rival)} and ${nameOf(owner)} have ${what}. Change or delete one of them.`
-      survey.report('duplicate', key, message, [rival, owner])
+      scan.report('duplicate', key, message, [rival, owner])
       continue
     }
     owners.set(keyId(key), owner)
-    if (!isDeepStrictEqual(survey.get(key)?.data, data)) amiss.push(mirror)
+    if (!isDeepStrictEqual(scan.get(key)?.data, data)) amiss.push(mirror)
   }
   for (const { key, data, owner, what } of amiss) {
     if (contested.has(keyId(key))) continue
-    const message = `The record that ${nameOf(owner)} has ${what} is ${survey.get(key) ? 'wrong' : 'missing'}.`
-    survey.report(code, key, message, [owner, key], [put(key, data)])
+    const message = `The record that ${nameOf(owner)} has ${what} is ${scan.get(key) ? 'wrong' : 'missing'}.`
+    scan.report(code, key, message, [owner, key], [put(key, data)])
   }
-  for (const row of families.flatMap((family) => survey.family(family))) {
+  for (const row of families.flatMap((family) => scan.family(family))) {
     if (owners.has(keyId(row))) continue
-    survey.report(code, row, `No resource accounts for this record of ${JSON.stringify(row.data)}.`, [row], [drop(row)])
+    scan.report(code, row, `No resource accounts for this record of ${JSON.stringify(row.data)}.`, [row], [drop(row)])
   }
 }
 
@@ -59,13 +59,13 @@ export class Totals {
   }
 
   /** Compares the named counts of every item of a family. One that is not stored counts as zero. */
-  require(survey: Survey, family: string, names: readonly string[]): void {
-    for (const row of survey.family(family)) this.add(row, {})
+  require(scan: Scan, family: string, names: readonly string[]): void {
+    for (const row of scan.family(family)) this.add(row, {})
     for (const { key, counts } of this.sums.values()) {
-      const stored = survey.get(key)?.counts ?? {}
+      const stored = scan.get(key)?.counts ?? {}
       const right = Object.fromEntries(names.map((name) => [name, counts[name] ?? 0]))
       const faults = differences(stored, right)
-      if (faults) survey.report('count', key, faults, [key], [put(key, undefined, { ...stored, ...right })])
+      if (faults) scan.report('count', key, faults, [key], [put(key, undefined, { ...stored, ...right })])
     }
   }
 }
@@ -80,16 +80,16 @@ export function differences(stored: Row['counts'], right: Row['counts']): string
 
 /** The resource that `from` names must exist, unless a task is clearing up after it. Answers it if it does. */
 export function requireTarget<T extends Resource>(
-  survey: Survey,
+  scan: Scan,
   from: Row<Resource>,
   collection: Kind<T>,
   id: string | null | undefined,
 ): Row<T> | undefined {
   if (!id) return undefined
-  const target = survey.find(collection, id)
-  if (!target && !survey.underWay(id)) {
+  const target = scan.find(collection, id)
+  if (!target && !scan.underWay(id)) {
     const message = `${sentence(nameOf(from))} names ${collection.kind.replaceAll('_', ' ')} ${id}, which does not exist.`
-    survey.report('dangling', from, message, [from, collection.key(id)])
+    scan.report('dangling', from, message, [from, collection.key(id)])
   }
   return target
 }

@@ -17,12 +17,12 @@ export const FINDING_CODES = [
 export type FindingCode = (typeof FINDING_CODES)[number]
 
 /** An item as the check saw it. Without a stamp it was not there. */
-export interface Witness extends Key {
+export interface ItemVersion extends Key {
   readonly stamp?: string
 }
 
 /** One write of a repair: what a derived item should hold, or that it should go. */
-export interface Mend extends Key {
+export interface RepairWrite extends Key {
   readonly put?: { readonly data?: unknown; readonly counts?: Row['counts'] }
 }
 
@@ -35,7 +35,7 @@ export interface Finding {
    * Fewer than 100 items, of which every transaction that bears on the finding writes at least one. If none changed
    * while the table was read, the finding is no race. While none has changed, its repair is right.
    */
-  readonly witnesses: readonly Witness[]
+  readonly witnesses: readonly ItemVersion[]
   /** Missing where only a person can say what is right. Writes of witnesses come last. */
-  readonly repair?: readonly Mend[]
+  readonly repair?: readonly RepairWrite[]
 }

@@ -1,5 +1,5 @@
 import { Collection } from '../store/collection.ts'
-import { born, derivedId, type Resource } from '../store/resource.ts'
+import { derivedId, newResource, type Resource } from '../store/resource.ts'
 import type { Transaction } from '../store/transaction.ts'
 
 /** One key that differs. Its values are left out, since they may be secrets. */
@@ -23,5 +23,5 @@ export async function recordChanges(tx: Transaction, all: readonly ConfigChange[
   const changes = all.slice(0, MOST_LISTED)
   const row = await configRecords.get(tx.ctx, ID)
   if (row) configRecords.update(tx, row, { ...row.data, changes })
-  else configRecords.insert(tx, { ...born(tx.ctx, ID), changes })
+  else configRecords.insert(tx, { ...newResource(tx.ctx, ID), changes })
 }

@@ -13,10 +13,10 @@ export interface Failure {
 export interface Consumer {
   /** Stored with dead letters, so never renamed. */
   readonly name: string
-  /** The changes that concern it, in lots that may be consumed at the same time. */
-  lots(changes: readonly Change[]): Change[][]
+  /** The changes that concern it, in batches that may be consumed at the same time. */
+  batches(changes: readonly Change[]): Change[][]
   /** Answers with the changes that failed, or throws if it cannot tell which. */
-  consume(ctx: Context, lot: readonly Change[]): Promise<Failure[]>
+  consume(ctx: Context, batch: readonly Change[]): Promise<Failure[]>
 }
 
 /** What a consumer did not take: what failed, and what it had not finished when its time was up. */
@@ -33,14 +33,14 @@ export async function offer(
   signal?: AbortSignal,
 ): Promise<Remainder> {
   const failures: Failure[] = []
-  const lots = lotsOf(consumer, changes, failures).filter((lot) => lot.length > 0)
-  const unfinished = new Set(lots)
-  const take = async (lot: Change[]): Promise<void> => {
-    failures.push(...(await isolating(ctx, consumer, lot)))
-    unfinished.delete(lot)
+  const batches = batchesOf(consumer, changes, failures).filter((batch) => batch.length > 0)
+  const unfinished = new Set(batches)
+  const take = async (batch: Change[]): Promise<void> => {
+    failures.push(...(await isolating(ctx, consumer, batch)))
+    unfinished.delete(batch)
   }
   try {
-    await pMap(lots, take, { concurrency: FAN_OUT, signal })
+    await pMap(batches, take, { concurrency: FAN_OUT, signal })
   } catch (error) {
     if (!signal?.aborted) throw error
   }
@@ -48,26 +48,26 @@ export async function offer(
   return { changes: changes.filter((change) => left.has(change)), failures: [...failures] }
 }
 
-function lotsOf(consumer: Consumer, changes: readonly Change[], failures: Failure[]): Change[][] {
+function batchesOf(consumer: Consumer, changes: readonly Change[], failures: Failure[]): Change[][] {
   try {
-    return consumer.lots(changes)
+    return consumer.batches(changes)
   } catch (error) {
-    if (changes.length > 1) return changes.flatMap((change) => lotsOf(consumer, [change], failures))
+    if (changes.length > 1) return changes.flatMap((change) => batchesOf(consumer, [change], failures))
     failures.push(...changes.map((change) => ({ change, error })))
     return []
   }
 }
 
-/** Halves a lot that throws, until the changes to blame stand alone. */
-async function isolating(ctx: Context, consumer: Consumer, lot: readonly Change[]): Promise<Failure[]> {
+/** Halves a batch that throws, until the changes to blame stand alone. */
+async function isolating(ctx: Context, consumer: Consumer, batch: readonly Change[]): Promise<Failure[]> {
   try {
-    return await consumer.consume(ctx, lot)
+    return await consumer.consume(ctx, batch)
   } catch (error) {
-    if (lot.length === 1 || isRefusal(error, 'overloaded', 'lease_lost'))
-      return lot.map((change) => ({ change, error }))
-    const half = lot.length >> 1
-    const first = await isolating(ctx, consumer, lot.slice(0, half))
-    return first.concat(await isolating(ctx, consumer, lot.slice(half)))
+    if (batch.length === 1 || isRefusal(error, 'overloaded', 'lease_lost'))
+      return batch.map((change) => ({ change, error }))
+    const half = batch.length >> 1
+    const first = await isolating(ctx, consumer, batch.slice(0, half))
+    return first.concat(await isolating(ctx, consumer, batch.slice(half)))
   }
 }
 

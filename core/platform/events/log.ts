@@ -69,7 +69,7 @@ export async function lengthsOf(ctx: Context, logs: readonly string[]): Promise<
 export async function oldest(ctx: Context, log: string, length: number): Promise<Position> {
   let [expired, kept] = [0, length + 1]
   for (let probe = 1; kept - expired > 1; probe = Math.floor((expired + kept) / 2)) {
-    const entry = await settledEntry(ctx, log, probe)
+    const entry = await transactGetEntry(ctx, log, probe)
     if ((entry?.expiresAt ?? 0) > ctx.clock.now()) kept = probe
     else expired = probe
   }
@@ -83,7 +83,7 @@ export async function* readLog(ctx: Context, log: string, from: Position, length
   let ahead: Row<string>[] = []
   for (let number = from[0] + 1; number <= length; number++) {
     if (ahead.length === 0) ahead = (await pages.next()).value ?? []
-    const entry = ahead[0]?.sk === entryKey(log, number).sk ? ahead.shift() : await settledEntry(ctx, log, number)
+    const entry = ahead[0]?.sk === entryKey(log, number).sk ? ahead.shift() : await transactGetEntry(ctx, log, number)
     if (!entry) {
       throw eventError(
         'cursor_expired',
@@ -99,6 +99,6 @@ export async function* readLog(ctx: Context, log: string, from: Position, length
 }
 
 /** A plain read can miss an entry that its head already counts. This waits for it, so one that is missing has expired. */
-async function settledEntry(ctx: Context, log: string, number: number): Promise<Row<string> | undefined> {
+async function transactGetEntry(ctx: Context, log: string, number: number): Promise<Row<string> | undefined> {
   return (await snapshotRows<string>(ctx, [entryKey(log, number)]))[0]
 }

@@ -3,7 +3,7 @@ import type { Change, Reaction } from '../domain.ts'
 import type { Collection } from '../store/collection.ts'
 import { type Key, keyId } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
-import { settledRows } from '../store/transactional-read.ts'
+import { transactGetRows } from '../store/transactional-read.ts'
 import { subjectOf } from './changes.ts'
 import { type Consumer, type Failure, groupBy } from './consumer.ts'
 
@@ -30,8 +30,8 @@ export async function untilReadable<T extends Resource, I extends string>(
   const deleted = changes.flatMap((change) => (change.after ? [] : collection.key(subjectOf(change).id)))
   const pointers = changes.flatMap(({ after }) => (after ? collection.indexKeys(after, indexes) : []))
   await Promise.all([
-    settledRows(ctx, distinct(deleted)),
-    settledRows(ctx, distinct(pointers.map(({ key }) => key)), 'small'),
+    transactGetRows(ctx, distinct(deleted)),
+    transactGetRows(ctx, distinct(pointers.map(({ key }) => key)), 'small'),
   ])
 }
 
@@ -42,19 +42,19 @@ export function reacting(reaction: Reaction | BatchReaction): Consumer {
   if ('reactAll' in reaction) {
     return {
       name,
-      lots: (changes) => [wanted(changes)],
-      async consume(ctx, lot) {
-        await reaction.reactAll(ctx, lot)
+      batches: (changes) => [wanted(changes)],
+      async consume(ctx, batch) {
+        await reaction.reactAll(ctx, batch)
         return []
       },
     }
   }
   return {
     name,
-    lots: (changes) => [...groupBy(wanted(changes), (change) => subjectOf(change).id).values()],
-    async consume(ctx, lot) {
+    batches: (changes) => [...groupBy(wanted(changes), (change) => subjectOf(change).id).values()],
+    async consume(ctx, batch) {
       const failures: Failure[] = []
-      for (const change of lot) {
+      for (const change of batch) {
         const { userId, projectId, requestId } = change.actor
         try {
           await reaction.react(elevated({ ...ctx, caller: { userId, projectId, roles: [] }, requestId }), change)

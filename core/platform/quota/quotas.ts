@@ -1,7 +1,7 @@
 import { requireRole } from '../access.ts'
 import type { Context } from '../context.ts'
 import { byIds, type Wanted } from '../store/lookup.ts'
-import { born } from '../store/resource.ts'
+import { newResource } from '../store/resource.ts'
 import type { Walk } from '../store/shards.ts'
 import { transact } from '../store/transaction.ts'
 import { runLeased } from '../tasks/run.ts'
@@ -88,7 +88,7 @@ async function changeQuota(
     const none = Object.keys(limits).length === 0
     if (row && none) quotas.remove(tx, row)
     else if (row) quotas.update(tx, row, { ...row.data, limits })
-    else if (!none) quotas.insert(tx, { ...born(ctx, quotaId(projectId)), projectId, limits })
+    else if (!none) quotas.insert(tx, { ...newResource(ctx, quotaId(projectId)), projectId, limits })
     const input = COUNTED.filter((resource) => limits[resource] !== before[resource])
     return {
       limits,

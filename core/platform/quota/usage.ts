@@ -46,7 +46,7 @@ export async function usageOf(ctx: Context, account: Account): Promise<number> {
 export function charge(tx: Transaction, projectId: string, resource: CountedResource, amount: number): void {
   const bill = tx.once(`usage ${resource} ${projectId}`, () => {
     const total = { amount: 0 }
-    tx.beforeCommit(() => settle(tx, { projectId, resource }, total.amount))
+    tx.beforeCommit(() => applyCharge(tx, { projectId, resource }, total.amount))
     return total
   })
   bill.amount += amount
@@ -60,7 +60,7 @@ export function voidAllowances(ctx: Context, account: Account): Promise<void> {
 /** The accounts whose counters have refused this instance a write. For those it looks first. */
 const limited = perInstance(() => new LRUCache<string, true>({ max: 10_000 }))
 
-async function settle(tx: Transaction, account: Account, amount: number): Promise<void> {
+async function applyCharge(tx: Transaction, account: Account, amount: number): Promise<void> {
   const { ctx } = tx
   const slot = slotOf(tx)
   const key = counterKey(account, slot.number)

@@ -4,11 +4,11 @@ import { isRefusal, refusal } from '../errors.ts'
 import { packInParts, unpack } from './blob.ts'
 import { type Key, keyPart } from './item.ts'
 import { type Plan, type Transaction, transact } from './transaction.ts'
-import { settledRow, settledRows } from './transactional-read.ts'
+import { transactGetRow, transactGetRows } from './transactional-read.ts'
 import type { Upgrade } from './upgrades.ts'
 
 /** The first answer to a request with an idempotency key. A long one is compressed and continues in more rows. */
-interface Receipt {
+interface IdempotencyRecord {
   readonly fingerprint: string
   readonly result?: unknown
   readonly parts?: number
@@ -17,41 +17,41 @@ interface Receipt {
 }
 
 /** A key holds for at least this long. */
-const RECEIPT_MS = 24 * 3600_000
+const RETENTION_MS = 24 * 3600_000
 const INLINE_CHARACTERS = 8000
 
-function receiptKey(key: string, part?: number): Key {
+function recordKey(key: string, part?: number): Key {
   return { pk: `receipt#${keyPart(key)}`, sk: part === undefined ? 'receipt' : `part#${part}` }
 }
 
 /** Stores the answer to the request with the transaction that makes it true. `result` must survive JSON. */
-export function keepReceipt(tx: Transaction, result: unknown): void {
+export function recordResult(tx: Transaction, result: unknown): void {
   if (!tx.ctx.idempotency) return
   const { key, fingerprint } = tx.ctx.idempotency
-  const expiresAt = tx.ctx.clock.now() + RECEIPT_MS
+  const expiresAt = tx.ctx.clock.now() + RETENTION_MS
   const text = JSON.stringify(result)
-  let receipt: Receipt = { fingerprint, result }
+  let record: IdempotencyRecord = { fingerprint, result }
   if (text.length > INLINE_CHARACTERS) {
     const parts = packInParts(text)
-    for (const [n, part] of parts.entries()) tx.overwrite(receiptKey(key, n), part, { expiresAt })
-    receipt = { fingerprint, parts: parts.length, deflated: true }
+    for (const [n, part] of parts.entries()) tx.overwrite(recordKey(key, n), part, { expiresAt })
+    record = { fingerprint, parts: parts.length, deflated: true }
   }
   // Never shown: any refusal sends `replaying` to the receipt.
-  tx.create(receiptKey(key), receipt, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
+  tx.create(recordKey(key), record, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
 }
 
 /** The answer already given under the request's idempotency key, if any. */
 export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | undefined> {
   if (!ctx.idempotency) return undefined
   const { key, fingerprint } = ctx.idempotency
-  const row = await settledRow<Receipt>(ctx, receiptKey(key))
+  const row = await transactGetRow<IdempotencyRecord>(ctx, recordKey(key))
   if (!row) return undefined
   if (row.data.fingerprint !== fingerprint) {
     throw refusal('idempotency_key_reused', 'This Idempotency-Key was used with another body. Choose a new key.')
   }
   if (!row.data.parts) return { result: row.data.result as T }
-  const keys = Array.from({ length: row.data.parts }, (_, n) => receiptKey(key, n))
-  const parts = await settledRows<string>(ctx, keys)
+  const keys = Array.from({ length: row.data.parts }, (_, n) => recordKey(key, n))
+  const parts = await transactGetRows<string>(ctx, keys)
   if (parts.includes(undefined)) {
     throw refusal('idempotency_key_reused', 'This Idempotency-Key was used, and its answer has expired.')
   }
@@ -65,7 +65,7 @@ export interface Upgrading<T> {
 }
 
 /**
- * Runs a create that calls {@link keepReceipt}. A repeat is refused, by its receipt or by what it made the first time,
+ * Runs a create that calls {@link recordResult}. A repeat is refused, by its receipt or by what it made the first time,
  * and only then is the receipt read: a first request pays for no read.
  */
 export async function replaying<T>(
@@ -90,7 +90,7 @@ export function createOnce<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>, pl
   return replaying(ctx, upgrading, () =>
     transact(ctx, async (tx) => {
       const result = await plan(tx)
-      keepReceipt(tx, result)
+      recordResult(tx, result)
       return result
     }),
   )

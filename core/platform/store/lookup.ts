@@ -2,7 +2,7 @@ import pMap from 'p-map'
 import type { Context } from '../context.ts'
 import { type Collection, type ListOptions, POINTERS_PER_READ } from './collection.ts'
 import type { Row } from './item.ts'
-import { chunks, FAN_OUT, inLots } from './read.ts'
+import { chunks, FAN_OUT, inBatches } from './read.ts'
 import type { Resource } from './resource.ts'
 import type { Walk } from './shards.ts'
 
@@ -38,8 +38,8 @@ export async function* byIds<T extends Resource, I extends string>(
   { after, reverse }: Walk,
 ): AsyncGenerator<Row<T>> {
   const wanted = [...new Set(ids)].filter((id) => !after || (reverse ? id < after : id > after)).sort()
-  for (const lot of chunks(reverse ? wanted.reverse() : wanted, POINTERS_PER_READ)) {
-    yield* await collection.getMany(ctx, lot)
+  for (const batch of chunks(reverse ? wanted.reverse() : wanted, POINTERS_PER_READ)) {
+    yield* await collection.getMany(ctx, batch)
   }
 }
 
@@ -57,12 +57,14 @@ export async function* byAny<T extends Resource, I extends string>(
   const calls = callsFor(collection, entries)
   const inScope = scope && calls > LONG_LOOKUP ? await idsInScope(ctx, collection, scope, calls, walk) : undefined
   const size = Math.min(walk.pageSize ?? POINTERS_PER_READ, POINTERS_PER_READ)
-  const lots = inScope ? chunks(inScope, POINTERS_PER_READ) : inLots(mergedIds(ctx, collection, entries, walk), size)
+  const batches = inScope
+    ? chunks(inScope, POINTERS_PER_READ)
+    : inBatches(mergedIds(ctx, collection, entries, walk), size)
   const wanted = new Map<I, Set<string>>()
   for (const [index, value] of entries) wanted.set(index, (wanted.get(index) ?? new Set<string>()).add(value))
   const listed = ({ data }: Row<T>): boolean =>
     [...wanted].some(([index, values]) => collection.valuesIn(index, data).some((value) => values.has(value)))
-  for await (const ids of lots) yield* (await collection.getMany(ctx, ids, walk)).filter(listed)
+  for await (const ids of batches) yield* (await collection.getMany(ctx, ids, walk)).filter(listed)
 }
 
 /**

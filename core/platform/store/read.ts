@@ -9,7 +9,7 @@ import {
 import pMap from 'p-map'
 import type { Context } from '../context.ts'
 import { decodeItem, encodeKey, type Item, type Key, keyId, type Row } from './item.ts'
-import { backOff, persist } from './retry.ts'
+import { backOff, withRetries } from './retry.ts'
 
 // Every read here is strongly consistent: it shows every acknowledged write. But a transaction that is not yet
 // acknowledged reaches its items one by one, and only snapshotRows cannot see it halfway.
@@ -21,7 +21,7 @@ export const FAN_OUT = 16
 
 export async function getRow<T>(ctx: Context, key: Key): Promise<Row<T> | undefined> {
   const input = { TableName: ctx.table.name, Key: encodeKey(key), ConsistentRead: true }
-  const { Item } = await persist(ctx, () => ctx.table.client.send(new GetItemCommand(input)))
+  const { Item } = await withRetries(ctx, () => ctx.table.client.send(new GetItemCommand(input)))
   return Item && decodeItem(Item)
 }
 
@@ -41,7 +41,7 @@ async function getBatch<T>(ctx: Context, keys: readonly Key[]): Promise<Row<T>[]
   let pending = keys.map(encodeKey)
   for (let attempt = 1; ; attempt++) {
     const input = { RequestItems: { [name]: { Keys: pending, ConsistentRead: true } } }
-    const answer = await persist(ctx, () => client.send(new BatchGetItemCommand(input)))
+    const answer = await withRetries(ctx, () => client.send(new BatchGetItemCommand(input)))
     for (const item of answer.Responses?.[name] ?? []) rows.push(decodeItem(item))
     pending = answer.UnprocessedKeys?.[name]?.Keys ?? []
     if (pending.length === 0) return rows
@@ -59,7 +59,7 @@ export async function snapshotRows<T>(
   const input = { TransactItems: keys.map((key) => ({ Get: { TableName: ctx.table.name, Key: encodeKey(key) } })) }
   for (let attempt = 1; ; attempt++) {
     try {
-      const { Responses = [] } = await persist(ctx, () => ctx.table.client.send(new TransactGetItemsCommand(input)))
+      const { Responses = [] } = await withRetries(ctx, () => ctx.table.client.send(new TransactGetItemsCommand(input)))
       return keys.map((_, index) => {
         const item = Responses[index]?.Item
         if (!data) delete item?.d
@@ -96,7 +96,7 @@ export async function* queryPages<T>(ctx: Context, pk: string, span: Span = {}):
   let start = span.after ? encodeKey({ pk, sk: span.after }) : undefined
   let limit = span.firstPageSize ?? span.pageSize
   do {
-    const page = await persist(ctx, () =>
+    const page = await withRetries(ctx, () =>
       ctx.table.client.send(new QueryCommand({ ...input, Limit: limit, ExclusiveStartKey: start })),
     )
     if (page.Items?.length) yield page.Items.map((item) => decodeItem<T>(item))
@@ -124,7 +124,7 @@ export async function scanItems(ctx: Context, after?: Key, limit?: number): Prom
     ExclusiveStartKey: after && encodeKey(after),
     Limit: limit,
   }
-  const { Items = [], LastEvaluatedKey } = await persist(ctx, () => ctx.table.client.send(new ScanCommand(input)))
+  const { Items = [], LastEvaluatedKey } = await withRetries(ctx, () => ctx.table.client.send(new ScanCommand(input)))
   return { items: Items, next: LastEvaluatedKey && decodeKey(LastEvaluatedKey) }
 }
 
@@ -137,10 +137,10 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
 }
 
 /** {@link chunks}, for a list that is read as it is consumed. */
-export async function* inLots<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
-  const lot: T[] = []
-  for await (const item of items) if (lot.push(item) === size) yield lot.splice(0)
-  if (lot.length > 0) yield lot
+export async function* inBatches<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+  const batch: T[] = []
+  for await (const item of items) if (batch.push(item) === size) yield batch.splice(0)
+  if (batch.length > 0) yield batch
 }
 
 export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {

@@ -14,7 +14,7 @@ export interface Resource {
 }
 
 /** The fields that a new resource starts with. */
-export function born(ctx: Context, id: string, revision = 1): Omit<Resource, 'secrets'> {
+export function newResource(ctx: Context, id: string, revision = 1): Omit<Resource, 'secrets'> {
   const now = ctx.clock.now()
   return { id, revision, createdAt: now, updatedAt: now }
 }

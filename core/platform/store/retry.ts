@@ -57,7 +57,7 @@ function passes(error: unknown): boolean {
 }
 
 /** Sends one request until DynamoDB answers it. The SDK's own retries are off: they know nothing of the deadline. */
-export async function persist<T>(ctx: Context, send: (attempt: number) => Promise<T>): Promise<T> {
+export async function withRetries<T>(ctx: Context, send: (attempt: number) => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await send(attempt)

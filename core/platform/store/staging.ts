@@ -16,15 +16,15 @@ export async function withoutStaged<T>(ctx: Context, rows: Row<T>[]): Promise<Ro
   const bulkIds = [...new Set(rows.flatMap((row) => row.bulkId ?? []))]
   if (bulkIds.length === 0) return rows
   const records = await getRows<BulkRecord>(ctx, bulkIds.map(bulkKey))
-  const judged = await Promise.all(
+  const resolved = await Promise.all(
     rows.map(async (row) => {
       if (!row.bulkId) return row
       const record = records[bulkIds.indexOf(row.bulkId)]
       if (record) return record.data.committed ? row : undefined
       // The record goes last, so the row has been revealed or erased since it was read.
-      const settled = await getRow<T>(ctx, row)
-      return settled?.bulkId ? undefined : settled
+      const current = await getRow<T>(ctx, row)
+      return current?.bulkId ? undefined : current
     }),
   )
-  return judged.filter((row) => row !== undefined)
+  return resolved.filter((row) => row !== undefined)
 }

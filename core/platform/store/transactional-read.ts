@@ -13,12 +13,12 @@ import { Retry } from './retry.ts'
 const PER_CALL = { any: 10, small: 100 }
 
 /** It costs twice a plain read. */
-export async function settledRow<T>(ctx: Context, key: Key): Promise<Row<T> | undefined> {
+export async function transactGetRow<T>(ctx: Context, key: Key): Promise<Row<T> | undefined> {
   return (await snapshotRows<T>(ctx, [key]))[0]
 }
 
 /** Distinct items, each settled, but not all at one instant. `small` ones have under 40 KB. */
-export async function settledRows<T>(
+export async function transactGetRows<T>(
   ctx: Context,
   keys: readonly Key[],
   size: keyof typeof PER_CALL = 'any',
@@ -29,6 +29,6 @@ export async function settledRows<T>(
 
 /** Makes the plan again unless these rows are settled, and still as they were read. */
 export async function confirmRows(ctx: Context, rows: readonly Row[]): Promise<void> {
-  const now = await settledRows(ctx, rows)
+  const now = await transactGetRows(ctx, rows)
   if (rows.some(({ stamp }, n) => now[n]?.stamp !== stamp)) throw new Retry('what the request rests on has changed')
 }

@@ -2,7 +2,7 @@ import { type CancellationReason, type TransactWriteItem, TransactWriteItemsComm
 import type { Context } from '../context.ts'
 import { refusal } from '../errors.ts'
 import { COUNT_PREFIX, encodeItem, encodeKey, FORMAT, type Item, type Key, type Labels } from './item.ts'
-import { backOff, persist } from './retry.ts'
+import { backOff, withRetries } from './retry.ts'
 import { throughGate } from './write-gate.ts'
 
 /** DynamoDB's limits. Those in bytes leave room for keys, labels and expressions. */
@@ -83,7 +83,7 @@ async function sendWrites<W extends Write>(
   const keys = writes.map((write) => write.key)
   let doubtful = false
   try {
-    await persist(ctx, (attempt) => {
+    await withRetries(ctx, (attempt) => {
       doubtful = attempt > 1
       const command = new TransactWriteItemsCommand({ TransactItems: items, ClientRequestToken: stamp })
       return throughGate(ctx, keys, first && !doubtful, () => ctx.table.client.send(command))

@@ -75,7 +75,7 @@ export function absencesUntil(attendance: Attendance | undefined, now: number): 
 }
 
 /** The moment as of which hosts are judged. It stays at the start of an absence until `graceMs` after its end. */
-export function judgedAt(moment: number, absences: readonly Absence[], graceMs: number): number {
+export function livenessAsOf(moment: number, absences: readonly Absence[], graceMs: number): number {
   return absences
     .toSorted((a, b) => b.until - a.until)
     .reduce((at, { from, until }) => (at < until + graceMs ? Math.min(at, from) : at), moment)

@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts'
 import { isRefusal, refusal } from '../errors.ts'
-import { firstAnswer, keepReceipt, replaying, type Upgrading } from '../store/idempotency.ts'
+import { firstAnswer, recordResult, replaying, type Upgrading } from '../store/idempotency.ts'
 import type { Key, Row } from '../store/item.ts'
 import { chunks, getRow, snapshotRows } from '../store/read.ts'
 import { type BulkRecord, bulkKey } from '../store/staging.ts'
@@ -57,7 +57,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
         if (record && !record.data.committed) tx.remove(record)
         return record?.data.committed
       })
-      const settle = (rows: readonly Row<Stored>[]): Promise<unknown> =>
+      const finish = (rows: readonly Row<Stored>[]): Promise<unknown> =>
         (committed ? spec.reveal : spec.erase)(ctx, rows)
       let progressed = false
       for (const batch of chunks([...new Set(ids)], 90)) {
@@ -65,7 +65,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
         const staged = (await snapshotRows<Stored>(ctx, keys)).flatMap((row) => (row?.bulkId === bulkId ? row : []))
         for (const group of chunks(staged, committed ? spec.revealSize : groupSize)) {
           if (progressed && ctx.clock.now() >= ctx.deadline) return 'more'
-          await inParts(group, settle)
+          await inParts(group, finish)
           progressed = true
         }
       }
@@ -92,7 +92,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
       return await transact(ctx, async (tx) => {
         if (tx.attempt > 1 && (await getRow(ctx, record))?.stamp !== record.stamp) throw tooSlow()
         tx.replace<BulkRecord>(record, { committed: true })
-        keepReceipt(tx, results)
+        recordResult(tx, results)
         return results
       })
     } catch (error) {
@@ -112,7 +112,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
       }
       if (inputs.length > groupSize) return staged(ctx, identified)
       try {
-        return await spec.commit(ctx, identified, keepReceipt)
+        return await spec.commit(ctx, identified, recordResult)
       } catch (error) {
         if (isRefusal(error, 'too_large') && inputs.length > 1) return staged(ctx, identified)
         throw error

@@ -4,7 +4,7 @@ import type { Domain, Sweep } from '../domain.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused } from '../store/write-gate.ts'
-import { judgedAt, readAttendance } from './attendance.ts'
+import { livenessAsOf, readAttendance } from './attendance.ts'
 import { claim, runTask, typeOf } from './claim.ts'
 import { startMigrations } from './migrations.ts'
 import { hostTasks, ownTasks } from './queue.ts'
@@ -57,7 +57,7 @@ async function failAbandoned(runtime: Runtime, domains: readonly Domain[]): Prom
   const [tasks, attendance] = await Promise.all([hostTasks(ctx), readAttendance(ctx)])
   const now = runtime.clock.now()
   // A lease has run out only if Berth was there to renew it. With no host left to report, that is never known.
-  const heardUntil = attendance ? judgedAt(Math.min(now, attendance.heardAt), attendance.absences, LEASE_MS) : now
+  const heardUntil = attendance ? livenessAsOf(Math.min(now, attendance.heardAt), attendance.absences, LEASE_MS) : now
   const asOf = Math.max(heardUntil, now - LONGEST_DOUBT_MS)
   for (const task of tasks) {
     const type = typeOf(domains, task)

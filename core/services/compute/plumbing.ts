@@ -8,7 +8,7 @@ import { findTopologies } from '../../network/topology/topology.ts'
 import { requireHostAccess } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { FAN_OUT, inLots } from '../../platform/store/read.ts'
+import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { viewFloatingIps } from '../floating/floating.ts'
 import { floatingIps, type ServiceNetwork, serviceNetworks, type Vnic, vnics } from '../model.ts'
@@ -51,7 +51,7 @@ export async function* plumbingParts(ctx: Context, name: string, after?: string)
   const { stage, id, member } = positionOf(STAGES, after)
   const host = (await requireHost(ctx, name)).data
   if (stage === 'vnic') {
-    for await (const rows of inLots(vnics.by(ctx, 'host', name, { after: id }), PER_READ)) {
+    for await (const rows of inBatches(vnics.by(ctx, 'host', name, { after: id }), PER_READ)) {
       yield* await vnicParts(ctx, host, rows)
     }
   } else if (id) {
@@ -59,7 +59,7 @@ export async function* plumbingParts(ctx: Context, name: string, after?: string)
     if (begun) yield* inTurn([gatewayParts(ctx, host, begun, { after: member })], 1)
   }
   const routed = serviceNetworks.by(ctx, 'gateway', name, { after: stage === 'gateway' ? id : undefined })
-  for await (const rows of inLots(routed, GATEWAYS_PER_READ)) {
+  for await (const rows of inBatches(routed, GATEWAYS_PER_READ)) {
     const networks = (await withTopologies(ctx, rows)).sort((a, b) => (a.served.id < b.served.id ? -1 : 1))
     const sources = networks.map((network) => gatewayParts(ctx, host, network))
     yield* inTurn(sources, FAN_OUT)
@@ -127,7 +127,7 @@ async function* gatewayParts(
   })
 
   const parts = rest ? [] : [partWith([])]
-  for await (const rows of inLots(floatingIps.by(ctx, 'network', served.id, rest), PER_READ)) {
+  for await (const rows of inBatches(floatingIps.by(ctx, 'network', served.id, rest), PER_READ)) {
     const views = await viewFloatingIps(
       ctx,
       rows.map((row) => row.data),

@@ -5,7 +5,7 @@ import { owns, projectFor, requireRole } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { isRefusal, notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
@@ -71,7 +71,7 @@ export async function createFloatingIp(ctx: Context, input: NewFloatingIp): Prom
       const fixedIps = [{ subnetId, address: input.address }]
       const device = { deviceOwner: FLOATING_OWNER, deviceId: id }
       const port = await planCreatePort(tx, { id, networkId: network.id, projectId, fixedIps, ...device })
-      const floating: FloatingIp = { ...born(ctx, id), projectId, target: null }
+      const floating: FloatingIp = { ...newResource(ctx, id), projectId, target: null }
       const { target = null, inner } = input.vnicId ? await planTarget(tx, floating, input.vnicId) : {}
       return viewOf(floatingIps.insert(tx, { ...floating, target }).data, port, inner)
     })

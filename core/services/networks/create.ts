@@ -5,10 +5,10 @@ import { deleteNetwork } from '../../network/networks.ts'
 import type { Topology } from '../../network/topology/topology.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { isRefusal, refusal } from '../../platform/errors.ts'
-import { AS_STORED, firstAnswer, keepReceipt, replaying } from '../../platform/store/idempotency.ts'
+import { AS_STORED, firstAnswer, recordResult, replaying } from '../../platform/store/idempotency.ts'
 import { type Key, keyPart, type Row } from '../../platform/store/item.ts'
 import { collect, getRow, snapshotRows } from '../../platform/store/read.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import { Transaction, transact } from '../../platform/store/transaction.ts'
 import { runLeased } from '../../platform/tasks/run.ts'
@@ -68,7 +68,7 @@ export async function buildNetwork<T extends Topology>(ctx: Context, projectId: 
       return await transact({ ...inner, idempotency: ctx.idempotency, fence: lease }, async (tx) => {
         const result = await steps.finish(tx, built, blueprint)
         tx.remove(lease)
-        keepReceipt(tx, id)
+        recordResult(tx, id)
         return result
       })
     } catch (error) {
@@ -117,7 +117,7 @@ export function createServiceNetwork(
         await requireGatewayHost(ctx, service, gatewayHost, [fabric])
       }
       const network: ServiceNetwork = {
-        ...born(ctx, id),
+        ...newResource(ctx, id),
         ...{ service: service.name, projectId: spec.shared ? null : projectId, vlan: segment?.segmentationId ?? null },
         ...{ routedCidrs, gatewayHost, vpn, dhcpServer, firewall, building: true },
       }

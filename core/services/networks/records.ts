@@ -4,7 +4,7 @@ import { notFound, refusal } from '../../platform/errors.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { collect } from '../../platform/store/read.ts'
-import { born, derivedId, type Resource } from '../../platform/store/resource.ts'
+import { derivedId, newResource, type Resource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
 import { type ServiceRecord, scopeOf, serviceRecords } from '../model.ts'
@@ -39,7 +39,7 @@ export async function planCreateRecord(
   tx: Transaction,
   fields: Omit<ServiceRecord, keyof Resource>,
 ): Promise<ServiceRecord> {
-  const record = sized({ ...born(tx.ctx, idOf(fields)), ...fields })
+  const record = sized({ ...newResource(tx.ctx, idOf(fields)), ...fields })
   const row = await serviceRecords.get(tx.ctx, record.id)
   if (!row) return serviceRecords.insert(tx, record).data
   if ((await standing(tx.ctx, [row])).length === 0) return serviceRecords.update(tx, row, record).data

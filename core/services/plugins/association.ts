@@ -5,7 +5,7 @@ import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { snapshotRows } from '../../platform/store/read.ts'
-import { born, derivedId } from '../../platform/store/resource.ts'
+import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
 import { type Association, associations, type Tally, tallies } from '../model.ts'
@@ -73,7 +73,7 @@ export async function setProjectService(ctx: Context, idOrName: string, name: st
     if (name === null && association) associations.remove(tx, association)
     else if (association?.data.service === service) tx.assert(association, association)
     else if (association) associations.update(tx, association, { ...association.data, service })
-    else if (name !== null) associations.insert(tx, { ...born(ctx, id), projectId, service })
+    else if (name !== null) associations.insert(tx, { ...newResource(ctx, id), projectId, service })
     return { projectId, association: name === null ? null : service, effective: service }
   })
 }
@@ -109,7 +109,7 @@ export async function planVnicsAdded(
     await guardUsage(tx)
     await Promise.all([enabledService(tx.ctx, service), projects.require(tx.ctx, projectId)])
     tx.assert(associations.key(id), association)
-    tallies.insert(tx, { ...born(tx.ctx, id), projectId, service, vnics: count })
+    tallies.insert(tx, { ...newResource(tx.ctx, id), projectId, service, vnics: count })
   }
   return service
 }

@@ -5,7 +5,7 @@ import { refusal } from '../../platform/errors.ts'
 import { pluginsOfKind } from '../../platform/modules.ts'
 import type { Key } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
-import { born, derivedId } from '../../platform/store/resource.ts'
+import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
 import { associations, serviceLists, tallies } from '../model.ts'
@@ -140,7 +140,7 @@ export async function enableServices(ctx: Context, file: string): Promise<void> 
     for (const name of await enabledNames(ctx)) if (!enabled.includes(name)) await requireUnused(ctx, name)
     const row = await serviceLists.get(ctx, LIST_ID)
     if (row) serviceLists.update(tx, row, { ...row.data, enabled })
-    else serviceLists.insert(tx, { ...born(ctx, LIST_ID), enabled })
+    else serviceLists.insert(tx, { ...newResource(ctx, LIST_ID), enabled })
   })
 }
 

@@ -2,7 +2,7 @@ import { owns, projectFor, requireRole } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { confirmRows } from '../../platform/store/transactional-read.ts'
@@ -37,7 +37,7 @@ export async function createInstance(ctx: Context, input: NewInstance): Promise<
   const twice = vnicIds.find((vnicId, n) => vnicIds.indexOf(vnicId) !== n)
   if (twice) throw refusal('invalid', `VNIC ${twice} is named twice. Name each VNIC once.`)
   return createOnBehalf(ctx, instances, async (tx) => {
-    let instance: Instance = { ...born(ctx, id), projectId, name, vnics: [] }
+    let instance: Instance = { ...newResource(ctx, id), projectId, name, vnics: [] }
     for (const vnicId of vnicIds) instance = await planAttach(tx, instance, vnicId)
     const taken = () => serviceError('instance_exists', `Instance ${id} exists already. Attach VNICs to it instead.`)
     return instances.insert(tx, instance, taken).data
@@ -59,7 +59,7 @@ export async function createLegacyInstances(
     const service = await planVnicsAdded(tx, projectId, count)
     return pairs.map(({ id, blank }) => {
       const vnic = vnics.insert(tx, { ...blank, service, instanceId: id, isDefault: true }).data
-      return instances.insert(tx, withVnic({ ...born(ctx, id), projectId, name, vnics: [] }, vnic)).data
+      return instances.insert(tx, withVnic({ ...newResource(ctx, id), projectId, name, vnics: [] }, vnic)).data
     })
   })
 }

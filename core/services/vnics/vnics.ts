@@ -4,7 +4,7 @@ import { type Context, elevated } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
 import { createOnce, type Upgrading } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born } from '../../platform/store/resource.ts'
+import { newResource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Plan, type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
@@ -38,7 +38,7 @@ export function createOnBehalf<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>
 export function blankVnic(ctx: Context, projectId: string): Omit<Vnic, 'service'> {
   const mac = [2, ...ctx.random.bytes(5)].map((octet) => octet.toString(16).padStart(2, '0')).join(':')
   const unused = { instanceId: null, isDefault: false, plug: null, floatingIpId: null, host: null }
-  return { ...born(ctx, ctx.random.uuid()), projectId, name: '', mac, ...unused }
+  return { ...newResource(ctx, ctx.random.uuid()), projectId, name: '', mac, ...unused }
 }
 
 export async function createVnic(ctx: Context, input: NewVnic): Promise<PluggedVnic> {

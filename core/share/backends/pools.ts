@@ -4,7 +4,7 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { Collection } from '../../platform/store/collection.ts'
-import { born, derivedId, type Resource } from '../../platform/store/resource.ts'
+import { derivedId, newResource, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { shareSettings } from '../settings.ts'
 import { type Usage, withUsage } from '../usage.ts'
@@ -150,7 +150,7 @@ export async function setServiceEnabled(ctx: Context, host: string, enabled: boo
   await transact(ctx, async (tx) => {
     const row = await backendStates.get(ctx, stateId(name))
     if (row) backendStates.update(tx, row, { ...row.data, enabled })
-    else backendStates.insert(tx, { ...born(ctx, stateId(name)), name, enabled })
+    else backendStates.insert(tx, { ...newResource(ctx, stateId(name)), name, enabled })
   })
   return { ...service, enabled }
 }

@@ -1,7 +1,7 @@
 import { projectFor, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
-import { born, patched } from '../../platform/store/resource.ts'
+import { newResource, patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
@@ -33,7 +33,7 @@ export async function createShareNetwork(ctx: Context, input: NewShareNetwork): 
   const { name = null, description = null, shared = false, createdAt } = input
   if (shared) requireRole(ctx, 'admin', 'Making a share network public')
   const network: ShareNetwork = {
-    ...patched(born(ctx, ctx.random.uuid()), { createdAt }),
+    ...patched(newResource(ctx, ctx.random.uuid()), { createdAt }),
     ...{ projectId, name, description, shared },
     status: 'active',
     subnets: [await newSubnet(ctx, input)],

@@ -4,7 +4,7 @@ import type { Context } from '../../platform/context.ts'
 import { defineErrors, notFound, refusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
-import { born, patched } from '../../platform/store/resource.ts'
+import { newResource, patched } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { type SecurityService, securityServices } from '../model.ts'
@@ -36,7 +36,7 @@ export async function createSecurityService(
   { type, ...fields }: SecurityServiceChange & Pick<SecurityService, 'type'>,
 ): Promise<SecurityService> {
   const blank: SecurityService = {
-    ...born(ctx, ctx.random.uuid()),
+    ...newResource(ctx, ctx.random.uuid()),
     ...{ name: null, description: null, dnsIp: null, server: null, domain: null, user: null, ou: null },
     projectId: projectFor(ctx, undefined, 'Creating a security service'),
     type,

@@ -4,7 +4,7 @@ import { configRow } from '../../platform/config/settings.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import type { Sweep } from '../../platform/domain.ts'
 import { refusal } from '../../platform/errors.ts'
-import { inLots, KEYS_PER_CALL } from '../../platform/store/read.ts'
+import { inBatches, KEYS_PER_CALL } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { requireSteady, shareError } from '../errors.ts'
@@ -67,8 +67,10 @@ export async function* listShareServers(
     ['host', host],
   ] as const
   const rows = narrowed(ctx, shareServers, narrowing, walk) ?? shareServers.all(ctx, walk)
-  for await (const lot of inLots(rows, KEYS_PER_CALL)) {
-    const servers = lot.map(({ data }) => data).filter((server) => server.projectId === (projectId ?? server.projectId))
+  for await (const batch of inBatches(rows, KEYS_PER_CALL)) {
+    const servers = batch
+      .map(({ data }) => data)
+      .filter((server) => server.projectId === (projectId ?? server.projectId))
     const networkIds = servers.map(({ shareNetworkId }) => shareNetworkId)
     const names = new Map((await shareNetworks.getMany(ctx, networkIds)).map(({ data }) => [data.id, data.name]))
     for (const server of servers) yield { ...server, shareNetworkName: names.get(server.shareNetworkId) ?? null }

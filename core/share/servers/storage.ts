@@ -9,7 +9,7 @@ import { type Context, elevated } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { byAny } from '../../platform/store/lookup.ts'
-import { FAN_OUT, inLots } from '../../platform/store/read.ts'
+import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { currentReading, serviceName } from '../backends/backends.ts'
 import { exportPath } from '../backends/drivers/ganesha.ts'
@@ -67,13 +67,13 @@ export async function* storageParts(caller: Context, host: string, after?: strin
     const begun = id ? await shareServers.get(ctx, id) : undefined
     if (begun && isRunning(begun)) yield* inTurn([serverParts(ctx, begun.data, { after: member })], 1)
     const entries = backends.map(({ name }) => ['backend', name] as const)
-    for await (const rows of inLots(byAny(ctx, shareServers, entries, { after: id }), FAN_OUT)) {
+    for await (const rows of inBatches(byAny(ctx, shareServers, entries, { after: id }), FAN_OUT)) {
       const sources = rows.filter(isRunning).map(({ data }) => serverParts(ctx, data))
       yield* inTurn(sources, SERVERS_AT_ONCE)
     }
   }
   const services = serviceNetworks.by(ctx, 'host', host, { after: stage === 'forwarder' ? id : undefined })
-  for await (const rows of inLots(services, PER_READ)) {
+  for await (const rows of inBatches(services, PER_READ)) {
     const open = rows.filter(({ data }) => !data.closing)
     const forwarders = await pMap(open, ({ data }) => forwarderOf(ctx, data), { concurrency: FAN_OUT })
     yield* forwarders
@@ -100,7 +100,7 @@ async function* serverParts(ctx: Context, server: ShareServer, rest?: Walk): Asy
   const allocations = await allocationsOf(ctx, server)
   if (allocations.length === 0) return
   const parts = rest ? [] : [partWith(allocations, [])]
-  for await (const rows of inLots(shares.by(ctx, 'server', id, rest), PER_READ)) {
+  for await (const rows of inBatches(shares.by(ctx, 'server', id, rest), PER_READ)) {
     const served = rows.map((row) => row.data).filter(isServed)
     const exports = await pMap(served, (share) => exportOf(ctx, share), { concurrency: FAN_OUT })
     yield [...parts.splice(0), ...exports.map((each) => partWith([], [each]))]

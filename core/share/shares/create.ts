@@ -5,7 +5,7 @@ import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { born, derivedId } from '../../platform/store/resource.ts'
+import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { backendsIn, listBackends, serviceName, usageId } from '../backends/backends.ts'
@@ -56,7 +56,7 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
       const { type, zone, network } = await resolve(ctx, input)
       const specs = type.extraSpecs
       const accepted: Share = {
-        ...born(ctx, id),
+        ...newResource(ctx, id),
         instanceId: derivedId('instance', id),
         projectId,
         userId: ctx.caller.userId,
@@ -122,7 +122,7 @@ function planServer(
 ): void {
   const updateSupport = backend.driver.abilities.allocationUpdate === true
   shareServers.insert(tx, {
-    ...born(tx.ctx, id),
+    ...newResource(tx.ctx, id),
     projectId,
     shareNetworkId: network.id,
     backend: backend.name,

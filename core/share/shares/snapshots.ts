@@ -2,7 +2,7 @@ import { requireOwner, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
-import { born, derivedId, patched } from '../../platform/store/resource.ts'
+import { derivedId, newResource, patched } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
@@ -41,7 +41,7 @@ export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapsh
       countUsage(tx, share.id, { snapshots: 1 })
       start(tx, takeSnapshot, [id], {})
       return snapshots.insert(tx, {
-        ...born(ctx, id),
+        ...newResource(ctx, id),
         instanceId: derivedId('instance', id),
         projectId: share.projectId,
         userId: ctx.caller.userId,

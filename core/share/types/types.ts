@@ -5,7 +5,7 @@ import { Collection } from '../../platform/store/collection.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
-import { born, patched, type Resource } from '../../platform/store/resource.ts'
+import { newResource, patched, type Resource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { listBackends } from '../backends/backends.ts'
@@ -62,7 +62,8 @@ function planCreate(tx: Transaction, id: string, spec: NewShareType): ShareType 
   const { name, description = null, isPublic = true } = spec
   const extraSpecs = checkedSpecs(spec.extraSpecs)
   tx.create(usageKey(id), undefined, { counts: { shares: 0 } })
-  return shareTypes.insert(tx, { ...born(tx.ctx, id), name, description, isPublic, extraSpecs, projectIds: [] }).data
+  return shareTypes.insert(tx, { ...newResource(tx.ctx, id), name, description, isPublic, extraSpecs, projectIds: [] })
+    .data
 }
 
 export async function createShareType(ctx: Context, spec: NewShareType): Promise<ShareType> {

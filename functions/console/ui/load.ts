@@ -17,13 +17,13 @@ export function useLoad<T>(read: (api: Api) => Promise<T>, inputs: readonly unkn
   useEffect(() => {
     let wanted = true
     setState(({ data }) => ({ data, busy: true }))
-    const settle = (outcome: { data: T } | { error: Error }): void => {
+    const finish = (outcome: { data: T } | { error: Error }): void => {
       if (wanted) setState({ ...outcome, busy: false })
     }
     // A bad id throws before any request is made.
     new Promise<T>((resolve) => resolve(read(api))).then(
-      (data) => settle({ data }),
-      (error: Error) => settle({ error }),
+      (data) => finish({ data }),
+      (error: Error) => finish({ error }),
     )
     return () => {
       wanted = false

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { berth, createServer, scratchFolder } from '../../support/server.ts'
 import { flatBackend, iniOf } from '../../support/shares.ts'
 
-test('an operator starts with a file, mends a failed server, and keeps the configuration as it is shown', async () => {
+test('an operator starts with a file, repairs a failed server, and keeps the configuration as it is shown', async () => {
   const server = await createServer({
     config: `\ufeff${iniOf({ alpha: flatBackend({ fail_setup: 'True' }) }).replaceAll('\n', '\r\n')}`,
   })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { groups, loadsOf, seatedHosts } from '../../../core/dhcp/model.ts'
+import { assignedHosts, groups, loadsOf } from '../../../core/dhcp/model.ts'
 import { hosts, offersDhcp, reaches } from '../../../core/hosts/model.ts'
 import { deleteHost, reportHost, updateHost } from '../../../core/hosts/reports.ts'
 import { updateSegment } from '../../../core/network/segments/segments.ts'
@@ -37,8 +37,10 @@ async function expectInLine(world: World, networkId: string) {
     }
   }
   expect(ports.filter((port) => port.fixedIps.length === 0)).toEqual([])
-  const seated = (await collect(groups.all(world.admin))).flatMap(({ data }) => seatedHosts(data))
-  expect(await loadsOf(world.admin, HOSTS)).toEqual(HOSTS.map((name) => seated.filter((host) => host === name).length))
+  const assigned = (await collect(groups.all(world.admin))).flatMap(({ data }) => assignedHosts(data))
+  expect(await loadsOf(world.admin, HOSTS)).toEqual(
+    HOSTS.map((name) => assigned.filter((host) => host === name).length),
+  )
 }
 
 test.each([1, 2])('racing changes on a failing table end in line, without a sweep (seed %i)', async (seed) => {

@@ -205,8 +205,8 @@ describe('following hosts', () => {
   test('a silent host keeps its server until a successor appears or wakes', async () => {
     const { world, network, same } = await servedByFirst()
     await dhcpHost(world, 'h2', ['rack1'])
-    await host(world, 'witness', ['rack9'])
-    await outlive(world, 'witness')
+    await host(world, 'bystander', ['rack9'])
+    await outlive(world, 'bystander')
     expect(await servers(world, network.id)).toEqual(['h1'])
     await reportHost(world.admin, 'h2')
     expect(await dhcpPorts(world, network.id)).toMatchObject([{ ...same, host: 'h2' }])

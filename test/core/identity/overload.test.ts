@@ -62,11 +62,11 @@ test('300 agents that log in at once all get in, without a slow hash', async () 
   for (let n = 0; n < 300; n++) agents.push(await enrolHost(`h${n}`))
   const logIn = restart()
   vi.mocked(scrypt).mockClear()
-  const persist = async (agent) => {
+  const keepTrying = async (agent) => {
     const status = await logIn(byCredential(agent))
-    return status === 503 ? setTimeout(1000, agent).then(persist) : status
+    return status === 503 ? setTimeout(1000, agent).then(keepTrying) : status
   }
-  expect(new Set(await Promise.all(agents.map(persist)))).toEqual(new Set([201]))
+  expect(new Set(await Promise.all(agents.map(keepTrying)))).toEqual(new Set([201]))
   expect(hashed()).toEqual([])
 })
 

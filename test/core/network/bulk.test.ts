@@ -112,7 +112,7 @@ describe('a bulk request', () => {
       ipv6AddressMode: 'slaac',
     }))
     const port = await createPort(world.admin, { networkId: network.id })
-    // Each subnet also takes a seal, and the raising of the guard.
+    // Each subnet also takes a lock, and the raising of the guard.
     await dyingAfter(world, 8, (ctx) => createSubnets(ctx, slaac))
     expect((await world.rows()).filter(({ kind, bulkId }) => kind === 'subnet' && bulkId)).toHaveLength(2)
     for (const { id } of await collect(listSubnets(world.admin))) await updateSubnet(world.admin, id, { name: 'early' })
@@ -147,7 +147,7 @@ test('deleting a network is finished by the sweeper, whichever write its instanc
     if (accepted)
       expect([await collect(listSubnets(world.admin)), await collect(listPorts(world.admin))]).toEqual([[], []])
     await recover(world)
-    // A seal that its holder left behind holds up neither a port nor the next delete.
+    // A lock that its holder left behind holds up neither a port nor the next delete.
     if (!accepted) await deletePort(world.admin, (await createPort(world.admin, { networkId })).id)
     if (!accepted) await deleteNetwork(world.admin, networkId)
     const left = (await world.rows()).filter(({ pk }) =>

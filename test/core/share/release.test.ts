@@ -66,7 +66,7 @@ describe.each(['open', 'release'] as const)('a subnet that is cancelled while it
     return { ...scene, share, added }
   }
 
-  test('loses its service network, forwarder and route at the first sweep after the helper is mended', async () => {
+  test('loses its service network, forwarder and route at the first sweep after the helper is repaired', async () => {
     const { site, world, share, added, serviceCount } = await cancelled()
     await sweep(world)
     expect([await serviceCount(), (await site.ports()).length]).toEqual([1, 3])

@@ -120,8 +120,8 @@ export async function openDeployment() {
       now = populatedAt
       world.logged.length = 0
       if (undo.length === 0) return
-      for (const lot of chunks(undo, 25)) {
-        await table.client.send(new BatchWriteItemCommand({ RequestItems: { [table.name]: lot } }))
+      for (const batch of chunks(undo, 25)) {
+        await table.client.send(new BatchWriteItemCommand({ RequestItems: { [table.name]: batch } }))
       }
       await forgetHistory()
       forgetInstanceState(world.runtime)

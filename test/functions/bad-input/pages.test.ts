@@ -4,7 +4,7 @@ import { ports } from '../../../core/network/model.ts'
 import { DELIVER } from '../../../core/platform/events/deliveries.ts'
 import { quotaId, quotas } from '../../../core/platform/quota/model.ts'
 import { chunks } from '../../../core/platform/store/read.ts'
-import { born } from '../../../core/platform/store/resource.ts'
+import { newResource } from '../../../core/platform/store/resource.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { taskKey } from '../../../core/platform/tasks/task.ts'
 import { vnics } from '../../../core/services/model.ts'
@@ -39,9 +39,9 @@ async function walk(api, first: string, read) {
 }
 
 async function store(world, ids: string[], write) {
-  for (const lot of chunks(ids, 20)) {
+  for (const batch of chunks(ids, 20)) {
     await transact(world.admin, (tx) => {
-      for (const id of lot) write(tx, id)
+      for (const id of batch) write(tx, id)
     })
   }
 }
@@ -50,7 +50,7 @@ test("a list of Keystone's that one answer cannot hold is marked, and links to t
   const world = await createWorld()
   const ids = numbered(50)
   const fields = { description: heavy(4096), enabled: true, tags: numbered(80).map((n) => n + heavy(251)) }
-  await store(world, ids, (tx, id) => projects.insert(tx, { ...born(tx.ctx, id), name: id, ...fields }))
+  await store(world, ids, (tx, id) => projects.insert(tx, { ...newResource(tx.ctx, id), name: id, ...fields }))
   const api = openApi(world)
   const listed = await walk(api, '/identity/v3/projects?enabled=true', ({ projects, links, truncated }) => {
     expect(truncated).toBe(links.next ? true : undefined)
@@ -94,7 +94,7 @@ test('quotas that one answer cannot hold link to the rest', async () => {
   const world = await createWorld()
   const ids = numbered(1700).map((n) => n + heavy(251))
   await store(world, ids, (tx, projectId) =>
-    quotas.insert(tx, { ...born(tx.ctx, quotaId(projectId)), projectId, limits: { port: 1 } }),
+    quotas.insert(tx, { ...newResource(tx.ctx, quotaId(projectId)), projectId, limits: { port: 1 } }),
   )
   const listed = await walk(openApi(world), '/network/v2.0/quotas', (body) => [
     body.quotas.map(({ project_id }) => ({ id: project_id })),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { ports } from '../../../core/network/model.ts'
 import { Collection } from '../../../core/platform/store/collection.ts'
-import { born } from '../../../core/platform/store/resource.ts'
+import { newResource } from '../../../core/platform/store/resource.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { createWorker } from '../../../functions/events/worker.ts'
 import { agent, openApi, reader } from '../../support/api.ts'
@@ -15,7 +15,7 @@ const summary = ({ events }) => events.map(({ type, revision }) => `${type} ${re
 function store(world, kind, fields, options = {}) {
   const ctx = world.admin
   const collection = new Collection({ kind, ...options })
-  return transact(ctx, (tx) => collection.insert(tx, { ...born(ctx, ctx.random.uuid()), ...fields }))
+  return transact(ctx, (tx) => collection.insert(tx, { ...newResource(ctx, ctx.random.uuid()), ...fields }))
 }
 
 test("a port's life is three events, in Neutron's words, each with who did it", async () => {

@@ -4,7 +4,7 @@ import { EventBridgeClient } from '@aws-sdk/client-eventbridge'
 import { onTestFinished } from 'vitest'
 import { type Port, ports } from '../../../core/network/model.ts'
 import type { Context } from '../../../core/platform/context.ts'
-import { born } from '../../../core/platform/store/resource.ts'
+import { newResource } from '../../../core/platform/store/resource.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { eventBridge } from '../../../functions/events/bus.ts'
 import { openApi } from '../../support/api.ts'
@@ -15,7 +15,7 @@ export const at = (...addresses: string[]) => ({ fixedIps: addresses.map((addres
 /** Stores a port alone: the stream needs no network behind it. */
 export async function addPort(ctx: Context, fields: Partial<Port> = {}) {
   const port = {
-    ...born(ctx, ctx.random.uuid()),
+    ...newResource(ctx, ctx.random.uuid()),
     ...{ projectId: ctx.caller.projectId, name: '', description: '', tags: [], networkId: 'n1' },
     ...{ mac: 'fa:16:3e:00:00:01', fixedIps: [], allocation: 'immediate', adminStateUp: true },
     ...{ deviceId: '', deviceOwner: '', host: '', boundSegmentId: null, vnicType: 'normal', profile: {} },

@@ -156,7 +156,7 @@ it('shows a private type to the projects on its list, with its standard specs on
   expect([await names(alice, filter), await names(admin, filter)]).toEqual([[], ['vip']])
 })
 
-it('keeps a password in its own resource: out of logs, events, receipts and errors', async () => {
+it('keeps a password in its own resource: out of logs, events, idempotency records and errors', async () => {
   const { world, api, admin, alice } = await createCloud()
   const password = 'open sesame'
   const once = { 'Idempotency-Key': 'k' }

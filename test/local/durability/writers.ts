@@ -13,7 +13,7 @@ const PORTS = '/network/v2.0/ports'
 /** More than one transaction holds, so it is staged. */
 const BULK = 24
 /** Past this many ports the writers mostly delete, which keeps every round as cheap as the first. */
-const CROWD = 200
+const MAX_IDLE = 200
 
 const stateOf = ({ name, fixed_ips }: Port) => `${name} ${fixed_ips.map((ip) => ip.ip_address)}`
 
@@ -67,7 +67,7 @@ export class Writers {
     const fields = { network_id: this.networkId, name }
     const dice = this.random.below(20)
     const old =
-      (dice < 8 || this.idle.length > CROWD) && this.idle.splice(this.random.below(this.idle.length || 1), 1)[0]
+      (dice < 8 || this.idle.length > MAX_IDLE) && this.idle.splice(this.random.below(this.idle.length || 1), 1)[0]
     if (old && dice < 3) {
       this.possible.set(old.id, [stateOf(old), stateOf({ ...old, name })])
       this.keep((await send('PUT', `${PORTS}/${old.id}`, { port: { name } })).port)

@@ -39,9 +39,9 @@ test('real requests and answers fit the document, by an independent validator', 
   await fillWithDemo(client, () => {})
   await expect.poll(async () => (await client.events.history('10.20.4.2')).history, { timeout: 60_000 }).toHaveLength(3)
   const [port] = await client.ports.list({ fixed_ips: 'ip_address=10.20.4.2' })
-  const [seat] = await client.networks.dhcpServers(port.network_id)
-  await client.identity.createHostCredential(seat.host)
-  await client.hosts.update(seat.host, { description: 'changed' })
+  const [assignment] = await client.networks.dhcpServers(port.network_id)
+  await client.identity.createHostCredential(assignment.host)
+  await client.hosts.update(assignment.host, { description: 'changed' })
   await client.ports.update(port.id, { extra_dhcp_opts: [{ opt_name: 'bootfile-name', opt_value: 'pxe' }] })
 
   // Every GET whose parameters can be filled from the demo.
@@ -50,8 +50,8 @@ test('real requests and answers fit the document, by an independent validator', 
     subnets: port.fixed_ips.at(-1).subnet_id,
     ports: port.id,
     segments: port.segment_id,
-    hosts: seat.host,
-    dhcp: seat.port_id,
+    hosts: assignment.host,
+    dhcp: assignment.port_id,
     addresses: '10.20.4.2',
     projects: port.project_id,
     network_ip_availabilities: port.network_id,

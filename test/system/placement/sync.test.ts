@@ -170,7 +170,7 @@ test('while Nova is down the inventory is kept, and its aggregates catch up afte
   expect((await ask(`${kept}/aggregates`)).aggregates).toEqual([aggregate(kept).uuid])
 })
 
-test('turning the sync on covers what happened while it was off, and each hour mends what drifted', async () => {
+test('turning the sync on covers what happened while it was off, and each hour repairs what drifted', async () => {
   const { world, nova, settings, aggregate } = await cloud()
   const gone = await routed(world, 1)
   await sweep(world, { retries: true })

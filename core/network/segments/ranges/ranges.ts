@@ -5,7 +5,7 @@ import { idTaken, notFound } from '../../../platform/errors.ts'
 import { createOnce } from '../../../platform/store/idempotency.ts'
 import type { Row } from '../../../platform/store/item.ts'
 import { collect, snapshotRows } from '../../../platform/store/read.ts'
-import { born, derivedId, patched, requireRevision } from '../../../platform/store/resource.ts'
+import { derivedId, newResource, patched, requireRevision } from '../../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../../platform/store/transaction.ts'
 import { usedSegmentationIds } from '../../allocation/segmentation.ts'
 import { segmentRangeError } from './errors.ts'
@@ -28,7 +28,7 @@ export async function createSegmentRange(ctx: Context, input: NewSegmentRange): 
   }
   await requireConfigured(ctx, type, physicalNetwork)
   const range = {
-    ...born(ctx, input.id ?? ctx.random.uuid(), 0),
+    ...newResource(ctx, input.id ?? ctx.random.uuid(), 0),
     name,
     description,
     tags,

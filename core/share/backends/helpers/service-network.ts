@@ -9,7 +9,7 @@ import { findTopology } from '../../../network/topology/topology.ts'
 import type { Context } from '../../../platform/context.ts'
 import { isRefusal, refusal } from '../../../platform/errors.ts'
 import type { Collection } from '../../../platform/store/collection.ts'
-import { born, derivedId, type Resource } from '../../../platform/store/resource.ts'
+import { derivedId, newResource, type Resource } from '../../../platform/store/resource.ts'
 import { backOff } from '../../../platform/store/retry.ts'
 import { transact } from '../../../platform/store/transaction.ts'
 import { shareError } from '../../errors.ts'
@@ -139,7 +139,7 @@ function enrol(ctx: Context, request: NetworkRequest, tenantSubnetId: string): P
   return transact(ctx, async (tx) => {
     const row = await serviceNetworks.get(ctx, id)
     if (!row) {
-      const fresh = { ...born(ctx, id), host, networkId, tenantSubnetId, users: [user], closing: false }
+      const fresh = { ...newResource(ctx, id), host, networkId, tenantSubnetId, users: [user], closing: false }
       return serviceNetworks.insert(tx, fresh).data
     }
     if (row.data.users.includes(user)) {

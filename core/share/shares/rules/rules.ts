@@ -3,7 +3,7 @@ import type { Context } from '../../../platform/context.ts'
 import { notFound } from '../../../platform/errors.ts'
 import { createOnce } from '../../../platform/store/idempotency.ts'
 import type { Row } from '../../../platform/store/item.ts'
-import { born } from '../../../platform/store/resource.ts'
+import { newResource } from '../../../platform/store/resource.ts'
 import { transact } from '../../../platform/store/transaction.ts'
 import { shareError } from '../../errors.ts'
 import { callForShare } from '../../jobs/driver-calls.ts'
@@ -50,7 +50,7 @@ export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccess
         throw shareError('invalid_access', `${limit}. Take some away, or grant whole subnets.`)
       }
       const rule: AccessRule = {
-        ...born(ctx, id),
+        ...newResource(ctx, id),
         ...ids,
         projectId: share.data.projectId,
         type: input.type,

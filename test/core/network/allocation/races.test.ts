@@ -111,7 +111,7 @@ describe.each([
     expect(left).toEqual([])
   })
 
-  test('a topology change gets through a crowd, and holds from the moment it is acknowledged', async () => {
+  test('a topology change gets through many port writes, and holds from the moment it is acknowledged', async () => {
     const world = await worldWith(5)
     const { networkId, subnet } = await plainNetwork(world.admin, '10.0.0.0/16')
     let moved = false

@@ -6,11 +6,11 @@ import { createNetwork } from '../../../../core/network/networks.ts'
 import { createPort } from '../../../../core/network/ports/ports.ts'
 import {
   beAlone,
+  DRAIN_MS,
   PAUSE_LEASE_MS,
   pausedPage,
   pauseWrites,
   resumeWrites,
-  SETTLE_MS,
 } from '../../../../core/operations/backup/pause.ts'
 import { check } from '../../../../core/operations/check/check.ts'
 import { CACHE_MS } from '../../../../core/platform/store/mode.ts'
@@ -31,7 +31,7 @@ test('writes get 503 on every instance once its cache has run out, and reads go 
   const other = openApi(world, world.instance()).admin
   const create = () => other.post('/network/v2.0/networks', { network: {} })
   expect((await create()).status).toBe(201)
-  expect(await pauseWrites(world.admin, ID)).toMatchObject({ waitMs: SETTLE_MS })
+  expect(await pauseWrites(world.admin, ID)).toMatchObject({ waitMs: DRAIN_MS })
   world.advance(CACHE_MS)
 
   const refused = await create()

@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { checkDeployment } from '../../../../cli/commands/admin/check.ts'
 import { createPort, createPorts, deletePort, updatePort } from '../../../../core/network/ports/ports.ts'
 import { check, everyCollection } from '../../../../core/operations/check/check.ts'
-import { mend } from '../../../../core/operations/check/inspection.ts'
+import { applyRepair } from '../../../../core/operations/check/inspection.ts'
 import { encodeKey, familyOf, keyId, type Row } from '../../../../core/platform/store/item.ts'
 import { transact } from '../../../../core/platform/store/transaction.ts'
 import { logIn, MODULES, populate } from '../../../formats/site.ts'
@@ -254,13 +254,13 @@ describe('through the API', () => {
     expect(await checkDeployment(admin, { pause: true }, progressIn(world))).toMatchObject({ findings, unsettled: [] })
   })
 
-  test('a repair is refused once a witness has changed, and for anything that is not derived', async () => {
+  test('a repair is refused once its evidence has changed, and for anything that is not derived', async () => {
     const world = await worldOf(without(one('address', ({ data }) => data === site.bound.id)))
     const [{ witnesses, repair = [] }] = check(await world.rows())
-    expect(await outcome(mend(world.as(member('p')), witnesses, repair))).toBe('forbidden')
-    expect(await outcome(mend(world.admin, [], [boundPort()]))).toBe('invalid')
+    expect(await outcome(applyRepair(world.as(member('p')), witnesses, repair))).toBe('forbidden')
+    expect(await outcome(applyRepair(world.admin, [], [boundPort()]))).toBe('invalid')
     await deletePort(world.admin, site.bound.id)
-    expect(await mend(world.admin, witnesses, repair)).toBe(false)
+    expect(await applyRepair(world.admin, witnesses, repair)).toBe(false)
     expect(check(await world.rows())).toEqual([])
   })
 
@@ -268,9 +268,9 @@ describe('through the API', () => {
     const world = await createWorld()
     const head = { pk: 'prefixes#pool', sk: 'head' }
     const runs = Array.from({ length: 250 }, (_, n) => ({ ...head, sk: `run#${n}`, put: { data: n } }))
-    expect(await mend(world.admin, [head], [...runs, { ...head, put: { data: null } }])).toBe(true)
+    expect(await applyRepair(world.admin, [head], [...runs, { ...head, put: { data: null } }])).toBe(true)
     expect(await world.rows()).toHaveLength(251)
-    expect(await mend(world.admin, [head], runs)).toBe(false)
+    expect(await applyRepair(world.admin, [head], runs)).toBe(false)
   })
 
   test('a check is shown no secret, and names an item that is not JSON', async () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { refusal } from '../../../../core/platform/errors.ts'
 import { Collection } from '../../../../core/platform/store/collection.ts'
 import { collect, getRow } from '../../../../core/platform/store/read.ts'
-import { born } from '../../../../core/platform/store/resource.ts'
+import { newResource } from '../../../../core/platform/store/resource.ts'
 import { transact } from '../../../../core/platform/store/transaction.ts'
 import { outcome } from '../../../support/network.ts'
 import { createWorld } from '../../../support/world.ts'
@@ -18,7 +18,8 @@ const things = new Collection({
     name: { of: (thing) => thing.name, taken: () => refusal('conflict', 'That name is taken.') },
   },
 })
-const add = (ctx, fields) => transact(ctx, (tx) => things.insert(tx, { ...born(ctx, ctx.random.uuid()), ...fields }))
+const add = (ctx, fields) =>
+  transact(ctx, (tx) => things.insert(tx, { ...newResource(ctx, ctx.random.uuid()), ...fields }))
 const ids = async (rows) => (await collect(rows)).map(({ data }) => data.id)
 
 describe('a transaction', () => {

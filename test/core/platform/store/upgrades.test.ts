@@ -7,9 +7,9 @@ import { Collection } from '../../../../core/platform/store/collection.ts'
 import { dumpPage, undump } from '../../../../core/platform/store/dump.ts'
 import { createOnce } from '../../../../core/platform/store/idempotency.ts'
 import { collect } from '../../../../core/platform/store/read.ts'
-import { born } from '../../../../core/platform/store/resource.ts'
+import { newResource } from '../../../../core/platform/store/resource.ts'
 import { transact } from '../../../../core/platform/store/transaction.ts'
-import { settledRow } from '../../../../core/platform/store/transactional-read.ts'
+import { transactGetRow } from '../../../../core/platform/store/transactional-read.ts'
 import { ownTasks } from '../../../../core/platform/tasks/queue.ts'
 import { ADMIN, createWorld } from '../../../support/world.ts'
 
@@ -24,7 +24,7 @@ const CURRENT = { colour: 'grey', sizes: [3] }
 test('a resource of an earlier release is upgraded on every path by which it is read', async () => {
   const world = await createWorld()
   const ctx = createContext(world.runtime, ADMIN, { idempotency: { key: 'key', fingerprint: 'body' } })
-  const old = { ...born(ctx, 'a1'), name: 'old', size: 3 }
+  const old = { ...newResource(ctx, 'a1'), name: 'old', size: 3 }
   const create = () =>
     createOnce(ctx, widgets, (tx) => widgets.insert(tx, old, () => refusal('conflict', 'Taken.')).data)
   await create()
@@ -33,7 +33,7 @@ test('a resource of an earlier release is upgraded on every path by which it is 
     (await widgets.require(ctx, 'a1')).data,
     (await collect(widgets.all(ctx)))[0].data,
     (await widgets.find(ctx, 'name', 'old')).data,
-    (await settledRow(ctx, widgets.key('a1'))).data,
+    (await transactGetRow(ctx, widgets.key('a1'))).data,
     (await dumpPage(ctx)).rows.map(undump).find(({ kind }) => kind === 'widget').data,
     (await readContents(ctx, (await ownTasks(ctx))[0])).changes[0].after,
     await create(),

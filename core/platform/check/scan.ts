@@ -2,13 +2,13 @@ import type { Collection } from '../store/collection.ts'
 import { familyOf, type Key, keyId, type Row } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
 import { HOST_TASKS, OWN_TASKS, type Task } from '../tasks/task.ts'
-import type { Finding, FindingCode, Mend } from './finding.ts'
+import type { Finding, FindingCode, RepairWrite } from './finding.ts'
 
 /** What a rule needs of a collection. */
 export type Kind<T extends Resource> = Pick<Collection<T>, 'kind' | 'key' | 'get'>
 
 /** The rows of a table, arranged for the rules to look things up, and what the rules have found. */
-export class Survey {
+export class Scan {
   readonly findings: Finding[] = []
   private readonly families = new Map<string, Map<string, Row>>()
   private subjects: Set<string> | undefined
@@ -52,8 +52,14 @@ export class Survey {
     return this.subjects.has(subject)
   }
 
-  report(code: FindingCode, key: Key, message: string, witnesses: readonly Key[], repair?: readonly Mend[]): void {
-    const distinct = [...new Map(witnesses.map((witness) => [keyId(witness), witness])).values()]
+  report(
+    code: FindingCode,
+    key: Key,
+    message: string,
+    witnesses: readonly Key[],
+    repair?: readonly RepairWrite[],
+  ): void {
+    const distinct = [...new Map(witnesses.map((item) => [keyId(item), item])).values()]
     this.findings.push({
       code,
       key: { pk: key.pk, sk: key.sk },
