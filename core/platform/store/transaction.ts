@@ -4,7 +4,8 @@ import { type Key, keyId, type Labels, type Row } from './item.ts'
 import { counting, merge, type PlannedWrite } from './merge.ts'
 import { snapshotRows } from './read.ts'
 import { backOff, Retry } from './retry.ts'
-import { type Cancellation, type Counts, commitWrites, type Expectation, type Write } from './write.ts'
+import { type Cancellation, type Counts, commitWrites, type Expectation, newStamp, type Write } from './write.ts'
+import { throughGate } from './write-gate.ts'
 
 export interface PutOptions extends Labels {
   readonly counts?: Counts
@@ -28,7 +29,7 @@ export class Transaction {
   constructor(ctx: Context, attempt: number) {
     this.ctx = ctx
     this.attempt = attempt
-    this.stamp = ctx.random.uuid().replaceAll('-', '').slice(-20)
+    this.stamp = newStamp(ctx)
   }
 
   /** Writes an item that must not exist yet. */
@@ -118,7 +119,7 @@ export class Transaction {
     if (this.writes.size === 0) return undefined
     const { fence } = this.ctx
     if (fence) this.assert(fence, fence, () => refusal('lease_lost', 'Another worker has taken over this task.'))
-    return commitWrites(this.ctx, this.stamp, [...this.writes.values()])
+    return commitWrites(this.ctx, this.stamp, [...this.writes.values()], throughGate)
   }
 
   private put<T>(key: Key, data: T, options: PutOptions, expect: Expectation, refusal?: () => BerthError): Row<T> {

@@ -3,7 +3,7 @@ import { BerthError } from '../errors.ts'
 import { familyOf, type Key } from './item.ts'
 import { MODE_KEY, type Mode, readControls, readMode } from './mode.ts'
 import { backOff } from './retry.ts'
-import { transact } from './transaction.ts'
+import { type Action, commitWrites, newStamp } from './write.ts'
 
 /** Writes are paused. To a caller, and to whatever retries, that is one more way of being busy. */
 export class Paused extends BerthError {
@@ -64,14 +64,14 @@ export async function drain(ctx: Context): Promise<void> {
 
 /** A lease that has run out is ended in the table before anything is written, so its holder is sure to learn of it. */
 async function pauseInForce(ctx: Context): Promise<Mode | undefined> {
-  const lapsed = (mode: Mode): boolean => !!mode.holder && !mode.restoring && ctx.clock.now() >= mode.until
-  let mode = await readMode(ctx)
-  if (mode && lapsed(mode)) {
-    await transact({ ...ctx, fence: undefined }, async (tx) => {
-      const row = (await readControls(ctx, { fresh: true })).mode
-      if (row && lapsed(row.data)) tx.replace(row, { ...row.data, holder: undefined, until: ctx.clock.now() })
-    })
-    mode = (await readControls(ctx, { fresh: true })).mode?.data
+  const expired = (mode: Mode): boolean => !!mode.holder && !mode.restoring && ctx.clock.now() >= mode.until
+  let row = (await readControls(ctx)).mode
+  for (let attempt = 0; row && expired(row.data); attempt++) {
+    if (attempt > 0) await backOff(ctx, attempt, 'an expired pause could not be ended')
+    const data: Mode = { ...row.data, holder: undefined, until: ctx.clock.now() }
+    const action: Action = { type: 'put', data, labels: {}, counts: {} }
+    await commitWrites(ctx, newStamp(ctx), [{ key: MODE_KEY, action, expect: { stamp: row.stamp } }], throughGate)
+    row = (await readControls(ctx, { fresh: true })).mode
   }
-  return mode?.holder ? mode : undefined
+  return row?.data.holder ? row.data : undefined
 }

@@ -3,7 +3,6 @@ import type { Context } from '../context.ts'
 import { refusal } from '../errors.ts'
 import { COUNT_PREFIX, encodeItem, encodeKey, FORMAT, type Item, type Key, type Labels } from './item.ts'
 import { backOff, withRetries } from './retry.ts'
-import { throughGate } from './write-gate.ts'
 
 /** DynamoDB's limits. Those in bytes leave room for keys, labels and expressions. */
 export const MAX_WRITES = 100
@@ -40,6 +39,19 @@ export interface Cancellation<W> {
   readonly doubtful: boolean
 }
 
+/** Decides whether one copy of a transaction may be sent, and sends it. `first` is false for a resend. */
+export type Gate = (
+  ctx: Context,
+  keys: readonly Key[],
+  first: boolean,
+  send: () => Promise<unknown>,
+) => Promise<unknown>
+
+/** Marks every item that one transaction writes, and is that transaction's request token. */
+export function newStamp(ctx: Context): string {
+  return ctx.random.uuid().replaceAll('-', '').slice(-20)
+}
+
 /**
  * Commits all of the writes or none, and answers `undefined` if it did. A request whose answer is lost is sent again
  * under the same token, so DynamoDB applies it once.
@@ -51,20 +63,23 @@ export async function commitWrites<W extends Write>(
   ctx: Context,
   stamp: string,
   writes: readonly W[],
+  gate: Gate,
 ): Promise<Cancellation<W> | undefined> {
-  const cancelled = await sendWrites(ctx, stamp, writes)
+  const cancelled = await sendWrites(ctx, stamp, writes, gate)
   if (!cancelled?.doubtful) return cancelled
-  if (await spendToken(ctx, stamp)) return { ...cancelled, doubtful: false }
+  if (await spendToken(ctx, stamp, gate)) return { ...cancelled, doubtful: false }
   // If the late copy took the token, this succeeds as its repeat. AWS does not say whether a cancelled one can take it.
-  const again = await sendWrites(ctx, stamp, writes, { first: false })
+  const again = await sendWrites(ctx, stamp, writes, gate, { first: false })
   return again && { ...again, doubtful: true }
 }
 
 /** Answers false if another request has used the token. */
-async function spendToken(ctx: Context, stamp: string): Promise<boolean> {
+async function spendToken(ctx: Context, stamp: string, gate: Gate): Promise<boolean> {
   const nothing: Write = { key: { pk: `token#${stamp}`, sk: 'none' }, action: { type: 'check' }, expect: 'absent' }
   try {
-    for (let attempt = 1; await sendWrites(ctx, stamp, [nothing]); attempt++) await backOff(ctx, attempt, 'throttled')
+    for (let attempt = 1; await sendWrites(ctx, stamp, [nothing], gate); attempt++) {
+      await backOff(ctx, attempt, 'throttled')
+    }
     return true
   } catch (error) {
     if ((error as Error).name === 'IdempotentParameterMismatchException') return false
@@ -76,6 +91,7 @@ async function sendWrites<W extends Write>(
   ctx: Context,
   stamp: string,
   writes: readonly W[],
+  gate: Gate,
   { first = true } = {},
 ): Promise<Cancellation<W> | undefined> {
   const items = writes.map((write) => encodeWrite(ctx.table.name, stamp, write))
@@ -86,7 +102,7 @@ async function sendWrites<W extends Write>(
     await withRetries(ctx, (attempt) => {
       doubtful = attempt > 1
       const command = new TransactWriteItemsCommand({ TransactItems: items, ClientRequestToken: stamp })
-      return throughGate(ctx, keys, first && !doubtful, () => ctx.table.client.send(command))
+      return gate(ctx, keys, first && !doubtful, () => ctx.table.client.send(command))
     })
     return undefined
   } catch (error) {
