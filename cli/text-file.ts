@@ -1,6 +1,5 @@
-import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js'
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -8,12 +7,20 @@ const CAUSES: Record<string, string> = {
   EISDIR: 'it is a folder',
 }
 
+/** Decodes by the byte order mark, or without one as `encoding`. Invalid bytes give `undefined`, never garbled text. */
+export function decode(bytes: Uint8Array, encoding = 'utf-8'): string | undefined {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? encoding, { fatal: true }).decode(bytes)
+  } catch {
+    return undefined
+  }
+}
+
 /** A file that a person saved: UTF-8, or UTF-16 with its byte order mark, as Windows writes it. `-` is standard input. */
 export function readTextFile(path: string): string {
   try {
-    const bytes = readFileSync(path === '-' ? 0 : path)
-    const text = legacyHookDecode(bytes)
-    if (text.includes('\ufffd') && !isUtf8(bytes)) throw new Error('it is not UTF-8. Save it in that encoding')
+    const text = decode(readFileSync(path === '-' ? 0 : path))
+    if (text === undefined) throw new Error('it is not UTF-8. Save it in that encoding')
     return text
   } catch (cause) {
     const { code = '', message } = cause as NodeJS.ErrnoException

@@ -1,6 +1,6 @@
+import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
-import iconv from 'iconv-lite'
-import { chardet } from 'jschardet'
+import { decode } from '../text-file.ts'
 import { BadRow } from './findings.ts'
 
 const CAUSES: Record<string, string> = {
@@ -16,11 +16,6 @@ const BINARY: Record<string, string> = {
   '1f8b08': 'It is compressed. Unpack it first.',
 }
 
-/** Keeps the detector from calling a file binary because it begins with BM, or is short and ends with Ctrl-Z. */
-const PADDING = Buffer.alloc(128, ' ')
-/** The detector names no encoding for UTF-16, whose byte order the decoder finds more surely among digits. */
-const DETECTION = { includeEncodings: ['utf-8', 'cp1252'], compatNames: false, maxBytes: Number.MAX_SAFE_INTEGER }
-
 /** The text of a file, or of standard input for `-`, in whichever encoding a spreadsheet saved it. */
 export function readSaved(path: string): { text: string; guessed: boolean } {
   let bytes: Buffer
@@ -33,12 +28,13 @@ export function readSaved(path: string): { text: string; guessed: boolean } {
   const start = bytes.toString('hex', 0, 4)
   const [, advice] = Object.entries(BINARY).find(([magic]) => start.startsWith(magic)) ?? []
   if (advice) throw new BadRow(advice)
-  const { encoding } = chardet.detect(Buffer.concat([PADDING, bytes]), DETECTION)
-  const text = iconv.decode(bytes, encoding ?? 'utf-16')
-  const guessed = encoding === 'cp1252'
+  // A header begins in ASCII, so UTF-16 without a byte order mark shows in its zero bytes.
+  const utf16 = /^(fffe|..00..00)/.test(start) ? 'utf-16le' : /^(feff|00..00)/.test(start) ? 'utf-16be' : undefined
+  const guessed = !utf16 && !isUtf8(bytes)
+  const text = decode(bytes, guessed ? 'windows-1252' : utf16)
   // Bytes that are partly UTF-8 come from two files, and any one encoding would garble some.
   const mixed = guessed && /[^\0-\x7f\ufffd]/.test(bytes.toString().replace(/[\u0100-\u07ff]/g, ''))
-  if (mixed || (!encoding && bytes.length % 2)) throw new BadRow('Its encoding is mixed or unknown. Save it as UTF-8.')
+  if (mixed || text === undefined) throw new BadRow('Its encoding is mixed or unknown. Save it as UTF-8.')
   if (text.includes('\0'))
     throw new BadRow('It holds NUL characters, so it is damaged or not text. Save it again as CSV.')
   return { text: text.endsWith('\x1a') ? text.slice(0, -1) : text, guessed }

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs'
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { readSaved } from '../../../cli/import/decode.ts'
 import { readFiles } from '../../../cli/import/import.ts'
@@ -38,6 +40,7 @@ test.each<[string | Buffer, string]>([
   [Buffer.from('d0cf11e0a1b1', 'hex'), 'a.csv: It is an Excel workbook'],
   [Buffer.concat([Buffer.from(CLEAN), WINDOWS]), 'a.csv: Its encoding is mixed'],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le').subarray(0, -1), 'a.csv: Its encoding is mixed or unknown'],
+  [Buffer.from('\ufeffip\n\ud83d\n', 'utf16le'), 'a.csv: Its encoding is mixed or unknown'],
   ['ip,ip\n10.0.0.1,10.0.0.2', "a.csv: It has the column 'ip' twice"],
   ['ip,note\r\n10.0.0.1,"two\r\nlines"\r\n\r\n10.0.0.256,x', "a.csv:5: '10.0.0.256' is not an IP address"],
   ['ip\n1.67772E+08', 'A spreadsheet has rounded it'],
@@ -59,11 +62,34 @@ test.each([
   ['has its first accent after 300 KB', `ip,name\n${'\n'.repeat(300_000)}10.0.0.5,Café\n`],
   ['is nearly all digits', `ip\n${'10.45.67.89\n'.repeat(500)}`],
   ['ends with Ctrl-Z', 'ip,name\n10.0.0.5,Café\n\x1a'],
+  ['is tiny, and holds ESC and Ctrl-Z', 'ip\x1b\x1b\x1b\né\x1a'],
+  ['holds terminal colours', 'ip,name\n10.0.0.5,\x1b[31mCafé\x1b(B\n'],
 ])('a file that %s is decoded rightly in every encoding', (_, text) => {
   for (const encoding of ['utf8', 'latin1', 'utf16le'] as const) {
     const [path = ''] = saved({ 'a.csv': Buffer.from(text, encoding) })
     expect(readSaved(path).text).toBe(text.replace('\x1a', ''))
   }
+})
+
+test('any text reads back as it was saved, and only Windows-1252 is noted as a guess', () => {
+  const [path = ''] = saved({ 'a.csv': '' })
+  const readBack = (bytes: Buffer) => {
+    writeFileSync(path, bytes)
+    return readSaved(path)
+  }
+  const textOf = (units: string) => fc.string({ unit: fc.constantFrom(...units) }).map((body) => `ip${body}\n`)
+  const latin = 'a1,\n~{+\x01\x07\x1a\x1bé'
+  fc.assert(
+    fc.property(textOf(latin), textOf(`${latin}€я名😀\ufffd`), (narrow, wide) => {
+      expect(readBack(Buffer.from(narrow, 'latin1'))).toEqual({ text: narrow, guessed: narrow.includes('é') })
+      for (const text of [wide, `\ufeff${wide}`]) {
+        for (const bytes of [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
+          expect(readBack(bytes)).toEqual({ text: wide, guessed: false })
+        }
+      }
+    }),
+    { seed: 1, numRuns: 200 },
+  )
 })
 
 test('a column of no known meaning becomes a tag, and one that NetBox worked out does not', () => {
