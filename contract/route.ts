@@ -1,4 +1,4 @@
-import * as v from 'valibot'
+import type * as v from 'valibot'
 
 /**
  * A method, and a path below the dialect's root: `PUT /hosts/:name`. A third word tells apart routes that share both, as
@@ -28,18 +28,6 @@ export interface Route {
 
 /** Declare a table with `satisfies Routes`, which keeps the type of each route. */
 export type Routes<R extends Route = Route> = Readonly<Record<Signature, R>>
-
-/** The `headers` of a create. One that answers with a secret takes none, as its answer is never stored. */
-export const idempotencyKey = v.object({
-  'Idempotency-Key': v.optional(
-    v.pipe(
-      v.string(),
-      v.minLength(1),
-      v.maxLength(255),
-      v.description('A repeat of a create with the same key gets the first answer.'),
-    ),
-  ),
-})
 
 export function parseSignature(signature: string): { method: string; path: string; variant?: string } {
   const [method = '', path = '', variant] = signature.split(' ')

@@ -10,7 +10,13 @@ import { escapeCell, unescapeCell } from './cells.ts'
 
 // Berth's own CSV: one table for every kind of record, whose columns are the records' fields.
 
-const LEADING = ['kind', 'name', 'addresses', 'cidr', 'mac', 'host', 'description', 'tags', 'id', 'network_id']
+/** In this order for ever, as scripts may go by position. A new field's column comes after them. */
+const LEADING = `kind name addresses cidr mac host description tags id network_id enabled bridge_mappings
+  tunnel_types tunnel_ip zone dhcp dhcp_enabled dhcp_description project_id type physical_network
+  first last prefixes min_length default_length max_length quota shared is_default admin_state_up
+  external mtu zone_hints segmentation_id segment_id subnet_pool_id gateway pools dns_servers
+  host_routes ipv6_ra_mode ipv6_address_mode service_types allocation device_id device_owner
+  bound_segment_id vnic_type profile dhcp_options address_pairs`.split(/\s+/)
 const FIELDS = KINDS.flatMap((kind) => Object.keys(RECORDS[kind].entries))
 const COLUMNS = [...new Set([...LEADING, ...FIELDS])].filter((name) => name !== 'first_segment')
 const BY_HEADING = new Map(COLUMNS.map((name) => [plain(name), name]))

@@ -3,7 +3,8 @@ import { canonical } from '../values.ts'
 
 // The values of attributes, with the coercions that Neutron's clients rely on.
 
-type Schema<T> = v.GenericSchema<unknown, T>
+/** `Sent` is the plain form, which the client's types show. */
+type Schema<T, Sent = T> = v.GenericSchema<Sent, T>
 
 const A_FLAG = 'must be true or false'
 const AN_INTEGER = 'must be a whole number'
@@ -21,7 +22,7 @@ function converted<T>(expected: string, read: (value: unknown) => T | undefined)
       addIssue({ message: expected })
       return NEVER
     }),
-  )
+  ) as Schema<T>
 }
 
 export function readFlag(value: unknown): boolean | undefined {
@@ -62,7 +63,7 @@ export function integerFrom(least: number, most: number): Schema<number> {
   return v.pipe(integer, v.minValue(least, expected), v.maxValue(most, expected))
 }
 
-export const family: Schema<4 | 6> = v.pipe(integer, v.picklist([4, 6], 'must be 4 or 6'))
+export const family: Schema<4 | 6> = v.pipe(integer, v.picklist([4, 6], 'must be 4 or 6')) as Schema<4 | 6>
 
 export function oneOf<const T extends string>(options: readonly T[]): Schema<T> {
   return v.picklist(options, `must be one of ${options.join(', ')}`)
@@ -76,16 +77,16 @@ export const anyObject = converted('must be an object', (value) => (isObject(val
 
 export function objectOf<const E extends v.ObjectEntries>(
   entries: E,
-): Schema<v.InferOutput<v.StrictObjectSchema<E, undefined>>> {
+): Schema<v.InferOutput<v.StrictObjectSchema<E, undefined>>, v.InferInput<v.StrictObjectSchema<E, undefined>>> {
   const expected = `must be an object with the keys ${Object.keys(entries).join(', ')}`
-  return v.pipe(v.unknown(), v.check(isObject, expected), v.strictObject(entries))
+  return v.pipe(v.unknown(), v.check(isObject, expected), v.strictObject(entries)) as never
 }
 
 /** Above every list's own limit. A body can hold a million members, and checking them all would take seconds. */
 export const LONGEST_LIST = 10_000
 
 /** Null is the empty list. */
-export function listOf<T>(item: Schema<T>): Schema<T[]> {
+export function listOf<T, Sent>(item: Schema<T, Sent>): Schema<T[], Sent[]> {
   return v.pipe(
     v.unknown(),
     v.transform((value) => value ?? []),
@@ -94,11 +95,11 @@ export function listOf<T>(item: Schema<T>): Schema<T[]> {
       `must have at most ${LONGEST_LIST} items`,
     ),
     v.array(item, 'must be a list'),
-  )
+  ) as Schema<T[], Sent[]>
 }
 
 /** A list in which nothing comes twice. */
-export function setOf<T>(item: Schema<T>, most = Number.POSITIVE_INFINITY): Schema<T[]> {
+export function setOf<T, Sent>(item: Schema<T, Sent>, most = Number.POSITIVE_INFINITY): Schema<T[], Sent[]> {
   return v.pipe(
     listOf(item),
     v.check((items) => items.length <= most, `must have at most ${most} items`),
@@ -109,3 +110,7 @@ export function setOf<T>(item: Schema<T>, most = Number.POSITIVE_INFINITY): Sche
 export function hasRepeats(items: readonly unknown[]): boolean {
   return new Set(items.map((item) => JSON.stringify(item))).size < items.length
 }
+
+const MOST_TAGS = 50
+
+export const tagList = v.pipe(setOf(text), v.maxLength(MOST_TAGS, `must have at most ${MOST_TAGS} tags`))

@@ -16,47 +16,62 @@ export const VnicSchema = v.object({
 
 export type VnicView = v.InferOutput<typeof VnicSchema>
 
-export interface PortView {
-  id: string
-  name: string
-  project_id: string
-  network_id: string
-  mac_address: string
-  addresses: string[]
-  /** `compute:vnic` while a VNIC is in it, and empty while it is free. */
-  device_owner: string
-}
+const [text, optionalNumber] = [v.string(), v.nullable(v.number())]
 
-export interface PoolView {
-  id: string
-  name: string
-  cidr: string | null
-  gateway: string | null
-  physical_network: string | null
-  vlan: number | null
-}
+const port = v.object({
+  id: text,
+  name: text,
+  project_id: text,
+  network_id: text,
+  mac_address: text,
+  addresses: v.array(text),
+  device_owner: v.pipe(text, v.description('`compute:vnic` while a VNIC is in it, and empty while it is free.')),
+})
 
-export interface NetworkView extends PoolView {
-  /** Null for a network that all projects of the service share. */
-  project_id: string | null
-  cidr_v6: string | null
-  gateway_v6: string | null
-  dns: string[]
-  mtu: number
-  dhcp: boolean
-  dhcp_server: string | null
-  firewall: boolean
-  gateway_host: string | null
-  vpn_address: string | null
-  vpn_port: number | null
-  vpn_private_address: string | null
-}
+const pool = v.object({
+  id: text,
+  name: text,
+  cidr: optionalText,
+  gateway: optionalText,
+  physical_network: optionalText,
+  vlan: optionalNumber,
+})
 
-export interface FloatingIpView {
-  id: string
-  project_id: string
-  pool_id: string
-  address: string | null
-  vnic_id: string | null
-  fixed_address: string | null
+const network = v.object({
+  ...pool.entries,
+  project_id: v.pipe(optionalText, v.description('Null for a network that all projects of the service share.')),
+  cidr_v6: optionalText,
+  gateway_v6: optionalText,
+  dns: v.array(text),
+  mtu: v.number(),
+  dhcp: v.boolean(),
+  dhcp_server: optionalText,
+  firewall: v.boolean(),
+  gateway_host: optionalText,
+  vpn_address: optionalText,
+  vpn_port: optionalNumber,
+  vpn_private_address: optionalText,
+})
+
+const floatingIp = v.object({
+  id: text,
+  project_id: text,
+  pool_id: text,
+  address: optionalText,
+  vnic_id: optionalText,
+  fixed_address: optionalText,
+})
+
+export type PortView = v.InferOutput<typeof port>
+export type PoolView = v.InferOutput<typeof pool>
+export type NetworkView = v.InferOutput<typeof network>
+export type FloatingIpView = v.InferOutput<typeof floatingIp>
+
+/** What the built-in services show, by collection. */
+export const VIEWS: Readonly<Record<string, v.GenericSchema>> = {
+  vnics: VnicSchema,
+  ports: port,
+  floating_pools: pool,
+  networks: network,
+  floating_ips: floatingIp,
 }

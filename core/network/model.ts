@@ -92,6 +92,9 @@ export interface AddressPair {
 /** The device owner of a DHCP server's port. Such a port never keeps a subnet or network from being deleted. */
 export const DHCP_OWNER = 'network:dhcp'
 
+/** The most that one port may have. */
+export const MAX_ADDRESSES = 1024
+
 export interface Port extends Described {
   readonly networkId: string
   readonly mac: string

@@ -1,5 +1,4 @@
-import type { Network, Port, Subnet } from '../../core/network/model.ts'
-import type { SubnetPool } from '../../core/network/pools/model.ts'
+import { FIELDS, storedFields } from '../../contract/neutron/stored.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
 import type { FloatingIp, Instance, Vnic } from '../../core/services/model.ts'
 import type { UserMessage } from '../../core/share/messages.ts'
@@ -16,7 +15,6 @@ import type {
 export type MemberView = (resource: Resource) => Resource
 
 const ALWAYS = ['id', 'revision', 'createdAt', 'updatedAt', 'projectId']
-const DESCRIBED = ['name', 'description', 'tags'] as const
 
 function showing<T extends Resource>(fields: readonly (keyof T)[], reduced?: (resource: T) => object): MemberView {
   const shown = new Set<unknown>([...ALWAYS, ...fields])
@@ -24,6 +22,11 @@ function showing<T extends Resource>(fields: readonly (keyof T)[], reduced?: (re
     const plain = Object.fromEntries(Object.entries(resource).filter(([field]) => shown.has(field)))
     return { ...plain, ...reduced?.(resource as T) } as Resource
   }
+}
+
+/** The fields that contract/neutron marks with `event`. */
+function declared(kind: keyof typeof FIELDS): MemberView {
+  return showing(storedFields(FIELDS[kind]).flatMap(({ stored, event }) => (event ? (stored as keyof Resource) : [])))
 }
 
 function publicExports({ exportLocations }: { exportLocations: readonly ExportLocation[] }): object {
@@ -34,21 +37,10 @@ function publicExports({ exportLocations }: { exportLocations: readonly ExportLo
 /** A kind or a field that is not named here is for admins only, so a new one is hidden until someone decides. */
 export const MEMBER_VIEWS: ReadonlyMap<string, MemberView> = new Map(
   Object.entries({
-    network: showing<Network>([...DESCRIBED, 'adminStateUp', 'shared', 'external', 'mtu', 'zoneHints']),
-    subnet: showing<Subnet>([
-      ...DESCRIBED,
-      ...(['networkId', 'family', 'cidr', 'gateway', 'pools', 'dhcp', 'dnsServers', 'hostRoutes'] as const),
-      ...(['ipv6RaMode', 'ipv6AddressMode', 'serviceTypes', 'subnetPoolId'] as const),
-    ]),
-    port: showing<Port>([
-      ...DESCRIBED,
-      ...(['networkId', 'mac', 'fixedIps', 'allocation', 'adminStateUp', 'deviceId', 'deviceOwner'] as const),
-      ...(['vnicType', 'dhcpOptions', 'addressPairs'] as const),
-    ]),
-    subnet_pool: showing<SubnetPool>([
-      ...DESCRIBED,
-      ...(['family', 'prefixes', 'minLength', 'defaultLength', 'maxLength', 'quota', 'shared', 'isDefault'] as const),
-    ]),
+    network: declared('network'),
+    subnet: declared('subnet'),
+    port: declared('port'),
+    subnet_pool: declared('subnet_pool'),
     vnic: showing<Vnic>(['name', 'service', 'mac', 'instanceId', 'plug', 'floatingIpId']),
     instance: showing<Instance>(['name', 'vnics']),
     floating_ip: showing<FloatingIp>(['target']),

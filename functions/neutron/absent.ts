@@ -1,5 +1,6 @@
-import { answer, endpoint, type Router } from './endpoints.ts'
-import { badRequest, NeutronError } from './errors.ts'
+import { badRequest, NeutronError } from '../../contract/neutron/error.ts'
+import { json } from '../http/json.ts'
+import { type MemberCall, serve } from './endpoints.ts'
 
 /** What clients list as a matter of course, although Berth does not have it. */
 const ABSENT = [
@@ -10,17 +11,17 @@ const ABSENT = [
 ] as const
 
 /** They list as empty, none is ever found, and creating one is refused. */
-export function serveAbsent(router: Router): void {
-  for (const { path, type, instead } of ABSENT) {
-    endpoint(router, `/${path}`, {
-      GET: () => answer({ [path.replaceAll('-', '_')]: [] }),
-      POST() {
-        throw badRequest(`Berth does not provide ${path}. ${instead}`, 'NotSupported')
-      },
-    })
-    const missing = ({ id }: { id: string }): never => {
-      throw new NeutronError(404, `${type}NotFound`, `${type} ${id} could not be found: Berth has no ${path}.`)
-    }
-    endpoint(router, `/${path}/:id`, { GET: missing, PUT: missing, DELETE: missing })
+export const absentEndpoints = ABSENT.flatMap(({ path, type, instead }) => {
+  const missing = ({ params }: MemberCall): never => {
+    throw new NeutronError(404, `${type}NotFound`, `${type} ${params.id} could not be found: Berth has no ${path}.`)
   }
-}
+  const handlers = {
+    [`GET /${path}`]: ({ c }: MemberCall) => json(c, { [path.replaceAll('-', '_')]: [] }),
+    [`POST /${path}`]: () => Promise.reject(badRequest(`Berth does not provide ${path}. ${instead}`, 'NotSupported')),
+    ...Object.fromEntries(['GET', 'PUT', 'DELETE'].map((method) => [`${method} /${path}/:id`, missing])),
+  }
+  return serve(
+    Object.fromEntries(Object.keys(handlers).map((signature) => [signature, { summary: instead }])),
+    handlers as never,
+  )
+})

@@ -2,38 +2,39 @@ import { Hono } from 'hono'
 import { authenticated } from '../http/authenticated.ts'
 import type { AppEnv } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
-import { serveAbsent } from './absent.ts'
-import { serveAgents } from './agents.ts'
-import { listResources, listVersions } from './discovery.ts'
-import { endpoint } from './endpoints.ts'
+import { absentEndpoints } from './absent.ts'
+import { agentEndpoints } from './agents.ts'
+import { discoveryEndpoints, versionEndpoints } from './discovery.ts'
+import { mountPaths } from './endpoints.ts'
 import { renderError } from './errors.ts'
-import { serveExtensions } from './extensions.ts'
-import { availabilityResource } from './ip-availability.ts'
-import { networkResource } from './networks.ts'
-import { portResource } from './ports.ts'
-import { serveQuotas } from './quotas.ts'
-import { serveResource } from './resource.ts'
-import { segmentRangeResource } from './segment-ranges.ts'
-import { segmentResource } from './segments.ts'
-import { serveSubnetPools } from './subnet-pools.ts'
-import { subnetResource } from './subnets.ts'
+import { availabilityEndpoints } from './ip-availability.ts'
+import { networkEndpoints } from './networks.ts'
+import { portEndpoints } from './ports.ts'
+import { quotaEndpoints } from './quotas.ts'
+import { segmentRangeEndpoints } from './segment-ranges.ts'
+import { segmentEndpoints } from './segments.ts'
+import { subnetPoolEndpoints } from './subnet-pools.ts'
+import { subnetEndpoints } from './subnets.ts'
 
+const endpoints = [
+  discoveryEndpoints,
+  networkEndpoints,
+  segmentEndpoints,
+  subnetEndpoints,
+  portEndpoints,
+  subnetPoolEndpoints,
+  segmentRangeEndpoints,
+  availabilityEndpoints,
+  quotaEndpoints,
+  agentEndpoints,
+  absentEndpoints,
+].flat()
+const [open, closed] = [endpoints.filter(({ route }) => route.open), endpoints.filter(({ route }) => !route.open)]
 const version = new Hono<AppEnv>()
-endpoint(version, '/', { GET: listResources })
-version.use(authenticated)
-serveExtensions(version)
-serveResource(version, networkResource)
-serveResource(version, segmentResource)
-serveResource(version, subnetResource)
-serveResource(version, portResource)
-serveSubnetPools(version)
-serveResource(version, segmentRangeResource)
-serveResource(version, availabilityResource)
-serveQuotas(version)
-serveAgents(version)
-serveAbsent(version)
+mountPaths(version, open)
+mountPaths(version.use(authenticated), closed)
 
 /** Neutron's API. Only its two discovery documents need no token. */
 export const neutronApp = new Hono<AppEnv>().onError(renderError)
-endpoint(neutronApp, '/', { GET: listVersions })
+mountPaths(neutronApp, versionEndpoints)
 neutronApp.route('/v2.0', version).all('*', noSuchRoute)

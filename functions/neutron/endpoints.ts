@@ -1,70 +1,69 @@
 import type { Hono } from 'hono'
-import { toJson } from '../../contract/json.ts'
-import type { Context } from '../../core/platform/context.ts'
-import { sendable } from '../http/answer-size.ts'
+import type * as v from 'valibot'
+import { parseValue, unwrap } from '../../contract/neutron/bodies.ts'
+import { NeutronError } from '../../contract/neutron/error.ts'
+import type { NeutronRoute } from '../../contract/neutron/resource.ts'
+import type { Routes } from '../../contract/route.ts'
+import { isAdmin } from '../../core/platform/access.ts'
+import { groupBy } from '../../core/platform/events/consumer.ts'
 import { readJson } from '../http/body.ts'
-import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'
-import { requireWholeName } from '../http/path.ts'
-import { NeutronError } from './errors.ts'
+import { type Call, type Dialect, type Endpoint, type Handlers, implement } from '../http/endpoints.ts'
+import { type AppEnv, publicUrl } from '../http/env.ts'
+import { noSuchRoute } from '../http/failure.ts'
 import { expectedRevision } from './revisions.ts'
 
-export type Router = Hono<AppEnv>
-
-/** A request, as far as this dialect looks at it. */
-export interface Call {
-  readonly ctx: Context
+/** What every handler of this dialect is given besides. */
+export interface NeutronCall {
   /** As the caller would write it, with its query. */
-  readonly url: URL
-  /** The path's `:id`. */
-  readonly id: string
-  param(name: string): string
-  /** Refuses the name at the end of the path if a gateway may have cut it from another of `names`. */
-  requireWholeName(names: readonly string[]): void
-  body(): Promise<unknown>
+  url(): URL
   /** What If-Match asks for. */
   revision(): number | undefined
 }
 
-export type Methods = Partial<Record<'GET' | 'POST' | 'PUT' | 'DELETE', (call: Call) => Promise<Response> | Response>>
-
-/** Serves a path, also with `.json` at its end. Any other method is refused. */
-export function endpoint(router: Router, path: string, methods: Methods): void {
-  const endsInParameter = /:\w+$/.test(path)
-  for (const ending of endsInParameter ? [''] : ['', '.json']) {
-    router.all(path + ending, (c) => {
-      const handle = methods[(c.req.method === 'HEAD' ? 'GET' : c.req.method) as keyof Methods]
-      if (handle) return handle(callOf(c))
-      const allowed = Object.keys(methods).join(', ')
-      c.header('Allow', allowed)
-      throw new NeutronError(405, 'HTTPMethodNotAllowed', `${c.req.method} is not allowed here. Use ${allowed}.`)
-    })
-  }
-}
-
-function callOf(c: Exchange): Call {
-  const param = (name: string): string => c.req.param(name) ?? ''
-  return {
-    ctx: c.var.ctx,
-    get url() {
+const NEUTRON: Dialect<NeutronRoute, NeutronCall> = {
+  begin: (c) => ({
+    url() {
       const { pathname, search } = new URL(c.req.url)
       return new URL(publicUrl(c) + pathname + search)
     },
-    id: param('id').replace(/\.json$/, ''),
-    param,
-    requireWholeName: (names) => requireWholeName(c, names),
-    body: () => readJson(c),
     revision: () => expectedRevision(c.req.header('If-Match')),
+  }),
+  // A list reads its own, from the URL.
+  readQuery: () => undefined,
+  async readBody(c, { read, body }) {
+    const sent = await readJson(c)
+    if (read) return read(sent)
+    const entries = Object.entries((body as v.ObjectSchema<v.ObjectEntries, undefined>).entries)
+    return Object.fromEntries(entries.map(([name, schema]) => [name, parseValue(name, schema, unwrap(sent, name))]))
+  },
+}
+
+export function serve<Table extends Routes<NeutronRoute>>(
+  routes: Table,
+  handlers: Handlers<NoInfer<Table>, NeutronCall>,
+): Endpoint<NeutronRoute>[] {
+  return implement(routes, handlers, NEUTRON)
+}
+
+/** Serves each path, also with hyphens in its collection and with `.json` at its end. Any other method is refused. */
+export function mountPaths(app: Hono<AppEnv>, endpoints: readonly Endpoint<NeutronRoute>[]): void {
+  for (const [path, served] of groupBy(endpoints, ({ path }) => path)) {
+    const endsInParameter = /:\w+$/.test(path)
+    const spellings = [...new Set([path, path.replace(/^\/\w+/, (collection) => collection.replaceAll('_', '-'))])]
+    for (const spelling of spellings.flatMap((each) => (endsInParameter ? each : [each, `${each}.json`]))) {
+      app.all(spelling, (c) => {
+        if (served.some(({ route }) => route.hidden) && !isAdmin(c.var.ctx)) return noSuchRoute(c)
+        const params: Record<string, string> = { ...c.req.param() }
+        for (const name in params) if (name !== 'tag') params[name] = params[name]?.replace(/\.json$/, '') ?? ''
+        const endpoint = served.find(({ method }) => method === (c.req.method === 'HEAD' ? 'GET' : c.req.method))
+        if (endpoint) return endpoint.respond(c, params)
+        const allowed = served.map(({ method }) => method).join(', ')
+        c.header('Allow', allowed)
+        throw new NeutronError(405, 'HTTPMethodNotAllowed', `${c.req.method} is not allowed here. Use ${allowed}.`)
+      })
+    }
   }
 }
 
-export function answerText(json: string, status = 200): Response {
-  return new Response(sendable(json), { status, headers: { 'Content-Type': 'application/json' } })
-}
-
-export function answer(body: unknown, status = 200): Response {
-  return answerText(toJson(body), status)
-}
-
-export function noContent(): Response {
-  return new Response(null, { status: 204 })
-}
+/** A request to one resource. Its body is whatever the route's `read` gives. */
+export type MemberCall<Body = never> = Omit<Call<'/:id/:tag'>, 'body'> & NeutronCall & { readonly body: Body }

@@ -1,4 +1,5 @@
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { NeutronError } from '../../contract/neutron/error.ts'
 import type { hostError } from '../../core/hosts/errors.ts'
 import type { networkError } from '../../core/network/errors.ts'
 import type { subnetPoolError } from '../../core/network/pools/errors.ts'
@@ -7,22 +8,6 @@ import type { CodeOf, refusal } from '../../core/platform/errors.ts'
 import type { Exchange } from '../http/env.ts'
 import { failureOf } from '../http/failure.ts'
 import { json } from '../http/json.ts'
-
-/** A refusal in Neutron's terms. The dialect throws it itself for what is wrong with a request's form. */
-export class NeutronError extends Error {
-  readonly status: ContentfulStatusCode
-  readonly type: string
-
-  constructor(status: ContentfulStatusCode, type: string, message: string) {
-    super(message)
-    this.status = status
-    this.type = type
-  }
-}
-
-export function badRequest(message: string, type = 'HTTPBadRequest'): NeutronError {
-  return new NeutronError(400, type, message)
-}
 
 type Code = CodeOf<
   typeof refusal | typeof networkError | typeof subnetPoolError | typeof segmentRangeError | typeof hostError
@@ -109,7 +94,7 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
 
 export function renderError(error: unknown, c: Exchange): Response {
   const { status, type, message } = error instanceof NeutronError ? error : translate(c, error)
-  return json(c, { NeutronError: { type, message, detail: '' } }, status)
+  return json(c, { NeutronError: { type, message, detail: '' } }, status as ContentfulStatusCode)
 }
 
 /** A code that is not in the table names itself: `port_not_found` is PortNotFound. */

@@ -1,6 +1,3 @@
-import { answer, endpoint, type Router } from './endpoints.ts'
-import { NeutronError } from './errors.ts'
-
 /** Clients decide what to send by this list, so it names only what works. */
 const EXTENSIONS: readonly (readonly [alias: string, name: string, description: string])[] = [
   ['agent', 'Agents', 'Each host appears as an L2 agent and, if it serves DHCP, as a DHCP agent.'],
@@ -46,21 +43,10 @@ const EXTENSIONS: readonly (readonly [alias: string, name: string, description: 
   ['tag-ports-during-bulk-creation', 'Tag Ports on Creation', 'A port can be created with its tags.'],
 ]
 
-const extensions = EXTENSIONS.map(([alias, name, description]) => ({
+export const extensions = EXTENSIONS.map(([alias, name, description]) => ({
   name,
   alias,
   description,
   updated: '2026-12-25T00:00:00-00:00',
   links: [],
 }))
-
-export function serveExtensions(router: Router): void {
-  endpoint(router, '/extensions', { GET: () => answer({ extensions }) })
-  endpoint(router, '/extensions/:id', {
-    GET({ id }) {
-      const extension = extensions.find(({ alias }) => alias === id)
-      if (!extension) throw new NeutronError(404, 'HTTPNotFound', `Extension with alias ${id} does not exist.`)
-      return answer({ extension })
-    },
-  })
-}

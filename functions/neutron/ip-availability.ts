@@ -1,25 +1,24 @@
+import { type Availability, availability } from '../../contract/neutron/ip-availability.ts'
 import { prefix } from '../../core/ip/prefix.ts'
 import { sizeOf } from '../../core/ip/range.ts'
 import { type Inventory, inventories } from '../../core/network/allocation/inventory.ts'
-import type { Network, Subnet } from '../../core/network/model.ts'
+import type { Subnet } from '../../core/network/model.ts'
 import { listNetworks } from '../../core/network/networks.ts'
 import { getTopology, type Topology } from '../../core/network/topology/topology.ts'
 import { isAdmin, requireRole } from '../../core/platform/access.ts'
 import type { Context } from '../../core/platform/context.ts'
-import { type Field, type Fields, searchable } from './fields.ts'
-import { exactly, narrowing } from './filters.ts'
-import type { ResourceType } from './resource.ts'
+import { mapped } from '../http/page.ts'
+import { narrowing } from './filters.ts'
+import { serveResource } from './resource.ts'
 
 type Counts = Record<'total_ips' | 'used_ips' | 'resting_ips', bigint>
 
-/** A network with the subnets that a query asks about. Their addresses are counted once, and only if it is shown. */
-interface Availability {
-  readonly network: Network
-  readonly subnets: readonly Subnet[]
+/** Its addresses are counted once, and only if they are shown. */
+interface Counted extends Availability {
   counts(): Promise<Counts[]>
 }
 
-function availabilityOf(ctx: Context, topology: Topology, query?: URLSearchParams): Availability {
+function availabilityOf(ctx: Context, topology: Topology, query?: URLSearchParams): Counted {
   const families = query?.getAll('ip_version') ?? []
   const subnets = topology.subnets.filter(({ family }) => families.length === 0 || families.includes(String(family)))
   let counted: Promise<Counts[]> | undefined
@@ -27,7 +26,7 @@ function availabilityOf(ctx: Context, topology: Topology, query?: URLSearchParam
     const found = await inventories(ctx, topology, subnets)
     return subnets.map((subnet) => countsOf(subnet, found.get(subnet.id)))
   }
-  return { network: topology.network, subnets, counts: () => (counted ??= count()) }
+  return { ...topology.network, subnets, counts: () => (counted ??= count()) }
 }
 
 /** A subnet without pools counts as its whole CIDR, as in Neutron. */
@@ -35,24 +34,27 @@ function countsOf({ pools, cidr }: Subnet, { total = 0n, used = 0n, resting = 0n
   return { total_ips: pools.length > 0 ? total : sizeOf(prefix(cidr)), used_ips: used, resting_ips: resting }
 }
 
-function sumField(name: keyof Counts): Field<Availability> {
-  return { load: async (_ctx, { counts }) => (await counts()).reduce((sum, each) => sum + each[name], 0n) }
-}
+const sum =
+  (name: keyof Counts) =>
+  async (_: Context, { counts }: Counted): Promise<bigint> =>
+    (await counts()).reduce((all, each) => all + each[name], 0n)
 
-const project: Field<Availability> = { show: ({ network }) => network.projectId, filter: exactly }
-
-const fields: Fields<Availability> = {
-  id: { show: ({ network }) => network.id, hidden: true },
-  network_id: { show: ({ network }) => network.id, ...searchable },
-  network_name: { show: ({ network }) => network.name, filter: exactly },
-  project_id: project,
-  tenant_id: project,
-  ip_version: { show: ({ subnets }) => subnets.map(({ family }) => family), hidden: true, filter: exactly },
-  total_ips: sumField('total_ips'),
-  used_ips: sumField('used_ips'),
-  resting_ips: sumField('resting_ips'),
-  subnet_ip_availability: {
-    async load(_ctx, { subnets, counts }) {
+/** For admins: to others the list is empty. */
+export const availabilityEndpoints = serveResource<Counted, typeof availability.fields>(availability, {
+  list(ctx, query, walk) {
+    const [id, name, projectId] = ['network_id', 'network_name', 'project_id'].map((key) => narrowing(query, key))
+    const found = isAdmin(ctx) ? listNetworks(ctx, { id, name, projectId }, walk) : []
+    return mapped(found, (topology) => availabilityOf(ctx, topology, query))
+  },
+  async get(ctx, id, query) {
+    requireRole(ctx, 'admin', 'Counting the addresses of a network')
+    return availabilityOf(ctx, await getTopology(ctx, id), query)
+  },
+  load: {
+    total_ips: sum('total_ips'),
+    used_ips: sum('used_ips'),
+    resting_ips: sum('resting_ips'),
+    async subnet_ip_availability(_, { subnets, counts }) {
       const all = await counts()
       return subnets.map(({ id, name, family, cidr }, n) => ({
         subnet_id: id,
@@ -63,22 +65,4 @@ const fields: Fields<Availability> = {
       }))
     },
   },
-}
-
-/** For admins: to others the list is empty. */
-export const availabilityResource: ResourceType<Availability, typeof fields> = {
-  name: 'network_ip_availability',
-  collection: 'network_ip_availabilities',
-  fields,
-  admin: true,
-  idOf: ({ network }) => network.id,
-  async *list(ctx, query, walk) {
-    if (!isAdmin(ctx)) return
-    const [id, name, projectId] = ['network_id', 'network_name', 'project_id'].map((key) => narrowing(query, key))
-    for await (const each of listNetworks(ctx, { id, name, projectId }, walk)) yield availabilityOf(ctx, each, query)
-  },
-  async get(ctx, id, query) {
-    requireRole(ctx, 'admin', 'Counting the addresses of a network')
-    return availabilityOf(ctx, await getTopology(ctx, id), query)
-  },
-}
+})

@@ -1,25 +1,29 @@
 import { toJson } from '../../contract/json.ts'
+import { badRequest } from '../../contract/neutron/error.ts'
 import { readFlag, readInteger } from '../../contract/neutron/values.ts'
 import type { Context } from '../../core/platform/context.ts'
 import type { Walk } from '../../core/platform/store/shards.ts'
-import { type Filled, fillPage, filtered, type PageShape, sizeInAnswer, sortPage } from '../http/page.ts'
-import { badRequest } from './errors.ts'
-import { type Fields, presenter } from './fields.ts'
+import { sendable } from '../http/answer-size.ts'
+import { type Filled, fillPage, filtered, type PageShape, type Source, sizeInAnswer, sortPage } from '../http/page.ts'
 import { matcher } from './filters.ts'
+import { type Presentable, presenter } from './presenter.ts'
 import { orderOf, sortKeys } from './sorting.ts'
 
-/** What it takes to list something. */
-export interface Listable<T> {
-  /** The plural, as it is written in bodies. */
-  readonly collection: string
-  readonly fields: Fields<T>
-  idOf(item: T): string
+/** How something is read. */
+export interface Reading<T> extends Pick<Presentable<T>, 'load'> {
+  /** Its `id`, unless this says otherwise. */
+  idOf?(item: T): string
   /** In order of id. It may use the query to read less (see `narrowing`); every filter is applied afterwards. */
-  list(ctx: Context, query: URLSearchParams, walk: Walk): AsyncIterable<T>
+  list(ctx: Context, query: URLSearchParams, walk: Walk): Source<T> | Promise<Source<T>>
   /** Says that `list` ignores the walk, and gives all of its items in an order of its own. */
   readonly unordered?: true
-  /** Refuses an id that the caller cannot see. */
-  get(ctx: Context, id: string): Promise<T>
+  /** Refuses an id that the caller cannot see. The query is for the few resources whose filters change what is shown. */
+  get(ctx: Context, id: string, query?: URLSearchParams): Promise<T>
+}
+
+export interface Listable<T> extends Reading<T>, Presentable<T> {
+  /** The plural, as it is written in bodies. */
+  readonly collection: string
 }
 
 /** Lambda answers with at most 6 MiB, counted once the body is a JSON string. The rest is for headers and links. */
@@ -37,14 +41,22 @@ interface Paging {
   readonly backwards: boolean
 }
 
+/** A list with all that its query can ask for: filters, order, paging and fields. */
+export async function answerList<T>({ ctx, url }: { ctx: Context; url(): URL }, type: Listable<T>): Promise<Response> {
+  return new Response(sendable(await listPage(ctx, type, url())), { headers: { 'Content-Type': 'application/json' } })
+}
+
 /** The JSON text of the page that a URL asks for. */
 export async function listPage<T>(ctx: Context, type: Listable<T>, url: URL, budget = PAGE_BYTES): Promise<string> {
   const query = url.searchParams
   requireFewValues(query)
   const paging = readPaging(query)
-  const present = presenter(ctx, type.fields, wantedFields(query))
+  const present = presenter(ctx, type, wantedFields(query))
   const { items: page, more } = await findPage(ctx, type, query, paging, {
-    render: async (item) => ({ id: type.idOf(item), json: toJson(await present(item)) }),
+    render: async (item) => ({
+      id: type.idOf?.(item) ?? (item as { id: string }).id,
+      json: toJson(await present(item)),
+    }),
     limit: paging.limit,
     bytes: { most: budget, of: ({ json }) => sizeInAnswer(json) },
   })
@@ -63,16 +75,6 @@ export async function listPage<T>(ctx: Context, type: Listable<T>, url: URL, bud
 
 export function wantedFields(query: URLSearchParams): string[] {
   return query.getAll('fields').filter((name) => name !== '')
-}
-
-/** For a short list that is read whole: puts it in the order that {@link Listable.list} promises. */
-export async function* walkOver<T extends { readonly id: string }>(
-  items: readonly T[] | Promise<readonly T[]>,
-  { after, reverse }: Walk,
-): AsyncGenerator<T> {
-  const before = (a: string, b: string): boolean => (reverse ? a > b : a < b)
-  const rest = (await items).filter(({ id }) => after === undefined || before(after, id))
-  yield* rest.sort((a, b) => (before(a.id, b.id) ? -1 : 1))
 }
 
 function requireFewValues(query: URLSearchParams): void {
@@ -101,14 +103,14 @@ async function findPage<T, Shown>(
   const matches = matcher(type.fields, query)
   const keys = sortKeys(type.fields, query).map((key) => ({ ...key, descending: key.descending !== backwards }))
   const start = marker === undefined ? undefined : await type.get(ctx, marker)
-  const matching = (walk: Walk): AsyncIterable<T> => filtered(type.list(ctx, query, walk), matches)
+  const matching = async (walk: Walk): Promise<AsyncIterable<T>> => filtered(await type.list(ctx, query, walk), matches)
   if (keys[0]?.name === 'id' && !type.unordered) {
     // A filter may pass over most of what is read, so short pages are not read in short steps.
     const pageSize = Number.isFinite(limit) ? Math.min(Math.max(limit + 1, 50), LARGEST_READ) : undefined
-    return fillPage(matching({ after: marker, reverse: keys[0].descending, pageSize }), shape, RENDERED_AT_ONCE)
+    return fillPage(await matching({ after: marker, reverse: keys[0].descending, pageSize }), shape, RENDERED_AT_ONCE)
   }
   const order = orderOf(type.fields, keys)
-  return sortPage(matching({}), { ...order, after: start === undefined ? undefined : order.keyOf(start) }, shape)
+  return sortPage(await matching({}), { ...order, after: start === undefined ? undefined : order.keyOf(start) }, shape)
 }
 
 function pageUrl(url: URL, limit: number, marker: string | undefined, backwards = false): string {

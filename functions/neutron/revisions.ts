@@ -1,9 +1,9 @@
+import { badRequest } from '../../contract/neutron/error.ts'
 import { readInteger } from '../../contract/neutron/values.ts'
 import type { Context } from '../../core/platform/context.ts'
 import { isRefusal } from '../../core/platform/errors.ts'
 import { type Resource, requireRevision } from '../../core/platform/store/resource.ts'
 import { backOff } from '../../core/platform/store/retry.ts'
-import { badRequest } from './errors.ts'
 
 /** The revision that an If-Match header asks for. Other entity tags are ignored. */
 export function expectedRevision(header: string | undefined): number | undefined {

@@ -1,6 +1,6 @@
+import { badRequest } from '../../contract/neutron/error.ts'
+import type { Fields } from '../../contract/neutron/fields.ts'
 import type { Order } from '../http/page.ts'
-import { badRequest } from './errors.ts'
-import type { Fields } from './fields.ts'
 
 export interface SortKey {
   readonly name: string
@@ -30,8 +30,8 @@ type SortValue = string | number | boolean | null
 /** Text is in the order of its code units, and null comes first. */
 export function orderOf<T>(fields: Fields<T>, keys: readonly SortKey[]): Order<T, SortValue[]> {
   const readers = keys.map(({ name }) => {
-    const { sort, show } = fields[name] ?? {}
-    return (typeof sort === 'function' ? sort : show) as (item: T) => SortValue
+    const { stored, show } = fields[name] ?? {}
+    return (item: T) => (stored ? item[stored] : show?.(item)) as SortValue
   })
   return {
     keyOf: (item) => readers.map((read) => read(item)),

@@ -1,10 +1,10 @@
-import * as v from 'valibot'
-import { setOf, text } from '../../contract/neutron/values.ts'
+import { parseValue } from '../../contract/neutron/bodies.ts'
+import { NeutronError } from '../../contract/neutron/error.ts'
+import { tagList } from '../../contract/neutron/values.ts'
 import type { Context } from '../../core/platform/context.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
-import { parseValue, unwrap } from './bodies.ts'
-import { answer, type Call, endpoint, noContent, type Router } from './endpoints.ts'
-import { NeutronError } from './errors.ts'
+import { requireWholeName } from '../http/path.ts'
+import type { MemberCall } from './endpoints.ts'
 import { amend } from './revisions.ts'
 
 type Tags = readonly string[]
@@ -15,16 +15,12 @@ export interface Tagging {
   write(ctx: Context, id: string, change: { tags: Tags }, revision: number): Promise<unknown>
 }
 
-const MOST_TAGS = 50
-
-export const tagList: v.GenericSchema<unknown, string[]> = v.pipe(
-  setOf(text),
-  v.maxLength(MOST_TAGS, `must have at most ${MOST_TAGS} tags`),
-)
-
-/** Serves the tags of the resource at `path`. */
-export function serveTags(router: Router, path: string, { read, write }: Tagging): void {
-  const edit = ({ ctx, id, revision }: Call, change: (tags: Tags) => unknown): Promise<Tags> =>
+/** The handlers of the tags of the resource at `path`. */
+export function tagHandlers(path: string, { read, write }: Tagging): object {
+  const edit = (
+    { ctx, params: { id }, revision }: MemberCall<unknown>,
+    change: (tags: Tags) => unknown,
+  ): Promise<Tags> =>
     amend(
       ctx,
       revision(),
@@ -36,39 +32,21 @@ export function serveTags(router: Router, path: string, { read, write }: Tagging
         return tags
       },
     )
-
-  endpoint(router, `${path}/tags`, {
-    GET: async ({ ctx, id }) => answer({ tags: (await read(ctx, id)).tags }),
-    async PUT(call) {
-      const tags = unwrap(await call.body(), 'tags')
-      return answer({ tags: await edit(call, () => tags) })
-    },
-    async DELETE(call) {
-      await edit(call, () => [])
-      return noContent()
-    },
-  })
-
-  endpoint(router, `${path}/tags/:tag`, {
-    async GET(call) {
-      without((await read(call.ctx, call.id)).tags, call)
-      return noContent()
-    },
-    async PUT(call) {
-      await edit(call, (tags) => [...new Set(tags).add(call.param('tag'))])
-      return answer(null, 201)
-    },
-    async DELETE(call) {
-      await edit(call, (tags) => without(tags, call))
-      return noContent()
-    },
-  })
+  const tagsOf = async ({ ctx, params }: MemberCall): Promise<Tags> => (await read(ctx, params.id)).tags
+  return {
+    [`GET ${path}/tags`]: async (call: MemberCall) => ({ tags: await tagsOf(call) }),
+    [`PUT ${path}/tags`]: async (call: MemberCall<unknown>) => ({ tags: await edit(call, () => call.body) }),
+    [`DELETE ${path}/tags`]: (call: MemberCall) => edit(call, () => []),
+    [`GET ${path}/tags/:tag`]: async (call: MemberCall) => without(await tagsOf(call), call),
+    [`PUT ${path}/tags/:tag`]: (call: MemberCall) =>
+      edit(call, (tags) => [...new Set(tags).add(call.params.tag)]).then(() => null),
+    [`DELETE ${path}/tags/:tag`]: (call: MemberCall) => edit(call, (tags) => without(tags, call)),
+  }
 }
 
 /** Refuses the call's tag if it is not there. */
-function without(tags: Tags, call: Call): Tags {
-  const tag = call.param('tag')
-  call.requireWholeName(tags)
+function without(tags: Tags, { c, params: { tag } }: MemberCall): Tags {
+  requireWholeName(c, tags)
   if (!tags.includes(tag)) throw new NeutronError(404, 'TagNotFound', `Tag ${tag} could not be found.`)
   return tags.filter((each) => each !== tag)
 }

@@ -23,8 +23,11 @@ const READERS = new Map<unknown, JsonSchema>([
   [readerOf(macAddress), { type: 'string', examples: ['fa:16:3e:00:00:01'] }],
 ])
 
-/** A valibot schema in JSON Schema 2020-12. A rule that only code can state is left out, so it accepts a little more. */
-export function jsonSchemaOf(schema: v.GenericSchema): JsonSchema {
+/**
+ * A valibot schema in JSON Schema 2020-12. A rule that only code can state is left out, so it accepts a little more. One
+ * with a title is put among the `named`, and referred to.
+ */
+export function jsonSchemaOf(schema: v.GenericSchema, named: Record<string, JsonSchema> = {}): JsonSchema {
   const {
     $schema: _dialect,
     $defs: _inlined,
@@ -34,7 +37,7 @@ export function jsonSchemaOf(schema: v.GenericSchema): JsonSchema {
     errorMode: 'ignore',
     overrideSchema({ valibotSchema, jsonSchema }) {
       if (v.isOfType('lazy', valibotSchema)) {
-        return jsonSchemaOf((valibotSchema as v.LazySchema<v.GenericSchema>).getter(undefined))
+        return jsonSchemaOf((valibotSchema as v.LazySchema<v.GenericSchema>).getter(undefined), named)
       }
       if ('options' in bigCount && Reflect.get(valibotSchema, 'options') === bigCount.options) {
         return { type: 'integer', minimum: 0 }
@@ -46,6 +49,10 @@ export function jsonSchemaOf(schema: v.GenericSchema): JsonSchema {
       return numeric ? { ...jsonSchema, default: Number(jsonSchema.default) } : undefined
     },
     overrideAction({ valibotAction: action, jsonSchema }) {
+      if (action.type === 'title' && jsonSchema.title) {
+        named[jsonSchema.title] = jsonSchema
+        return { $ref: `#/components/schemas/${jsonSchema.title}` }
+      }
       if (Reflect.get(action, 'operation') === Number) return { type: 'integer' }
       // A pattern has no flags, and would mean something else without them.
       if (Reflect.get(action, 'requirement')?.flags) return { ...jsonSchema, pattern: undefined }

@@ -1,4 +1,7 @@
 import { Hono } from 'hono'
+import * as v from 'valibot'
+import type { Route, Routes } from '../../contract/route.ts'
+import { VIEWS } from '../../contract/services/views.ts'
 import { projects } from '../../core/identity/model.ts'
 import { isAdmin, requireRole } from '../../core/platform/access.ts'
 import type { Context } from '../../core/platform/context.ts'
@@ -13,7 +16,7 @@ import { authenticated } from '../http/authenticated.ts'
 import type { AppEnv, Exchange } from '../http/env.ts'
 import { failureOf, noSuchRoute } from '../http/failure.ts'
 import { floatingRoutes } from './floating.ts'
-import { readFields, respond } from './formats.ts'
+import { bodySchema, readFields, respond } from './formats.ts'
 import { builtInNetworkRoutes, networkRoutes } from './networks.ts'
 import { portRoutes } from './ports.ts'
 import { vnicRoutes } from './vnics.ts'
@@ -28,6 +31,30 @@ export function routesOf(service: NetworkService): ServiceRoute[] {
     ...portRoutes,
     ...vnicRoutes,
   ]
+}
+
+/** Plug-ins declare their routes in plain data, so that they import nothing. This makes those a table like any other. */
+export function describeRoutes(service: NetworkService): Routes {
+  const described = routesOf(service).map(({ method, path, role, body }): [string, Route] => [
+    `${method} ${path}`,
+    {
+      summary: `${method} ${path} of ${service.name}`,
+      description: `Needs the ${role} role.`,
+      body: body && bodySchema(body.name, { ...body.fields, project_id: { type: 'text' } }),
+      status: method === 'POST' ? 201 : undefined,
+      answer: method === 'DELETE' ? undefined : answerAt(method, path),
+    },
+  ])
+  // Of two routes with one signature, the first answers.
+  return Object.fromEntries(described.reverse())
+}
+
+function answerAt(method: string, path: string): v.GenericSchema {
+  const [, plural = '', member] = path.split('/')
+  const view = VIEWS[plural] ?? v.unknown()
+  return method === 'GET' && !member
+    ? v.object({ [plural]: v.array(view), next: v.nullish(v.string()) })
+    : v.object({ [plural.slice(0, -1)]: view })
 }
 
 function paramsOf(pattern: string, parts: readonly string[]): Record<string, string> | undefined {

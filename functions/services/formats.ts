@@ -42,12 +42,16 @@ export function respond(c: Exchange, answer: object, status: ContentfulStatusCod
 export async function readFields(c: Exchange, name: string, fields: Fields): Promise<Values<Fields>> {
   const body = await readText(c)
   const given = sendsXml(c) ? fromXml(readXml(body), fields) : body === '' ? { [name]: {} } : await readJson(c)
+  return parse(bodySchema(name, fields), given)[name] as Values<Fields>
+}
+
+export function bodySchema(name: string, fields: Fields): v.GenericSchema<unknown, Record<string, unknown>> {
   const entries = Object.entries(fields).map(([key, field]) => [key, schemaOf(field)])
   const object = v.pipe(
     v.custom((value) => !Array.isArray(value), 'must be an object'),
     v.strictObject(Object.fromEntries(entries), 'must be an object'),
   )
-  return parse(v.strictObject({ [name]: object }, 'must be an object'), given)[name] as Values<Fields>
+  return v.strictObject({ [name]: object }, 'must be an object')
 }
 
 function schemaOf({ type, required, nullable }: Field): v.GenericSchema {

@@ -2,7 +2,15 @@ import { refusal } from '../../platform/errors.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { Allocator, type Holder } from '../allocation/allocator.ts'
 import { networkError } from '../errors.ts'
-import { DHCP_OWNER, type FixedIp, isSelfAddressed, type Port, type Segment, type Subnet } from '../model.ts'
+import {
+  DHCP_OWNER,
+  type FixedIp,
+  isSelfAddressed,
+  MAX_ADDRESSES,
+  type Port,
+  type Segment,
+  type Subnet,
+} from '../model.ts'
 import { hostReach } from '../topology/hooks.ts'
 import { isRouted, type Topology } from '../topology/topology.ts'
 import { type AddressRequest, noMatchingSubnet, resolveRequests, selfAssigned } from './address-requests.ts'
@@ -11,7 +19,6 @@ import { planRelease, subnetIn } from './release.ts'
 
 /** Each new address takes up to three of a transaction's 100 writes, and more in a fragmented lane. There, fewer may fit. */
 export const MAX_NEW_ADDRESSES = 24
-export const MAX_ADDRESSES = 1024
 
 export type Addressee = Pick<Port, 'id' | 'mac' | 'deviceOwner' | 'host' | 'boundSegmentId' | 'fixedIps'>
 

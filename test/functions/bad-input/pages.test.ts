@@ -9,7 +9,7 @@ import { transact } from '../../../core/platform/store/transaction.ts'
 import { taskKey } from '../../../core/platform/tasks/task.ts'
 import { vnics } from '../../../core/services/model.ts'
 import { AnswerTooLarge } from '../../../functions/http/answer-size.ts'
-import { answer as neutronAnswer } from '../../../functions/neutron/endpoints.ts'
+import { answerList } from '../../../functions/neutron/lists.ts'
 import { listRoute } from '../../../functions/services/route.ts'
 import { writeXml } from '../../../functions/services/xml.ts'
 import { openSite } from '../../core/services/site.ts'
@@ -133,7 +133,8 @@ test('any other answer that Lambda could not send is an error that says so, and 
     routes,
     agent: { requiresFileInjection: false },
   }
-  const { admin } = (await openSite({ modules: [wordy] })).api
+  const { api, world } = await openSite({ modules: [wordy] })
+  const { admin } = api
   const [fits, over] = [1_560_000, 1_580_000].map((quotes) => `/services/v1/wordy/text?quotes=${quotes}`)
   expect((await admin.get(fits)).status).toBe(200)
   const error = (way: string) => ({
@@ -147,5 +148,9 @@ test('any other answer that Lambda could not send is an error that says so, and 
   expect((await admin.post(over)).body).toMatchObject(error('The request was carried out'))
   const asXml = await admin.get('/services/v1/wordy/text?quotes=3200000', { Accept: 'application/xml' })
   expect([asXml.status, asXml.text.slice(0, 200)]).toEqual([500, expect.stringContaining('answer_too_large')])
-  expect(() => neutronAnswer({ text: heavy(900_000) })).toThrow(AnswerTooLarge)
+  const fields = { id: { stored: 'id' }, text: { show: () => heavy(900_000) } }
+  const call = { ctx: world.admin, url: () => new URL('http://berth.test/things') }
+  await expect(answerList(call, { collection: 'things', fields, list: () => [{ id: 'a' }] })).rejects.toThrow(
+    AnswerTooLarge,
+  )
 })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { exactly } from '../../../functions/neutron/filters.ts'
+import { exactly } from '../../../contract/neutron/filters.ts'
 import { listPage } from '../../../functions/neutron/lists.ts'
 import { API_URL } from '../../support/api.ts'
 import { createWorld } from '../../support/world.ts'

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest'
 import { nativeRoutes } from '../../../contract/native/routes.ts'
-import { ANSWERS } from '../../../contract/neutron/answers.ts'
+import { FIELDS } from '../../../contract/neutron/stored.ts'
 import { parseSignature } from '../../../contract/route.ts'
-import { RESOURCES } from '../../../functions/openapi/neutron.ts'
 import { API_URL, openApi } from '../../support/api.ts'
 import { createWorld } from '../../support/world.ts'
 
@@ -51,12 +50,20 @@ test('values that code reads are given the type that it accepts', async () => {
   }
 })
 
-test("the typed answers have exactly the fields that Neutron's tables show", () => {
-  for (const [name, { entries }] of Object.entries(ANSWERS)) {
-    const shown = Object.entries(RESOURCES.find((type) => type.name === name).fields).filter(
-      ([, { hidden }]) => !hidden,
-    )
-    expect(Object.keys(entries).sort()).toEqual(shown.map(([field]) => field).sort())
-    for (const [field, { admin }] of shown) if (admin) expect(entries[field].type, field).toBe('optional')
+test("the typed answers have exactly the fields that Neutron's tables show", async () => {
+  const { schemas } = (await served()).components
+  const titles = {
+    segment_range: 'NetworkSegmentRange',
+    subnet_pool: 'Subnetpool',
+    network: 'Network',
+    segment: 'Segment',
+    subnet: 'Subnet',
+    port: 'Port',
+  }
+  for (const [kind, fields] of Object.entries(FIELDS)) {
+    const { properties, required } = schemas[titles[kind]]
+    const shown = Object.entries(fields).filter(([, { hidden }]) => !hidden)
+    expect(Object.keys(properties).sort()).toEqual(shown.map(([field]) => field).sort())
+    for (const [field, { admin }] of shown) if (admin) expect(required).not.toContain(field)
   }
 })

@@ -1,13 +1,27 @@
 import * as v from 'valibot'
-import { anyObject, family, hasRepeats, listOf, objectOf, text, textUpTo, uuid } from '../../contract/neutron/values.ts'
-import { canonical, cidr, ipAddress, macAddress } from '../../contract/values.ts'
 import type { DhcpOption, FixedIp } from '../../core/network/model.ts'
-import { badRequest } from './errors.ts'
+import { canonical, cidr, ipAddress, macAddress } from '../values.ts'
+import { badRequest } from './error.ts'
 import { type Filter, spelled } from './filters.ts'
+import { anyObject, family, hasRepeats, listOf, objectOf, oneOf, text, textUpTo, uuid } from './values.ts'
 
 // The attributes of a port that have a structure of their own.
 
 const LONGEST_PROFILE = 4095
+
+export const vnicType = oneOf<string>([
+  'normal',
+  'direct',
+  'direct-physical',
+  'macvtap',
+  'baremetal',
+  'virtio-forwarder',
+  'smart-nic',
+  'vdpa',
+  'remote-managed',
+  'accelerator-direct',
+  'accelerator-direct-physical',
+])
 
 export const fixedIpList = v.pipe(
   listOf(objectOf({ subnet_id: v.optional(uuid), ip_address: v.optional(ipAddress) })),
@@ -34,7 +48,7 @@ export const bindingProfile = v.pipe(
 )
 
 /** An option without a value is one to remove. */
-type DhcpOptionEdit = Omit<DhcpOption, 'value'> & { readonly value: string | null }
+export type DhcpOptionEdit = Omit<DhcpOption, 'value'> & { readonly value: string | null }
 
 /** These two are sent with no value to keep a port from getting routes. */
 const MAY_BE_BLANK = ['router', 'classless-static-route']
@@ -54,12 +68,6 @@ export const dhcpOptionEdits = v.pipe(
     'must have no line break in a name or a value',
   ),
 )
-
-/** An update names only the options that it changes. */
-export function withDhcpEdits(current: readonly DhcpOption[], edits: readonly DhcpOptionEdit[]): DhcpOption[] {
-  const byName = new Map([...current, ...edits].map((option) => [`${option.family} ${option.name}`, option]))
-  return [...byName.values()].filter((option): option is DhcpOption => option.value !== null)
-}
 
 const FIXED_IP_KEYS = ['ip_address', 'subnet_id', 'ip_address_substr'] as const
 

@@ -1,0 +1,37 @@
+import * as v from 'valibot'
+import type { Routes } from '../route.ts'
+import { agent, schedulingRoutes } from './agents.ts'
+import { string } from './fields.ts'
+import { availability } from './ip-availability.ts'
+import { network } from './networks.ts'
+import { port } from './ports.ts'
+import { quotaRoutes } from './quotas.ts'
+import { segmentRange } from './segment-ranges.ts'
+import { segment } from './segments.ts'
+import { prefixRoutes, subnetPool } from './subnet-pools.ts'
+import { subnet } from './subnets.ts'
+
+const links = v.array(v.object({ rel: string, href: string }))
+const extension = v.object({ name: string, alias: string, description: string, updated: string, links })
+
+export const discoveryRoutes = {
+  'GET /': {
+    summary: 'List the core resources',
+    open: true,
+    answer: v.object({ resources: v.array(v.object({ name: string, collection: string, links })) }),
+  },
+  'GET /extensions': { summary: 'List the extensions that work', answer: v.object({ extensions: v.array(extension) }) },
+  'GET /extensions/:id': { summary: 'Show an extension by its alias', answer: v.object({ extension }) },
+} satisfies Routes
+
+const resources = [network, segment, subnet, port, subnetPool, segmentRange, availability, agent]
+
+/** Every route below /network/v2.0, but for those that only say what Berth does not have. */
+export const neutronRoutes: Routes = Object.assign(
+  {},
+  ...resources.map(({ routes }) => routes),
+  prefixRoutes,
+  schedulingRoutes,
+  quotaRoutes,
+  discoveryRoutes,
+)
