@@ -6,6 +6,7 @@ export default $config({
     return { name: 'berth', home: 'aws', removal: production ? 'retain' : 'remove', protect: production }
   },
   async run() {
+    const { settings } = await import('./infra/settings.ts')
     // The API's bundle includes the built console.
     const { execFileSync } = await import('node:child_process')
     execFileSync(process.execPath, ['scripts/build-console.mjs'], { stdio: 'inherit' })
@@ -16,7 +17,8 @@ export default $config({
     const { alarmTopic } = await import('./infra/alarms.ts')
     return {
       url: api.url,
-      authUrl: $interpolate`${api.url}/identity/v3`,
+      authUrl: api.url.apply((url) => `${url.replace(/\/$/, '')}/identity/v3`),
+      ...(settings.domain && { domainTarget: api.nodes.domainName.domainNameConfiguration.targetDomainName }),
       table: table.name,
       bus: bus.arn,
       alarms: alarmTopic.arn,

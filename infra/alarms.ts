@@ -9,6 +9,8 @@ type Watch = Omit<aws.cloudwatch.MetricAlarmArgs, 'comparisonOperator' | 'evalua
 
 /** Rings when the metric is above its threshold in each of `minutes` minutes. */
 function alarm(name: string, minutes: number, watch: Watch): void {
+  // Under `sst dev` they would cost each month, and ring whenever the developer stops.
+  if ($dev) return
   new aws.cloudwatch.MetricAlarm(name, {
     comparisonOperator: 'GreaterThanThreshold',
     threshold: 0,
@@ -53,4 +55,22 @@ alarm('FailedTasks', 5, {
   alarmDescription: 'Background work has failed, or the sweeper is not running. See `berth tasks --state failed`.',
   metricName: 'FailedTasks',
   treatMissingData: 'breaching',
+})
+
+alarm('StuckTasks', 5, {
+  ...own,
+  alarmDescription: 'A task that never gives up keeps failing, as when Placement is out of reach. See `berth tasks`.',
+  metricName: 'StuckTasks',
+})
+
+alarm('OverdueTasks', 5, {
+  ...own,
+  alarmDescription: "Nobody takes a task, as when a host's agent is down. See `berth tasks` and `berth host list`.",
+  metricName: 'OverdueTasks',
+})
+
+alarm('FailedSweeps', 5, {
+  ...own,
+  alarmDescription: 'Periodic work has failed for five minutes running. The log of the sweeper has the cause.',
+  metricName: 'FailedSweeps',
 })

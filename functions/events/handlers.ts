@@ -2,6 +2,7 @@ import type { DynamoDBStreamEvent, Context as Invocation } from 'aws-lambda'
 import { createContext, type Runtime, SYSTEM } from '../../core/platform/context.ts'
 import { isDeadLetter } from '../../core/platform/events/deliveries.ts'
 import { hostTasks, ownTasks } from '../../core/platform/tasks/queue.ts'
+import { isStuck } from '../../core/platform/tasks/run.ts'
 import { runDue, runSweeps } from '../../core/platform/tasks/sweeper.ts'
 import { isDue } from '../../core/platform/tasks/task.ts'
 import { emitMetrics } from './metrics.ts'
@@ -59,6 +60,7 @@ export function createHandlers(runtime: Runtime, options: WorkerOptions): Handle
       emitMetrics(runtime, awsRequestId, {
         DeadLetters,
         FailedTasks: all.filter((task) => task.state === 'failed').length - DeadLetters,
+        StuckTasks: all.filter(isStuck).length,
         OverdueTasks: all.filter((task) => isDue(task, clock.now() - OVERDUE_MS)).length,
       })
       const [FailedSweeps] = await Promise.all([

@@ -6,6 +6,7 @@ const UNITS = {
   StreamLag: 'Milliseconds',
   DeadLetters: 'Count',
   FailedTasks: 'Count',
+  StuckTasks: 'Count',
   OverdueTasks: 'Count',
   FailedSweeps: 'Count',
 } as const

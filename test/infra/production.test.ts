@@ -95,13 +95,24 @@ test('events are read from the start of the stream and never dropped; tasks have
   expect(stack.all('Schedule').map(({ inputs }) => inputs.scheduleExpression)).toEqual(['rate(1 minute)'])
 })
 
-test('5xx, stream lag, dead letters and failed tasks each ring an alarm', () => {
+test('5xx, stream lag, dead letters and work that fails, never ends or never starts each ring an alarm', () => {
   const alarms = stack.all('MetricAlarm').map(({ inputs }) => inputs)
   expect(alarms.map(({ namespace, metricName }) => `${namespace} ${metricName}`).sort()).toEqual([
     'AWS/ApiGateway 5xx',
     'AWS/Lambda IteratorAge',
     `${METRIC_NAMESPACE} DeadLetters`,
+    `${METRIC_NAMESPACE} FailedSweeps`,
     `${METRIC_NAMESPACE} FailedTasks`,
+    `${METRIC_NAMESPACE} OverdueTasks`,
+    `${METRIC_NAMESPACE} StuckTasks`,
   ])
   for (const alarm of alarms) expect(alarm.alarmActions).toEqual([stack.all('Topic')[0].arn])
+})
+
+test('without settings it is public, at the address of the API, and sweeps for ever', () => {
+  expect(stack.outputs.authUrl).toBe('https://api.invalid/identity/v3')
+  expect(stack.all('DomainName')).toEqual([])
+  expect(stack.all('Function').filter(({ inputs }) => inputs.vpcConfig)).toEqual([])
+  expect(stack.all('Table')[0].inputs.warmThroughput).toBeUndefined()
+  expect(stack.all('Schedule')[0].inputs.endDate).toBeUndefined()
 })

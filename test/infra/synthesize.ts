@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os'
 import { join, parse } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
-import { build } from 'esbuild'
+import { bundleAsSst } from './bundle.ts'
 
 const root = fileURLToPath(new URL('../..', import.meta.url))
 const platform = join(root, '.sst/platform')
@@ -17,6 +17,13 @@ const OUTPUTS = {
   'aws:dynamodb/table:Table': (arn) => ({ streamArn: `${arn}/stream/1` }),
   'aws:apigatewayv2/api:Api': (arn) => ({ apiEndpoint: 'https://api.invalid', executionArn: `${arn}/execute` }),
   'aws:lambda/function:Function': (arn) => ({ invokeArn: `${arn}/invoke` }),
+  'aws:apigatewayv2/domainName:DomainName': (_arn, inputs) => ({
+    domainNameConfiguration: { ...inputs.domainNameConfiguration, targetDomainName: 'd-1.invalid', hostedZoneId: 'Z1' },
+  }),
+  'aws:acm/certificate:Certificate': () => ({
+    domainValidationOptions: [{ resourceRecordName: '_proof', resourceRecordType: 'CNAME', resourceRecordValue: 'v' }],
+  }),
+  'aws:acm/certificateValidation:CertificateValidation': (_arn, { certificateArn }) => ({ certificateArn }),
   'random:index/randomBytes:RandomBytes': () => ({ base64: Buffer.alloc(32).toString('base64') }),
 }
 
@@ -39,21 +46,19 @@ function unwrapped(value) {
 async function standInForSst(work: string, builds: object[]) {
   const methods = {
     'Provider.Aws.Bootstrap': () => ({ asset: 'assets', state: 'state', assetEcrUrl: 'ecr', assetEcrRegistryId: '1' }),
+    'Provider.Aws.Appsync': () => ({ http: 'http.invalid', realtime: 'realtime.invalid' }),
     'Runtime.AddTarget': () => ({}),
     async 'Runtime.Build'(request) {
-      const { dir, name, ext } = parse(request.handler)
+      const { ext } = parse(request.handler)
       const out = join(work, request.functionID)
-      const { metafile } = await build({
-        entryPoints: [join(root, dir, `${name}.ts`)],
-        outfile: join(out, 'bundle.mjs'),
-        bundle: true,
-        platform: 'node',
-        format: 'esm',
-        mainFields: ['module', 'main'],
-        metafile: true,
-      })
+      const metafile = await bundleAsSst(request, out)
       const [output] = Object.values(metafile.outputs)
-      builds.push({ ...request, exported: output.exports.includes(ext.slice(1)), inputs: Object.keys(output.inputs) })
+      builds.push({
+        ...request,
+        out,
+        exported: output.exports.includes(ext.slice(1)),
+        inputs: Object.keys(output.inputs),
+      })
       return { out, handler: `bundle${ext}`, errors: [], sourcemaps: [] }
     },
   }
@@ -66,24 +71,37 @@ async function standInForSst(work: string, builds: object[]) {
   return server
 }
 
+interface Options {
+  /** As under `sst dev`. */
+  dev?: boolean
+  /** What the stage's .env file would hold. */
+  settings?: Record<string, string>
+  /** What the account already has, by id. */
+  existing?: Record<string, object>
+  /** A folder in which to leave the bundles. */
+  keepIn?: string
+}
+
 /** Runs sst.config.ts on SST's real components, with Pulumi's mocks for AWS. Once for each test file. */
-export async function synthesize(stage: string) {
+export async function synthesize(stage: string, { dev = false, settings, existing = {}, keepIn }: Options = {}) {
   const fromPlatform = createRequire(join(platform, 'package.json'))
   const pulumi = fromPlatform('@pulumi/pulumi')
-  const work = mkdtempSync(join(tmpdir(), 'berth-infra-'))
+  const work = keepIn ?? mkdtempSync(join(tmpdir(), 'berth-infra-'))
   const resources = []
   const builds = []
   const sst = await standInForSst(work, builds)
+  for (const name of Object.keys(process.env)) if (name.startsWith('BERTH_AWS_')) delete process.env[name]
   Object.assign(process.env, {
+    ...settings,
     SST_SERVER: `http://127.0.0.1:${sst.address().port}`,
     SST_SECRET_TokenKey: 'the token key',
     SST_SECRET_AdminPassword: 'the admin password',
   })
   const mocks = {
-    newResource({ type, name, inputs }) {
+    newResource({ type, name, inputs, id }) {
       const arn = `arn:aws:${type.split(/[:/]/)[1]}:us-east-1:${ACCOUNT}:${name}`
       resources.push({ type, name, arn, inputs: unwrapped(inputs) })
-      return { id: `${name}-id`, state: { name, arn, ...inputs, ...OUTPUTS[type]?.(arn) } }
+      return { id: `${name}-id`, state: { name, arn, ...inputs, ...OUTPUTS[type]?.(arn, inputs), ...existing[id] } }
     },
     call: ({ token, inputs }) => LOOKUPS[token.split(':').at(-1)](inputs),
   }
@@ -94,22 +112,33 @@ export async function synthesize(stage: string) {
     const app = config.app({ stage })
     Object.assign(globalThis, {
       $app: { ...app, stage, providers: { aws: {} } },
-      $dev: false,
-      $cli: { command: 'deploy', paths: { root, work, platform, home: work }, state: { version: {} } },
+      $dev: dev,
+      $cli: { command: dev ? 'dev' : 'deploy', paths: { root, work, platform, home: work }, state: { version: {} } },
     })
     Object.assign(globalThis, await import(join(platform, 'src/shim/run.js')), {
       aws: fromPlatform('@pulumi/aws'),
       sst: await import(join(platform, 'src/components/index.ts')),
     })
     const { run } = await import(join(platform, 'src/auto/run.ts'))
-    await pulumi.runtime.runInPulumiStack(() => run(config.run))
+    const locked: string[] = []
+    let outputs: Record<string, string>
+    await pulumi.runtime.runInPulumiStack(() =>
+      run(async () => {
+        pulumi.runtime.registerStackTransformation(({ name, opts }) => void (opts.protect && locked.push(name)))
+        const printed = await config.run()
+        pulumi.output(printed).apply((values) => {
+          outputs = values
+        })
+        return printed
+      }),
+    )
     await fromPlatform('@pulumi/pulumi/runtime/settings').waitForRPCs()
     const all = (type: string) =>
       resources.filter((resource) => resource.type.endsWith(`:${type}`) && resource.type.startsWith('aws:'))
-    return { app, builds, all }
+    return { app, builds, all, outputs, locked }
   } finally {
     sst.closeAllConnections()
     sst.close()
-    rmSync(work, { recursive: true, force: true })
+    if (!keepIn) rmSync(work, { recursive: true, force: true })
   }
 }

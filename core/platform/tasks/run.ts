@@ -21,6 +21,11 @@ export function taskContext(ctx: Context, lease: Row<Task>): Context {
   return elevated({ ...ctx, caller: { userId, projectId, roles: [] }, requestId, fence: lease })
 }
 
+/** Whether a task is still being tried after more attempts than most get. One that never gives up shows only so. */
+export function isStuck(task: Task): boolean {
+  return task.state !== 'failed' && task.attempts > DEFAULT_ATTEMPTS
+}
+
 export function isSpent(type: Pick<TaskType, 'maxAttempts'>, task: Task): boolean {
   return task.attempts >= (type.maxAttempts ?? DEFAULT_ATTEMPTS)
 }

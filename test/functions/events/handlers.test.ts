@@ -68,3 +68,18 @@ test('the sweeper counts dead letters, failed tasks and tasks that nobody takes'
   await handlers.sweep({}, INVOCATION)
   expect(metrics()).toMatchObject([{ DeadLetters: 1, FailedTasks: 1, OverdueTasks: 1 }, { FailedSweeps: 0 }])
 })
+
+test('the sweeper counts a task that never gives up, once it has failed more often than others may', async () => {
+  const world = await createWorld()
+  const run = vi.fn().mockRejectedValue(new Error('Placement is down'))
+  const type = { type: 'test.endless', maxAttempts: Number.POSITIVE_INFINITY, run }
+  await transact(world.admin, (tx) => enqueue(tx, type, { subject: 's', input: 1 }))
+  const { sweep } = createHandlers(world.runtime, { domains: [{ tasks: [type] }] })
+  for (let n = 0; n < 12; n++) {
+    if (n === 10) run.mockResolvedValue(undefined)
+    await sweep({}, INVOCATION)
+    world.advance(300_000)
+  }
+  const counts = world.logged.flatMap(({ fields }) => fields.StuckTasks ?? [])
+  expect(counts).toEqual([0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0])
+})
