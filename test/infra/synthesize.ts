@@ -94,7 +94,7 @@ export async function synthesize(stage: string, { dev = false, settings, existin
   Object.assign(process.env, {
     ...settings,
     SST_SERVER: `http://127.0.0.1:${sst.address().port}`,
-    SST_SECRET_TokenKey: 'the token key',
+    SST_SECRET_TokenKey: 'the token key, which must be this long',
     SST_SECRET_AdminPassword: 'the admin password',
   })
   const mocks = {
