@@ -17,7 +17,7 @@ import { examples, printableLines } from './output.ts'
 
 const AREAS = [serve, identity, hosts, events, tasks, config, shares, services, agent, inventory, admin]
 
-/** Documented in docs/cli.md. */
+/** Documented in docs/reference/cli.md. */
 const EXIT = { failed: 1, usage: 2, unreachable: 3, denied: 4 }
 
 export function createProgram(): Command {

@@ -18,7 +18,7 @@ const own = new sst.aws.Dynamo('Table', {
   },
 })
 
-/** The one table that Berth uses. It has no secondary index; docs/storage.md has its keys. */
+/** The one table that Berth uses. It has no secondary index; docs/internals/keys.md has its keys. */
 export const table = settings.recoveredTable ? sst.aws.Dynamo.get('Recovered', settings.recoveredTable) : own
 
 /** Every function takes the name from here, so none is moved to a table that is not ready. */

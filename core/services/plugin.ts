@@ -4,7 +4,7 @@ import type { Fields, Values, VpnEndpoint } from './model.ts'
 
 export type { Field, Fields, FieldTypes, Values } from './model.ts'
 
-/** A kind of compute networking. This is the default export of a plug-in module; see docs/plugins.md. */
+/** A kind of compute networking: the default export of a plug-in module. See docs/how-to/network-service-plugin.md. */
 export interface NetworkService {
   readonly plugin: 'network-service'
   /** Lower-case letters, digits and `_`. It is stored, and is part of the API's path. */

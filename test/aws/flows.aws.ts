@@ -83,7 +83,9 @@ async function wantDhcpServers(count: number) {
 const logged = () => output.filter((line) => line.startsWith('{')).map((line) => JSON.parse(line))
 
 beforeAll(async () => {
-  expect((await run(tool('node'), ['--version'])).stdout, 'See docs/deploying.md for Node 24.').toMatch(/^v24\./)
+  expect((await run(tool('node'), ['--version'])).stdout, 'See docs/internals/testing.md for Node 24.').toMatch(
+    /^v24\./,
+  )
   moto = await startMoto()
   const settings = {
     BERTH_AWS_DOMAIN: 'cloud.example.com/berth',

@@ -48,8 +48,10 @@ export async function startMoto() {
     timeout: LONGEST_LIFE_MS,
   })
   const url = await new Promise<string>((resolve, reject) => {
-    child.on('error', (cause) => reject(new Error('Python is missing. See docs/deploying.md.', { cause })))
-    child.on('exit', (code) => reject(new Error(`moto ended with ${code}. Is it installed? See docs/deploying.md.`)))
+    child.on('error', (cause) => reject(new Error('Python is missing. See docs/internals/testing.md.', { cause })))
+    child.on('exit', (code) =>
+      reject(new Error(`moto ended with ${code}. Is it installed? See docs/internals/testing.md.`)),
+    )
     createInterface(child.stderr).on('line', (line) => {
       const [, announced] = /Running on (http:\/\/127\.0\.0\.1:\d+)/.exec(line) ?? []
       if (announced) resolve(announced)

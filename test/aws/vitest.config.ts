@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config'
 
-// Kept out of the other projects: it needs moto and Node 24, as docs/deploying.md says.
+// Kept out of the other projects: it needs moto and Node 24, as docs/internals/testing.md says.
 export default defineConfig({
   test: {
     include: ['test/aws/*.aws.ts'],

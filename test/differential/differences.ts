@@ -22,7 +22,7 @@ const asText = (body: unknown) =>
     .map(([name, value]) => `${name}=${value}`)
     .join()
 
-/** Where Berth differs on purpose. Each key is a phrase of docs/compatibility.md, which gives the reason. */
+/** Where Berth differs on purpose. Each key is a phrase of docs/reference/neutron.md, which gives the reason. */
 export const DIFFERENCES: Record<string, Match> = {
   'A port with a host on a network without segments': (_step, neutron, berth) =>
     JSON.stringify(neutron) === JSON.stringify(berth).replaceAll('"binding_failed"', '"unbound"'),

@@ -19,7 +19,7 @@ afterAll(async () => {
 })
 
 test('each known difference is documented', () => {
-  const page = readFileSync(new URL('../../docs/compatibility.md', import.meta.url), 'utf8')
+  const page = readFileSync(new URL('../../docs/reference/neutron.md', import.meta.url), 'utf8')
   for (const phrase of Object.keys(DIFFERENCES)) expect(page).toContain(phrase)
 })
 

@@ -11,7 +11,7 @@ import { FORMAT } from '../../../core/platform/store/item.ts'
 import { type Dumped, DumpedSchema } from '../../../core/platform/store/model.ts'
 
 // A backup file is gzip over lines of JSON: a header, a line for each row, and a trailer with the SHA-256 digest of all
-// the lines before it. See docs/storage.md.
+// the lines before it. See docs/internals/storage.md.
 
 /** Of the file's own layout. The rows in it have the table's format. */
 const VERSION = 1

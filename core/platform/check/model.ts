@@ -1,6 +1,6 @@
 import type { Key, Row } from '../store/item.ts'
 
-/** The kinds of fault. docs/operating.md says what each means to an operator. */
+/** The kinds of fault. docs/how-to/operate.md says what each means to an operator. */
 export const FINDING_CODES = [
   'unreadable',
   'duplicate',

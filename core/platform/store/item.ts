@@ -4,7 +4,7 @@ import type { Actor } from '../context.ts'
 import { refusal } from '../errors.ts'
 import { upgraded } from './upgrades.ts'
 
-/** The version of the stored format that this release writes. See docs/storage.md. */
+/** The version of the stored format that this release writes. See docs/internals/storage.md. */
 export const FORMAT = 1
 
 export interface Key {

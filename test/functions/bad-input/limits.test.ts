@@ -69,7 +69,7 @@ function metadataOf(bytes: number) {
   return { ...most, last: 'v'.repeat(bytes - JSON.stringify({ ...most, last: '' }).length) }
 }
 
-/** The limits of docs/limits.md, each with a request of a given size. */
+/** The limits of docs/reference/limits.md, each with a request of a given size. */
 const LIMITS = [
   ['bytes in a body', 4 * 2 ** 20, (n) => neutron('POST /networks', '{"network": {}}'.padEnd(n)), /4 MiB/],
   ['levels of JSON', 32, (n) => port({ 'binding:profile': nested(n - 2) })],

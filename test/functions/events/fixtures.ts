@@ -89,8 +89,8 @@ export async function standInBus() {
   return Object.assign(bus, { url, consumer: eventBridge(client, 'berth-bus'), events })
 }
 
-/** The example in docs/events.md that begins so. */
+/** The example in docs/how-to/react-to-events.md that begins so. */
 export function documented(beginning: string) {
-  const page = readFileSync(new URL('../../../docs/events.md', import.meta.url), 'utf8')
+  const page = readFileSync(new URL('../../../docs/how-to/react-to-events.md', import.meta.url), 'utf8')
   return page.split(/^```\w*\n/m).find((block) => block.startsWith(beginning))
 }
