@@ -34,7 +34,8 @@ export type Work = Promise<'more' | undefined> | Promise<void>
 /**
  * One kind of work. Berth does a task that has no host with `run`. One that has a host goes to that host's agent with
  * `payload`, and comes back to `complete`. Each may be called again from the start at any point, so every step must be
- * repeatable. Each is fenced by the lease, and uses up an attempt by throwing.
+ * repeatable. Each uses up an attempt by throwing. Its transactions check the lease, but for the few that
+ * docs/internals/background.md lists.
  */
 export interface TaskType<Input = unknown> {
   /** Stored, so never renamed: `subnet.retire`. */
