@@ -3,11 +3,11 @@ import { drop, put } from '../platform/check/finding.ts'
 import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/events/consumer.ts'
 import { derivedId } from '../platform/store/resource.ts'
-import { floatingIps, instances, type Tally, tallies, vnics } from './model.ts'
+import { floatingIps, instances, type VnicCount, vnicCounts, vnics } from './model.ts'
 
 /**
- * Instances, VNICs and floating addresses name each other truly, and VNICs are tallied. That one names a port or a
- * network which is gone is no fault: see core/services/model.ts.
+ * Checks the references between instances, VNICs and floating addresses, and each project's VNIC count. A reference to
+ * a deleted port or network is no fault: see model.ts.
  */
 export function checkServices(scan: Scan): void {
   for (const vnic of scan.all(vnics)) {
@@ -18,32 +18,32 @@ export function checkServices(scan: Scan): void {
     for (const { id } of instance.data.vnics) requireTarget(scan, instance, vnics, id)
   }
   for (const floating of scan.all(floatingIps)) requireTarget(scan, floating, vnics, floating.data.target?.vnicId)
-  checkTallies(scan)
+  checkVnicCounts(scan)
 }
 
-function checkTallies(scan: Scan): void {
+function checkVnicCounts(scan: Scan): void {
   const vnicsOf = groupBy(scan.all(vnics), ({ data }) => data.projectId)
-  const tallyOf = new Map(scan.all(tallies).map(({ data }) => [data.projectId, data]))
-  for (const projectId of new Set([...vnicsOf.keys(), ...tallyOf.keys()])) {
-    const [owned, tally] = [vnicsOf.get(projectId) ?? [], tallyOf.get(projectId)]
-    if (owned.length === tally?.vnics) continue
-    const id = tally?.id ?? derivedId('project_service', projectId)
-    const key = tallies.key(id)
-    const message = `Project ${projectId} has ${owned.length} VNIC(s), but ${tally?.vnics ?? 0} are tallied.`
+  const counters = new Map(scan.all(vnicCounts).map(({ data }) => [data.projectId, data]))
+  for (const projectId of new Set([...vnicsOf.keys(), ...counters.keys()])) {
+    const [owned, counter] = [vnicsOf.get(projectId) ?? [], counters.get(projectId)]
+    if (owned.length === counter?.vnics) continue
+    const id = counter?.id ?? derivedId('project_service', projectId)
+    const key = vnicCounts.key(id)
+    const message = `Project ${projectId} has ${owned.length} VNIC(s), but ${counter?.vnics ?? 0} are tallied.`
     const [first] = owned
     if (!first) {
       scan.report('count', key, message, [key], [drop(key)])
       continue
     }
     const { service, createdAt } = first.data
-    const right: Tally = {
+    const right: VnicCount = {
       id,
       revision: 1,
       createdAt,
       updatedAt: createdAt,
       projectId,
       service,
-      ...tally,
+      ...counter,
       vnics: owned.length,
     }
     scan.report('count', key, message, [key, first], [put(key, right)])

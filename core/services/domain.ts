@@ -12,7 +12,7 @@ export const servicesDomain: Domain = {
   collections: [
     model.serviceLists,
     model.associations,
-    model.tallies,
+    model.vnicCounts,
     model.serviceNetworks,
     model.serviceRecords,
     model.vnics,

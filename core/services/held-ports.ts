@@ -1,7 +1,7 @@
 import type { PortHolderType } from '../network/ports/held.ts'
 import { FLOATING_OWNER } from './floating/floating.ts'
-import { linked } from './linked.ts'
 import { floatingIps, vnics } from './model.ts'
+import { getReferenced } from './references.ts'
 import { VNIC_OWNER } from './vnics/plugging.ts'
 
 export const vnicPorts: PortHolderType = {
@@ -15,7 +15,7 @@ export const vnicPorts: PortHolderType = {
 export const floatingPorts: PortHolderType = {
   deviceOwner: FLOATING_OWNER,
   async find(ctx, { id }) {
-    if (!(await linked(ctx, floatingIps, id))) return undefined
+    if (!(await getReferenced(ctx, floatingIps, id))) return undefined
     const remedy = 'Release the floating address, and the port goes with it.'
     return { name: `floating address ${id}`, remedy, needs: ({ address }) => !address.includes(':') }
   },

@@ -21,7 +21,7 @@ export interface ServiceNetwork extends Resource {
   readonly vlan: number | null
   readonly gatewayHost: string | null
   readonly vpn: (VpnEndpoint & { readonly privateAddress: string }) | null
-  /** A DHCP server that stands in for Berth's own. */
+  /** A DHCP server that is used instead of Berth's own. */
   readonly dhcpServer: string | null
   readonly firewall: boolean
   /** Its blocks, VLAN id and VPN endpoint are reserved, but the network itself is still being made. */
@@ -62,8 +62,8 @@ export interface Association extends Resource {
   readonly service: string
 }
 
-/** Exists while a project has VNICs, and holds the project to their service. */
-export interface Tally extends Resource {
+/** Counts a project's VNICs. It exists while there are any, and keeps the project from changing its service. */
+export interface VnicCount extends Resource {
   readonly projectId: string
   readonly service: string
   readonly vnics: number
@@ -135,11 +135,11 @@ export const associations = new Collection<Association, 'service'>({
   indexes: { service: { of: (association) => association.service } },
 })
 
-export const tallies = new Collection<Tally, 'service'>({
+export const vnicCounts = new Collection<VnicCount, 'service'>({
   kind: 'vnic_tally',
   shards: 16,
   internal: true,
-  indexes: { service: { of: (tally) => tally.service } },
+  indexes: { service: { of: (counter) => counter.service } },
 })
 
 export const serviceLists = new Collection<ServiceList>({ kind: 'service_list' })

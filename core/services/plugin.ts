@@ -38,7 +38,7 @@ export interface ServiceRoute<F extends Fields = Fields> {
   readonly role: 'reader' | 'member' | 'admin'
   /** The body is one object, named `name`, with these fields and no others. */
   readonly body?: { readonly name: string; readonly fields: F }
-  /** Answers an object whose first key names it, such as `{ wire: … }`, or nothing for 204. */
+  /** Returns an object whose first key names it, such as `{ wire: … }`, or nothing for 204. */
   handle(kit: Kit, request: ServiceRequest<F>): Promise<object | undefined> | Promise<void>
 }
 
@@ -85,7 +85,7 @@ export interface KitRecord<T> {
 export interface Kit {
   readonly service: NetworkService
   readonly projectId: string
-  /** For the built-in services. What can be done with it is no promise to an outside module. */
+  /** For the built-in services only. It is not a stable interface for other modules. */
   readonly context: Context
   readonly networks: {
     /** Honours the request's idempotency key. */

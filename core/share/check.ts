@@ -5,7 +5,7 @@ import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/events/consumer.ts'
 import { type Key, keyId, keyPart } from '../platform/store/item.ts'
 import { usageId } from './backends/backends.ts'
-import { backsEnd, endsOf, serviceNetworks } from './backends/helpers/service-network.ts'
+import { forwarderPortsOf, isForwarderPort, serviceNetworks } from './backends/helpers/service-network.ts'
 import { isRetired } from './members.ts'
 import {
   accessRules,
@@ -16,18 +16,18 @@ import {
   shares,
   snapshots,
 } from './model.ts'
-import { backsAllocation } from './servers/held-ports.ts'
+import { isAllocatedPort } from './servers/held-ports.ts'
 import { shareTypes } from './types/types.ts'
 
 const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', 'rules', 'queuedRules', 'failedRules']
 
-/** What shares, servers and rules depend on exists, and counts them. */
+/** Checks that everything shares, servers and rules refer to exists, and that the stored counts are right. */
 export function checkShares(scan: Scan): void {
   checkReferences(scan)
   checkPorts(scan)
   checkUsage(scan)
   checkTypes(scan)
-  checkRosters(scan)
+  checkServerLists(scan)
 }
 
 function checkReferences(scan: Scan): void {
@@ -57,20 +57,20 @@ function checkPorts(scan: Scan): void {
   }
   for (const server of scan.all(shareServers)) {
     const { id, allocations } = server.data
-    for (const { portId, address } of allocations.filter((each) => !backsAllocation(portOf(each.portId), id, each))) {
+    for (const { portId, address } of allocations.filter((each) => !isAllocatedPort(portOf(each.portId), id, each))) {
       report(server, portId, `Share server ${id} no longer holds ${address} in port ${portId}.`, id)
     }
   }
   for (const service of scan.all(serviceNetworks).filter(({ data }) => !data.closing)) {
-    // A server gets its addresses only once the forwarder is whole.
+    // A server gets its addresses only after the forwarder has both ports, so only then is a missing port a fault.
     const user = service.data.users
       .map((each) => each.split('/'))
       .find(([serverId = '', subnetId]) => {
         const server = scan.get<ShareServer>(shareServers.key(serverId))?.data
         return server?.allocations.some(({ shareSubnetId }) => shareSubnetId === subnetId)
       })?.[0]
-    for (const { portId, subnetId } of endsOf(service.data)) {
-      if (!user || backsEnd(portOf(portId), service.data, subnetId)) continue
+    for (const { portId, subnetId } of forwarderPortsOf(service.data)) {
+      if (!user || isForwarderPort(portOf(portId), service.data, subnetId)) continue
       report(service, portId, `The forwarder of share server ${user} no longer holds port ${portId}.`, user)
     }
   }
@@ -115,14 +115,14 @@ function checkTypes(scan: Scan): void {
   }
 }
 
-function checkRosters(scan: Scan): void {
-  const rosters = new Map<string, { key: Key; ids: string[] }>()
-  for (const key of scan.family('share_roster')) rosters.set(keyId(key), { key, ids: [] })
+function checkServerLists(scan: Scan): void {
+  const lists = new Map<string, { key: Key; ids: string[] }>()
+  for (const key of scan.family('share_roster')) lists.set(keyId(key), { key, ids: [] })
   for (const { data } of scan.all(shareServers).filter((server) => !isRetired(server.data))) {
     const key = { pk: `share_roster#${data.shareNetworkId}`, sk: keyPart(data.projectId) }
-    rosters.set(keyId(key), { key, ids: [...(rosters.get(keyId(key))?.ids ?? []), data.id] })
+    lists.set(keyId(key), { key, ids: [...(lists.get(keyId(key))?.ids ?? []), data.id] })
   }
-  for (const { key, ids } of rosters.values()) {
+  for (const { key, ids } of lists.values()) {
     if (scan.get<string[]>(key)?.data.toSorted().join() === ids.toSorted().join()) continue
     const message = "This list of a project's share servers is not of those that it has."
     scan.report('index', key, message, [key], [ids.length > 0 ? put(key, ids) : drop(key)])

@@ -32,7 +32,7 @@ export const shareError = defineErrors({
   access_exists: 'invalid',
 })
 
-export function requireSteady({ id, status, change }: ShareNetwork): void {
+export function requireActive({ id, status, change }: ShareNetwork): void {
   if (status === 'active' && !change) return
   const state = change ? 'network_change. Wait until it is active' : `${status}. An admin can reset its status`
   throw shareError('share_network_not_active', `Share network ${id} is in ${state}.`)

@@ -4,7 +4,10 @@ import type { Row } from '../platform/store/item.ts'
 import type { Resource } from '../platform/store/resource.ts'
 import { transactGetRows } from '../platform/store/transactional-read.ts'
 
-/** Resources that jobs go by, and that no bulk request stages. Within a task they are always read settled. */
+/**
+ * A collection that jobs act on. Inside a task its reads are transactional, so a job never sees a half-applied write
+ * and concludes that there is nothing to do. These reads ignore staging, so it is not for resources created in bulk.
+ */
 export class JobCollection<T extends Resource, I extends string> extends Collection<T, I> {
   override async get(ctx: Context, id: string): Promise<Row<T> | undefined> {
     return ctx.fence ? (await this.getMany(ctx, [id]))[0] : super.get(ctx, id)

@@ -15,7 +15,7 @@ export interface Scope {
   readonly name?: string
 }
 
-/** Index values that a list asks for, from the most telling to the least. */
+/** The filters of a list that an index can serve, the most selective first. */
 export type Narrowing<I> = readonly (readonly [index: I, value: string | undefined])[]
 
 const BATCH = 100
@@ -53,7 +53,7 @@ export function narrowed<T extends Resource, I extends string>(
 }
 
 /** Each resource as `view` shows it with its counts, which are read in batches. */
-export async function* viewed<T extends Named, View>(
+export async function* viewsWithUsage<T extends Named, View>(
   ctx: Context,
   items: AsyncIterable<T>,
   view: (item: T, usage: Usage) => View,

@@ -11,8 +11,8 @@ import type { Contents } from './model.ts'
 import { type AccessRule, accessRules, type Share, type ShareServer, shareServers, shares, snapshots } from './model.ts'
 import { holdUsage } from './usage.ts'
 
-// A listing can miss a transaction that is half applied, or one that commits just after it. Those here that take a
-// transaction are compared with the parent's count, and hold that count until it commits.
+// A listing can miss a transaction that is half applied, or one that commits just after it. So the `hold` functions
+// compare the listing with the parent's count, and make the caller's transaction conditional on that count.
 
 /** From the moment its deletion is accepted, a server no longer counts as its share network's. */
 export function isRetired({ pending, failure }: ShareServer): boolean {
@@ -25,23 +25,27 @@ export async function holdServersOf(tx: Transaction, shareNetworkId: string): Pr
   const rows = (await collect(shareServers.by(tx.ctx, 'network', shareNetworkId))).filter(
     ({ data }) => !isRetired(data),
   )
-  // Or one that is being retired could make up the count for a new one that is not listed yet.
+  // Otherwise a server that is being retired could be counted in place of a new one that is not listed yet.
   await confirmRows(tx.ctx, rows)
-  return exactly(servers, rows, `the servers of share network ${shareNetworkId}`)
+  return requireCount(servers, rows, `the servers of share network ${shareNetworkId}`)
 }
 
 export async function holdSharesOn(tx: Transaction, serverId: string): Promise<Row<Share>[]> {
   const usage = await holdUsage(tx, serverId)
-  return exactly(usage.shares, await collect(shares.by(tx.ctx, 'server', serverId)), `the shares on server ${serverId}`)
+  return requireCount(
+    usage.shares,
+    await collect(shares.by(tx.ctx, 'server', serverId)),
+    `the shares on server ${serverId}`,
+  )
 }
 
 export async function holdRulesOf(tx: Transaction, shareId: string): Promise<AccessRule[]> {
   const { rules } = await holdUsage(tx, shareId)
-  return exactly(rules, await rulesOf(tx.ctx, shareId), `the access rules of share ${shareId}`)
+  return requireCount(rules, await rulesOf(tx.ctx, shareId), `the access rules of share ${shareId}`)
 }
 
-/** Makes the plan again unless a listing has as many rows as were counted. */
-export function exactly<Rows extends readonly unknown[]>(count: number, rows: Rows, what: string): Rows {
+/** Retries the transaction unless a listing has as many rows as were counted. */
+export function requireCount<Rows extends readonly unknown[]>(count: number, rows: Rows, what: string): Rows {
   if (rows.length !== count) throw new Retry(`${what} are counted as ${count}, but ${rows.length} are listed`)
   return rows
 }
@@ -80,24 +84,24 @@ export async function changeEach<T extends Resource, I extends string>(
 }
 
 /** The ids of one project's servers on one share network. Making or retiring one writes it, so two cannot race. */
-export interface Roster {
+export interface ServerList {
   readonly ids: readonly string[]
   save(ids: readonly string[]): void
 }
 
-export function rosterOf(tx: Transaction, shareNetworkId: string, projectId: string): Promise<Roster> {
+export function serverListOf(tx: Transaction, shareNetworkId: string, projectId: string): Promise<ServerList> {
   const key: Key = { pk: `share_roster#${shareNetworkId}`, sk: keyPart(projectId) }
-  return tx.once(`roster ${shareNetworkId} ${projectId}`, async () => {
+  return tx.once(`serverList ${shareNetworkId} ${projectId}`, async () => {
     const row = await getRow<readonly string[]>(tx.ctx, key)
-    const roster = {
+    const serverList = {
       ids: row?.data ?? [],
       save(ids: readonly string[]): void {
-        roster.ids = ids
+        serverList.ids = ids
         if (ids.length > 0) tx.save(key, row, ids)
         else if (row) tx.remove(row)
         else tx.assert(key, undefined)
       },
     }
-    return roster
+    return serverList
   })
 }

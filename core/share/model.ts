@@ -28,8 +28,8 @@ export interface Link {
   readonly segmentationId: number | null
 }
 
-/** What a share subnet shows of its link. Its creator may note anything here, so nothing is decided by it. */
-export interface SubnetNotes {
+/** The link details that a share subnet displays. Its creator can set them to anything, so no decision uses them. */
+export interface DisplayedLink {
   readonly family: number | null
   readonly cidr: string | null
   readonly gateway: string | null
@@ -46,12 +46,12 @@ export interface ShareSubnet {
   readonly neutronNetId: string | null
   readonly neutronSubnetId: string | null
   /** Filled in when a server first has addresses for it. */
-  readonly link: SubnetNotes
+  readonly link: DisplayedLink
   readonly createdAt: number
   readonly updatedAt: number
 }
 
-/** The adding of a subnet to a group that has servers. */
+/** A subnet that is being added to a group that has servers. */
 export interface NetworkChange {
   readonly subnetId: string
   /** The servers that have yet to finish. */
@@ -109,14 +109,14 @@ export interface ShareServer extends Resource {
   /** The zone of its group of subnets. */
   readonly zone: string | null
   readonly shareSubnetIds: readonly string[]
-  /** Those of them that its driver has yet to take on. */
+  /** The subnets among `shareSubnetIds` that its driver has not configured yet. */
   readonly newSubnetIds: readonly string[]
   /** Cancelled subnets for which its helper has yet to release what it made. */
   readonly abandonedSubnetIds?: readonly string[]
   readonly status: (typeof SERVER_STATUSES)[number]
-  /** The work under way. Tasks go by this and not by the status, which an admin may reset. */
+  /** The work under way. Jobs read this and not the status, which an admin may reset. */
   readonly pending: 'setup' | 'update' | 'delete' | null
-  /** Names the latest update or retry. Its job carries the same name. */
+  /** Identifies the latest update or retry. The job that does it has the same `workId`. */
   readonly workId?: string
   /** The work that last failed, and why. */
   readonly failure: { readonly during: 'setup' | 'update' | 'delete'; readonly reason: string } | null
@@ -141,7 +141,7 @@ export interface ExportLocation {
 export const SHARE_STATUSES = ['creating', 'available', 'error', 'deleting', 'error_deleting'] as const
 export type ShareStatus = (typeof SHARE_STATUSES)[number]
 
-/** There are no replicas, so a share has one instance, and is that instance under a second id. */
+/** There are no replicas, so a share has exactly one instance: the same record, under `instanceId`. */
 export interface Share extends Named {
   readonly instanceId: string
   readonly userId: string
@@ -195,8 +195,8 @@ export interface AccessRule extends Resource {
   readonly metadata: Metadata
 }
 
-/** A job may run again after its work has ended, and must not take the server's next work of that kind for its own. */
-export function awaits(
+/** Whether this job's work is still pending. `workId` keeps a repeated job from picking up later work of the same kind. */
+export function isPending(
   server: ShareServer | undefined,
   work: 'setup' | 'update',
   workId: string | undefined,
@@ -205,7 +205,7 @@ export function awaits(
 }
 
 /** The `host` of `host@backend#pool`. */
-export function machineOf(pool: string | null | undefined): string | undefined {
+export function hostOf(pool: string | null | undefined): string | undefined {
   return pool?.split(/[@#]/)[0]
 }
 
@@ -239,7 +239,7 @@ export const shares = new JobCollection<
     project: { of: (share) => share.projectId },
     name: { of: (share) => share.name },
     network: { of: (share) => share.shareNetworkId },
-    host: { of: (share) => machineOf(share.host) },
+    host: { of: (share) => hostOf(share.host) },
     shared: { of: (share) => (share.shared ? 'true' : null) },
     server: { of: (share) => share.serverId },
     instance: { of: (share) => share.instanceId },

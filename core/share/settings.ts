@@ -4,8 +4,8 @@ import { booleanSetting, defineSettings, integerSetting, listSetting } from '../
 export const hostSetting = v.pipe(v.string(), v.regex(/^[^@#\s]+$/, 'must be a host name'))
 
 /**
- * What [DEFAULT] says of shares. It is loose because, as in manila.conf, the section may also hold a network helper's
- * options; backend-config.ts refuses the keys that nothing reads.
+ * The share settings in [DEFAULT]. Unknown keys pass here because, as in manila.conf, the section may also hold a
+ * network helper's options; backends/config.ts refuses the keys that nothing reads.
  */
 export const defaultSection = v.object({
   enabled_backends: v.optional(listSetting),

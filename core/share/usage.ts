@@ -5,8 +5,8 @@ import type { Transaction } from '../platform/store/transaction.ts'
 import { transactGetRows } from '../platform/store/transactional-read.ts'
 
 /**
- * What depends on a share network, server, share or back end. Each child's transaction counts here and
- * asserts its parent's row, so a parent that holds these counts cannot be deleted under a new child.
+ * Counts of what depends on a share network, server, share or back end. Creating a child updates the counts and is
+ * conditional on the parent's row. Deleting a parent is conditional on the counts, so the two cannot both succeed.
  */
 export interface Usage {
   readonly shares: number
@@ -42,14 +42,14 @@ function usageIn(row: Row | undefined): Usage {
   return { ...UNUSED, ...row?.counts }
 }
 
-/** Pairs each of `items` with its usage. `settled` is for a plan that goes by the counts and does not hold them. */
+/** Pairs each item with its usage. Use `transactional` to decide on counts without a condition on them. */
 export async function withUsage<T extends { readonly id: string }>(
   ctx: Context,
   items: readonly T[],
-  { settled = false } = {},
+  { transactional = false } = {},
 ): Promise<[T, Usage][]> {
   const keys = items.map(({ id }) => usageKey(id))
-  const rows = await (settled ? transactGetRows : getRows)(ctx, keys)
+  const rows = await (transactional ? transactGetRows : getRows)(ctx, keys)
   return items.map((item, index) => [item, usageIn(rows[index])])
 }
 
@@ -57,7 +57,7 @@ export async function readUsage(ctx: Context, id: string): Promise<Usage> {
   return usageIn(await getRow(ctx, usageKey(id)))
 }
 
-export async function settledUsage(ctx: Context, id: string): Promise<Usage> {
+export async function transactGetUsage(ctx: Context, id: string): Promise<Usage> {
   return usageIn((await transactGetRows(ctx, [usageKey(id)]))[0])
 }
 

@@ -13,12 +13,12 @@ import { installedService } from '../plugins/registry.ts'
 import { serviceSettings } from '../settings.ts'
 import { type PluggedVnic, planMove, planPlug, planSave, portOf, requireOffHost } from '../vnics/plugging.ts'
 
-// What compute asks of a network service. The calls that take several VNICs check them all and then do one at a time;
-// each can be repeated, which is the way on from one that stopped halfway.
+// What compute asks of a network service. Calls that take several VNICs check them all, and then handle one at a time.
+// They are idempotent, so one that stopped halfway can simply be repeated.
 
 /**
- * A VNIC that the caller may do compute's work for: its project and admins, and a host's agent if the VNIC is on that host
- * or belongs to an instance that is on none yet.
+ * A VNIC on which the caller may make these calls. That is its project, an admin, the agent of the VNIC's host, or any
+ * agent if the VNIC belongs to an instance and is on no host yet.
  */
 export async function reachableVnic(ctx: Context, id: string): Promise<Row<Vnic>> {
   const row = await vnics.get(ctx, id)

@@ -45,7 +45,9 @@ const STAGES = ['vnic', 'gateway'] as const
 const PER_READ = 500
 const GATEWAYS_PER_READ = 100
 
-/** What a host should have, from beyond a cursor. It is derived on reading, and costs what it returns. */
+/**
+ * The plumbing that a host should have, starting after a cursor. It is derived on each read, and costs what it returns.
+ */
 export async function* plumbingParts(ctx: Context, name: string, after?: string): AsyncGenerator<PlumbingPart> {
   requireHostAccess(ctx, name, `Reading the plumbing of ${name}`)
   const { stage, id, member } = positionOf(STAGES, after)
@@ -78,13 +80,13 @@ function plumbed(host: Host, network: ServedNetwork, segment: Segment): PlumbedS
 }
 
 async function vnicParts(ctx: Context, host: Host, rows: readonly Row<Vnic>[]): Promise<PlumbingPart[]> {
-  const guests = await withPorts(
+  const plugged = await withPorts(
     ctx,
     rows.map((row) => row.data),
   )
-  const ids = new Set(guests.flatMap(({ port }) => port?.networkId ?? []))
+  const ids = new Set(plugged.flatMap(({ port }) => port?.networkId ?? []))
   const networks = await withTopologies(ctx, await serviceNetworks.getMany(ctx, [...ids]))
-  return guests.map(({ vnic, port }) => {
+  return plugged.map(({ vnic, port }) => {
     const cursor = cursorAt('vnic', vnic.id)
     const network = networks.find(({ served }) => served.id === port?.networkId)
     const segment = network && segmentAt(host, network, port)
@@ -98,8 +100,8 @@ async function vnicParts(ctx: Context, host: Host, rows: readonly Row<Vnic>[]): 
 }
 
 /**
- * A gateway and then its floating addresses, or with `rest` only the addresses that a reader has yet to get. A project can
- * edit its own network through Neutron's API, so nothing outside the routed blocks reaches a host.
+ * A gateway and then its floating addresses; with `rest`, only the addresses after that position. A project can edit
+ * its own network through Neutron's API, so anything outside the routed blocks is left out.
  */
 async function* gatewayParts(
   ctx: Context,

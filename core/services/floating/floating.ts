@@ -9,10 +9,10 @@ import { newResource } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
-import { linked } from '../linked.ts'
 import { listOwned } from '../listing.ts'
 import { type FloatingIp, floatingIps, vnics } from '../model.ts'
 import { findService } from '../plugins/registry.ts'
+import { getReferenced } from '../references.ts'
 import { portOf } from '../vnics/plugging.ts'
 import { createOnBehalf } from '../vnics/vnics.ts'
 import { listFloatingPools } from './pools.ts'
@@ -108,7 +108,7 @@ export async function pointFloatingIp(ctx: Context, id: string, vnicId: string |
   return transact(elevated(ctx), async (tx) => {
     const row = await ownFloatingIp(ctx, id)
     if ((row.data.target?.vnicId ?? null) === vnicId) return readView(ctx, row.data)
-    const port = await linked(ctx, ports, id)
+    const port = await getReferenced(ctx, ports, id)
     if (!port) throw notFound('floating_ip', id)
     await planLeave(tx, row.data)
     const { target = null, inner } = vnicId === null ? {} : await planTarget(tx, row.data, vnicId)
@@ -131,7 +131,7 @@ async function planTarget(
   if (!port || !ipv4Of(port)) {
     throw serviceError('vnic_unplugged', `VNIC ${vnicId} has no IPv4 address to translate to. Plug it in first.`)
   }
-  if (floatingIpId && (await linked(tx.ctx, ports, floatingIpId))) {
+  if (floatingIpId && (await getReferenced(tx.ctx, ports, floatingIpId))) {
     throw serviceError(
       'floating_ip_in_use',
       `VNIC ${vnicId} has floating address ${floatingIpId}. Take that off first.`,
@@ -142,7 +142,7 @@ async function planTarget(
 }
 
 async function planLeave(tx: Transaction, { id, target }: FloatingIp): Promise<void> {
-  const row = target && (await linked(tx.ctx, vnics, target.vnicId))
+  const row = target && (await getReferenced(tx.ctx, vnics, target.vnicId))
   if (row?.data.floatingIpId === id) vnics.update(tx, row, { ...row.data, floatingIpId: null })
 }
 
@@ -152,7 +152,7 @@ export async function deleteFloatingIp(ctx: Context, id: string): Promise<void> 
 }
 
 export async function planRelease(tx: Transaction, row: Row<FloatingIp>): Promise<void> {
-  const port = await linked(tx.ctx, ports, row.data.id)
+  const port = await getReferenced(tx.ctx, ports, row.data.id)
   if (port) await planDeletePort(tx, port)
   await planLeave(tx, row.data)
   floatingIps.remove(tx, row)

@@ -18,7 +18,7 @@ export interface Blueprint extends NetworkSpec {
   readonly vpn?: ServiceNetwork['vpn']
 }
 
-/** The creates that make a blueprint real, in order. */
+/** The network and subnets to create for a blueprint, in order. */
 export interface Parts {
   readonly network: Identified<NewNetwork> & { readonly projectId: string }
   readonly subnets: readonly Identified<NewSubnet>[]
@@ -28,7 +28,8 @@ export function partsOf(ctx: Context, id: string, projectId: string, blueprint: 
   const { name, shared, external, mtu, segment, dhcp = false } = blueprint
   const subnets = (blueprint.subnets ?? []).map(({ cidr, gateway: chosen, pools, dns }): Identified<NewSubnet> => {
     const { family, length, first } = prefix(cidr)
-    // A subnet's own default in IPv6 is the routers' anycast address, which no host should have as its own.
+    // An IPv6 subnet's default gateway would be the subnet-router anycast address, which no host should have as its
+    // own.
     const gateway =
       chosen === undefined && family === 6 && length < 127 ? formatAddress({ family, value: first + 1n }) : chosen
     const mode = family === 4 || !dhcp ? undefined : length === 64 ? 'slaac' : 'dhcpv6-stateful'
@@ -39,15 +40,15 @@ export function partsOf(ctx: Context, id: string, projectId: string, blueprint: 
 }
 
 /**
- * Refuses what {@link build} would refuse now, and writes nothing. It makes the same plans on a transaction that is never
- * committed, and then reads what they leave to the commit: the segment's claim and the quotas.
+ * Throws the errors that {@link build} would throw now, but writes nothing. It plans the same writes on a transaction
+ * that is never committed, and then checks what only a commit would: the segment's claim and the quotas.
  */
-export async function rehearse(ctx: Context, { network, subnets }: Parts): Promise<void> {
+export async function dryRun(ctx: Context, { network, subnets }: Parts): Promise<void> {
   const edit = await planNetwork(new Transaction(ctx, 1), network)
   for (const subnet of subnets) await planSubnet(edit, edit.stored, subnet)
   const { projectId } = network
   await requireRoom(ctx, { projectId, resource: 'network' }, 1)
-  // An id that Berth chose will be chosen again.
+  // Check only a segment that the caller asked for. If Berth picked the id, the real create picks a free one again.
   const [asked] = network.segments ?? []
   const [segment] = edit.stored.segments
   if (segment && (asked?.type === 'flat' || asked?.segmentationId)) await requireUnclaimed(ctx, segment)

@@ -16,13 +16,13 @@ import { enqueue, LEASE_MS, type Task, type TaskType } from '../../platform/task
 import { serviceError } from '../errors.ts'
 import { type ServiceNetwork, serviceNetworks } from '../model.ts'
 import type { NetworkService } from '../plugin.ts'
-import { type Blueprint, build, partsOf, rehearse } from './blueprint.ts'
+import { type Blueprint, build, dryRun, partsOf } from './blueprint.ts'
 import { forgetNetwork, networkOf, requireGatewayHost, type ServedNetwork } from './networks.ts'
 import { planCreateRecord } from './records.ts'
 
-// A network and its subnets take several transactions. The first stores a leased task that would undo them, and the last
-// deletes that task, so a request that loses a race or dies halfway leaves nothing. Undoing makes events, so every refusal
-// that can be foreseen comes before the first commits.
+// A network and its subnets take several transactions. The first stores a leased task that would undo them, and the
+// last deletes that task, so a request that loses a race or crashes leaves nothing behind. Undoing emits events, so
+// every error that can be foreseen is raised before the first commit.
 
 const NEWEST = { pk: 'services', sk: 'newest-network' }
 
@@ -37,11 +37,11 @@ export const abandonNetwork: TaskType<null> = {
 }
 
 interface Steps<T> {
-  /** Settles what to build, in the transaction that begins the work. */
+  /** Decides what to build, in the first transaction. */
   reserve(tx: Transaction, id: string): Promise<Blueprint>
-  /** Gives the answer, in the transaction that ends the work. */
+  /** Returns the result, in the last transaction. */
   finish(tx: Transaction, built: Topology, blueprint: Blueprint): Promise<T>
-  /** Gives the answer to a repeat, whose receipt holds only the id. */
+  /** Returns the result for a repeated request, whose idempotency record holds only the id. */
   read(id: string): Promise<T>
 }
 
@@ -57,10 +57,10 @@ export async function buildNetwork<T extends Topology>(ctx: Context, projectId: 
       try {
         const blueprint = await steps.reserve(tx, id)
         const parts = partsOf(ctx, id, projectId, blueprint)
-        await rehearse(inner, parts)
+        await dryRun(inner, parts)
         return { blueprint, parts, lease }
       } finally {
-        await followTwin(tx, ctx, lease)
+        await waitForOriginal(tx, ctx, lease)
       }
     })
     try {
@@ -72,7 +72,8 @@ export async function buildNetwork<T extends Topology>(ctx: Context, projectId: 
         return result
       })
     } catch (error) {
-      // The lease fences this too: if the last transaction landed unseen, nothing is undone.
+      // The undo is conditional on the lease too: if the last transaction committed despite the error, nothing is
+      // undone.
       await runLeased(inner, abandonNetwork, lease)
       throw error
     }
@@ -81,17 +82,17 @@ export async function buildNetwork<T extends Topology>(ctx: Context, projectId: 
 }
 
 /**
- * A repeat that arrives while the first request is still building would be refused for what that one has reserved. So it
- * waits for the first one's task to end, and then takes its answer.
+ * A repeated request that arrives while the original is still building would conflict with what that has reserved. So
+ * it retries until the original's task has ended, and then returns the original's result.
  */
-async function followTwin(tx: Transaction, ctx: Context, lease: Row<Task>): Promise<void> {
+async function waitForOriginal(tx: Transaction, ctx: Context, lease: Row<Task>): Promise<void> {
   if (!ctx.idempotency) return
   const key = { pk: `service_build#${keyPart(ctx.idempotency.key)}`, sk: 'task' }
-  const [twin] = await snapshotRows<Key>(ctx, [key])
-  if (twin && (await snapshotRows(ctx, [twin.data]))[0])
+  const [original] = await snapshotRows<Key>(ctx, [key])
+  if (original && (await snapshotRows(ctx, [original.data]))[0])
     throw new Retry('an earlier request with this Idempotency-Key is still at work')
-  if (twin && (await firstAnswer(ctx))) throw refusal('conflict', 'This request was a repeat.')
-  tx.save(key, twin, { pk: lease.pk, sk: lease.sk }, { expiresAt: ctx.clock.now() + LEASE_MS })
+  if (original && (await firstAnswer(ctx))) throw refusal('conflict', 'This request was a repeat.')
+  tx.save(key, original, { pk: lease.pk, sk: lease.sk }, { expiresAt: ctx.clock.now() + LEASE_MS })
 }
 
 /**
@@ -121,8 +122,8 @@ export function createServiceNetwork(
         ...{ service: service.name, projectId: spec.shared ? null : projectId, vlan: segment?.segmentationId ?? null },
         ...{ routedCidrs, gatewayHost, vpn, dhcpServer, firewall, building: true },
       }
-      for (const other of others) requireApart(network, other)
-      // Only for its refusals: this transaction is never committed.
+      for (const other of others) requireNoOverlap(network, other)
+      // A dry run: this transaction is never committed.
       await planRecord(new Transaction(tx.ctx, 1), id, spec)
       serviceNetworks.insert(tx, network)
       return { ...spec, dhcp: Boolean(service.service?.dhcp) && spec.dhcp !== false && dhcpServer === null }
@@ -142,22 +143,22 @@ export function createServiceNetwork(
   })
 }
 
-/** Every service network that stands, read so that no other can be added before this transaction commits. */
+/** Every live service network, read so that no other can be added before this transaction commits. */
 async function lockNetworks(tx: Transaction, id: string): Promise<ServiceNetwork[]> {
   const { ctx } = tx
-  const guard = await getRow<string>(ctx, NEWEST)
-  tx.save(NEWEST, guard, id)
-  // Additions take turns, so only the newest can be half applied and missing from a listing.
-  const newest = await snapshotRows<ServiceNetwork>(ctx, guard ? [serviceNetworks.key(guard.data)] : [])
+  const lock = await getRow<string>(ctx, NEWEST)
+  tx.save(NEWEST, lock, id)
+  // The lock serializes additions, so only the newest can be half applied and missing from a listing.
+  const newest = await snapshotRows<ServiceNetwork>(ctx, lock ? [serviceNetworks.key(lock.data)] : [])
   const rows = [...newest, ...(await collect(serviceNetworks.all(ctx)))].flatMap((row) => row?.data ?? [])
   const all = new Map(rows.map((network) => [network.id, network]))
-  const standing = (await networks.getMany(ctx, [...all.keys()])).filter(({ data }) => !data.retiring)
-  const ids = new Set(standing.map(({ data }) => data.id))
+  const live = (await networks.getMany(ctx, [...all.keys()])).filter(({ data }) => !data.retiring)
+  const ids = new Set(live.map(({ data }) => data.id))
   return [...all.values()].filter((network) => network.building || ids.has(network.id))
 }
 
 /** A gateway host has one routing table, and one set of ports for each of its addresses. */
-function requireApart(network: ServiceNetwork, other: ServiceNetwork): void {
+function requireNoOverlap(network: ServiceNetwork, other: ServiceNetwork): void {
   for (const mine of network.routedCidrs.map((cidr) => ({ cidr, block: prefix(cidr) }))) {
     const theirs = other.routedCidrs.find((cidr) => {
       const block = prefix(cidr)

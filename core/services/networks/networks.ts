@@ -14,12 +14,12 @@ import { type ServiceNetwork, scopeOf, serviceNetworks } from '../model.ts'
 import type { NetworkService } from '../plugin.ts'
 import { dropRecordsOf } from './records.ts'
 
-/** A network of a service, with the ordinary network that it is. */
+/** A service's network: the topology of the ordinary network, with the service's record of it. */
 export interface ServedNetwork extends Topology {
   readonly served: ServiceNetwork
 }
 
-/** Those of the rows whose networks are complete and still there, oldest first. */
+/** Adds each row's topology, oldest first. Networks that are deleted or still being built are left out. */
 export async function withTopologies(ctx: Context, rows: readonly Row<ServiceNetwork>[]): Promise<ServedNetwork[]> {
   const complete = rows.map((row) => row.data).filter((served) => !served.building)
   const topologies = await findTopologies(

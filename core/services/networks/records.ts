@@ -19,7 +19,7 @@ function idOf({ service, projectId, type, key }: Address): string {
   return derivedId('service_record', service, projectId, type, key)
 }
 
-function sized(record: ServiceRecord): ServiceRecord {
+function withinSizeLimit(record: ServiceRecord): ServiceRecord {
   const bytes = Buffer.byteLength(JSON.stringify(record))
   if (bytes <= MAX_BYTES) return record
   throw refusal(
@@ -29,7 +29,7 @@ function sized(record: ServiceRecord): ServiceRecord {
 }
 
 /** Leaves out records whose network is gone. */
-async function standing(ctx: Context, rows: readonly Row<ServiceRecord>[]): Promise<Row<ServiceRecord>[]> {
+async function withoutOrphans(ctx: Context, rows: readonly Row<ServiceRecord>[]): Promise<Row<ServiceRecord>[]> {
   const ids = rows.flatMap((row) => row.data.networkId ?? [])
   const live = new Set((await networks.getMany(ctx, ids)).flatMap(({ data }) => (data.retiring ? [] : data.id)))
   return rows.filter(({ data }) => data.networkId === null || live.has(data.networkId))
@@ -39,10 +39,10 @@ export async function planCreateRecord(
   tx: Transaction,
   fields: Omit<ServiceRecord, keyof Resource>,
 ): Promise<ServiceRecord> {
-  const record = sized({ ...newResource(tx.ctx, idOf(fields)), ...fields })
+  const record = withinSizeLimit({ ...newResource(tx.ctx, idOf(fields)), ...fields })
   const row = await serviceRecords.get(tx.ctx, record.id)
   if (!row) return serviceRecords.insert(tx, record).data
-  if ((await standing(tx.ctx, [row])).length === 0) return serviceRecords.update(tx, row, record).data
+  if ((await withoutOrphans(tx.ctx, [row])).length === 0) return serviceRecords.update(tx, row, record).data
   throw serviceError(
     'record_exists',
     `There is a ${fields.type} ${JSON.stringify(fields.key)} already. Choose another.`,
@@ -66,7 +66,7 @@ export function recordsOf(
 ): Kit['records'] {
   const shown = <T>({ key, value, networkId }: ServiceRecord): KitRecord<T> => ({ key, value: value as T, networkId })
   const find = async (type: string, key: string): Promise<Row<ServiceRecord> | undefined> =>
-    (await standing(ctx, await serviceRecords.getMany(ctx, [idOf({ ...scope, type, key })])))[0]
+    (await withoutOrphans(ctx, await serviceRecords.getMany(ctx, [idOf({ ...scope, type, key })])))[0]
   const existing = async (type: string, key: string): Promise<Row<ServiceRecord>> => {
     const row = await find(type, key)
     if (!row) throw notFound(type, key)
@@ -84,7 +84,7 @@ export function recordsOf(
       return row && shown(row.data)
     },
     async list(type) {
-      const rows = await standing(ctx, await collect(serviceRecords.by(ctx, 'type', `${scopeOf(scope)}:${type}`)))
+      const rows = await withoutOrphans(ctx, await collect(serviceRecords.by(ctx, 'type', `${scopeOf(scope)}:${type}`)))
       return rows
         .map((row) => row.data)
         .toSorted((a, b) => (a.key < b.key ? -1 : 1))
@@ -94,7 +94,7 @@ export function recordsOf(
       transact(ctx, async (tx) => {
         const row = await existing(type, key)
         const value = change(structuredClone(row.data.value) as T)
-        return shown<T>(serviceRecords.update(tx, row, sized({ ...row.data, value })).data)
+        return shown<T>(serviceRecords.update(tx, row, withinSizeLimit({ ...row.data, value })).data)
       }),
     delete: (type, key) => transact(ctx, async (tx) => serviceRecords.remove(tx, await existing(type, key))),
   }

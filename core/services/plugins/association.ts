@@ -8,12 +8,12 @@ import { snapshotRows } from '../../platform/store/read.ts'
 import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
-import { type Association, associations, type Tally, tallies } from '../model.ts'
+import { type Association, associations, type VnicCount, vnicCounts } from '../model.ts'
 import type { NetworkService } from '../plugin.ts'
-import { defaultServiceName, enabledService, guardUsage } from './registry.ts'
+import { defaultServiceName, enabledService, lockUsage } from './registry.ts'
 
-// A project's first VNIC creates its tally, on condition that the association is as it was read. A change of association
-// is conditional on the tally. So whichever of the two commits second sees the other.
+// A project's first VNIC creates its VNIC count, on condition that the association is unchanged. A change of
+// association is conditional on the count. So whichever of the two commits second sees the other.
 
 export interface ProjectService {
   readonly projectId: string
@@ -23,10 +23,10 @@ export interface ProjectService {
   readonly effective: string
 }
 
-interface Standing {
+interface ProjectState {
   readonly id: string
   readonly association?: Row<Association>
-  readonly tally?: Row<Tally>
+  readonly counter?: Row<VnicCount>
   readonly effective: string
 }
 
@@ -34,12 +34,12 @@ function rowId(projectId: string): string {
   return derivedId('project_service', projectId)
 }
 
-async function standingOf(ctx: Context, projectId: string): Promise<Standing> {
+async function stateOf(ctx: Context, projectId: string): Promise<ProjectState> {
   const id = rowId(projectId)
-  const rows = await snapshotRows(ctx, [associations.key(id), tallies.key(id)])
-  const [association, tally] = rows as [Row<Association> | undefined, Row<Tally> | undefined]
-  const effective = association?.data.service ?? tally?.data.service ?? (await defaultServiceName(ctx))
-  return { id, association, tally, effective }
+  const rows = await snapshotRows(ctx, [associations.key(id), vnicCounts.key(id)])
+  const [association, counter] = rows as [Row<Association> | undefined, Row<VnicCount> | undefined]
+  const effective = association?.data.service ?? counter?.data.service ?? (await defaultServiceName(ctx))
+  return { id, association, counter, effective }
 }
 
 /** The id of a project that the caller may see. */
@@ -51,7 +51,7 @@ async function resolve(ctx: Context, idOrName: string): Promise<string> {
 
 export async function getProjectService(ctx: Context, idOrName: string): Promise<ProjectService> {
   const projectId = await resolve(ctx, idOrName)
-  const { association, effective } = await standingOf(ctx, projectId)
+  const { association, effective } = await stateOf(ctx, projectId)
   return { projectId, association: association?.data.service ?? null, effective }
 }
 
@@ -60,16 +60,16 @@ export async function setProjectService(ctx: Context, idOrName: string, name: st
   requireRole(ctx, 'admin', "Setting a project's network service")
   const projectId = await resolve(ctx, idOrName)
   return transact(ctx, async (tx) => {
-    await guardUsage(tx)
+    await lockUsage(tx)
     const project = await projects.require(ctx, projectId)
     tx.assert(project, project)
     const { name: service } = await enabledService(ctx, name ?? (await defaultServiceName(ctx)))
-    const { id, association, tally } = await standingOf(ctx, projectId)
-    if (tally && tally.data.service !== service) {
-      const cause = `Project ${projectId} has ${tally.data.vnics} VNIC(s) under ${tally.data.service}`
+    const { id, association, counter } = await stateOf(ctx, projectId)
+    if (counter && counter.data.service !== service) {
+      const cause = `Project ${projectId} has ${counter.data.vnics} VNIC(s) under ${counter.data.service}`
       throw serviceError('project_has_vnics', `${cause}. Delete them before moving it to ${service}.`)
     }
-    tx.assert(tallies.key(id), tally)
+    tx.assert(vnicCounts.key(id), counter)
     if (name === null && association) associations.remove(tx, association)
     else if (association?.data.service === service) tx.assert(association, association)
     else if (association) associations.update(tx, association, { ...association.data, service })
@@ -80,12 +80,12 @@ export async function setProjectService(ctx: Context, idOrName: string, name: st
 
 /** The service in effect for a project. It checks no permission. */
 export async function serviceOf(ctx: Context, projectId: string): Promise<NetworkService> {
-  return enabledService(ctx, (await standingOf(ctx, projectId)).effective)
+  return enabledService(ctx, (await stateOf(ctx, projectId)).effective)
 }
 
 /** Refuses a project that uses another service. */
 export async function requireService(ctx: Context, projectId: string, service: NetworkService): Promise<void> {
-  requireSame(projectId, (await standingOf(ctx, projectId)).effective, service.name)
+  requireSame(projectId, (await stateOf(ctx, projectId)).effective, service.name)
 }
 
 function requireSame(projectId: string, effective: string, asked: string): void {
@@ -94,31 +94,31 @@ function requireSame(projectId: string, effective: string, asked: string): void 
   throw serviceError('wrong_service', `${cause} Call /services/v1/${effective} instead.`)
 }
 
-/** Counts new VNICs, and answers the service that they belong to, which must be `expected` if that is given. */
+/** Counts new VNICs, and returns the service that they belong to, which must be `expected` if that is given. */
 export async function planVnicsAdded(
   tx: Transaction,
   projectId: string,
   count: number,
   expected?: string,
 ): Promise<string> {
-  const { id, association, tally, effective: service } = await standingOf(tx.ctx, projectId)
+  const { id, association, counter, effective: service } = await stateOf(tx.ctx, projectId)
   requireSame(projectId, service, expected ?? service)
-  if (tally) {
-    tallies.update(tx, tally, { ...tally.data, vnics: tally.data.vnics + count })
+  if (counter) {
+    vnicCounts.update(tx, counter, { ...counter.data, vnics: counter.data.vnics + count })
   } else {
-    await guardUsage(tx)
+    await lockUsage(tx)
     await Promise.all([enabledService(tx.ctx, service), projects.require(tx.ctx, projectId)])
     tx.assert(associations.key(id), association)
-    tallies.insert(tx, { ...newResource(tx.ctx, id), projectId, service, vnics: count })
+    vnicCounts.insert(tx, { ...newResource(tx.ctx, id), projectId, service, vnics: count })
   }
   return service
 }
 
 export async function planVnicRemoved(tx: Transaction, projectId: string): Promise<void> {
-  const { tally } = await standingOf(tx.ctx, projectId)
-  if (!tally) return
-  if (tally.data.vnics > 1) tallies.update(tx, tally, { ...tally.data, vnics: tally.data.vnics - 1 })
-  else tallies.remove(tx, tally)
+  const { counter } = await stateOf(tx.ctx, projectId)
+  if (!counter) return
+  if (counter.data.vnics > 1) vnicCounts.update(tx, counter, { ...counter.data, vnics: counter.data.vnics - 1 })
+  else vnicCounts.remove(tx, counter)
 }
 
 export async function forgetProject(ctx: Context, projectId: string): Promise<void> {

@@ -8,13 +8,13 @@ import { getRow } from '../../platform/store/read.ts'
 import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
-import { associations, serviceLists, tallies } from '../model.ts'
+import { associations, serviceLists, vnicCounts } from '../model.ts'
 import type { NetworkService } from '../plugin.ts'
 import { serviceSettings } from '../settings.ts'
 import { BUILT_IN } from './built-in.ts'
 
 const LIST_ID = derivedId('service_list')
-const GUARD: Key = { pk: 'services', sk: 'usage' }
+const USAGE_LOCK: Key = { pk: 'services', sk: 'usage' }
 
 const FIELD_TYPES = ['text', 'texts', 'integer', 'boolean', 'address', 'addresses', 'cidr', 'mac']
 const Module = v.object({
@@ -98,11 +98,11 @@ export async function defaultServiceName(ctx: Context): Promise<string> {
 }
 
 /**
- * Orders this transaction with every other that disables a service or starts a project on one. Call it before reading
- * what they write.
+ * Serializes this transaction with every other that disables a service or starts a project on one. Call it before
+ * reading what they write.
  */
-export async function guardUsage(tx: Transaction): Promise<void> {
-  tx.save(GUARD, await getRow(tx.ctx, GUARD), null)
+export async function lockUsage(tx: Transaction): Promise<void> {
+  tx.save(USAGE_LOCK, await getRow(tx.ctx, USAGE_LOCK), null)
 }
 
 export interface ServiceStatus {
@@ -132,11 +132,11 @@ export async function enableServices(ctx: Context, file: string): Promise<void> 
   await serviceSettings.read(ctx, { fresh: true })
   const fallback = await defaultServiceName(ctx)
   if (!enabled.includes(fallback)) {
-    const way = 'List it, or first set default_network_service in [services] to another.'
-    throw refusal('invalid', `The file leaves out ${fallback}, which is the default service. ${way}`)
+    const advice = 'List it, or first set default_network_service in [services] to another.'
+    throw refusal('invalid', `The file leaves out ${fallback}, which is the default service. ${advice}`)
   }
   await transact(ctx, async (tx) => {
-    await guardUsage(tx)
+    await lockUsage(tx)
     for (const name of await enabledNames(ctx)) if (!enabled.includes(name)) await requireUnused(ctx, name)
     const row = await serviceLists.get(ctx, LIST_ID)
     if (row) serviceLists.update(tx, row, { ...row.data, enabled })
@@ -145,8 +145,11 @@ export async function enableServices(ctx: Context, file: string): Promise<void> 
 }
 
 async function requireUnused(ctx: Context, name: string): Promise<void> {
-  const user = (await associations.find(ctx, 'service', name)) ?? (await tallies.find(ctx, 'service', name))
+  const user = (await associations.find(ctx, 'service', name)) ?? (await vnicCounts.find(ctx, 'service', name))
   if (!user) return
-  const way = 'List it, or first move the project to another service.'
-  throw serviceError('service_in_use', `The file leaves out ${name}, which project ${user.data.projectId} uses. ${way}`)
+  const advice = 'List it, or first move the project to another service.'
+  throw serviceError(
+    'service_in_use',
+    `The file leaves out ${name}, which project ${user.data.projectId} uses. ${advice}`,
+  )
 }

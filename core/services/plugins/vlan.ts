@@ -18,7 +18,7 @@ import { serviceSettings } from '../settings.ts'
 export const VPN_PRIVATE_PORT = 1194
 
 /** Another request has made, or is making, the project's first network. */
-class Preceded extends Error {}
+class LostRace extends Error {}
 
 /** A project's networks under `vlan`. The first is made when it is first needed. */
 export async function vlanNetworksOf({ context, service, projectId }: Kit): Promise<ServedNetwork[]> {
@@ -29,13 +29,13 @@ export async function vlanNetworksOf({ context, service, projectId }: Kit): Prom
     try {
       await createVlanNetwork(ctx, service, projectId, {}, { onlyFirst: true })
     } catch (error) {
-      if (!(error instanceof Preceded) && !isRefusal(error, 'vlan_in_use')) throw error
+      if (!(error instanceof LostRace) && !isRefusal(error, 'vlan_in_use')) throw error
       await backOff(ctx, attempt, `another request took the VLAN, or is making the network of project ${projectId}`)
     }
   }
 }
 
-/** Whatever the request leaves open is the lowest that is free in the configured ranges. */
+/** Each value that the request omits is the lowest free one in the configured range. */
 export async function createVlanNetwork(
   ctx: Context,
   service: NetworkService,
@@ -48,7 +48,7 @@ export async function createVlanNetwork(
   const neighbours = await collect(segments.by(ctx, 'fabric', fabricOf({ type: 'vlan', physicalNetwork })))
   return createServiceNetwork(ctx, service, projectId, (others) => {
     const own = others.filter((other) => other.service === service.name && other.projectId === projectId)
-    if (onlyFirst && own.length > 0) throw new Preceded()
+    if (onlyFirst && own.length > 0) throw new LostRace()
     const taken = [...neighbours.map(({ data }) => data.segmentationId), ...others.map((other) => other.vlan)]
     const vlan = request.vlan ?? lowest(settings.vlan_range, taken, 'VLAN id', 'vlan_range')
     const { vlan_fixed_range: range4, vlan_fixed_range_v6: range6 } = settings

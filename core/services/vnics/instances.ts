@@ -7,10 +7,10 @@ import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { confirmRows } from '../../platform/store/transactional-read.ts'
 import { serviceError } from '../errors.ts'
-import { linked } from '../linked.ts'
 import { listOwned } from '../listing.ts'
 import { type Instance, instances, vnics } from '../model.ts'
 import { planVnicsAdded } from '../plugins/association.ts'
+import { getReferenced } from '../references.ts'
 import { planMove, requireOffHost, withVnic } from './plugging.ts'
 import { blankVnic, createOnBehalf, planDeleteVnic } from './vnics.ts'
 
@@ -31,8 +31,8 @@ export async function createInstance(ctx: Context, input: NewInstance): Promise<
   const projectId = projectFor(ctx, input.projectId, 'Creating an instance')
   const { id = ctx.random.uuid(), name = '', vnicIds } = input
   if (vnicIds.length === 0 || vnicIds.length > VNICS_PER_CREATE) {
-    const way = 'Attach any further ones afterwards, or make the legacy call for a default one.'
-    throw refusal('invalid', `An instance starts with 1 to ${VNICS_PER_CREATE} VNICs, not ${vnicIds.length}. ${way}`)
+    const advice = 'Attach any further ones afterwards, or make the legacy call for a default one.'
+    throw refusal('invalid', `An instance starts with 1 to ${VNICS_PER_CREATE} VNICs, not ${vnicIds.length}. ${advice}`)
   }
   const twice = vnicIds.find((vnicId, n) => vnicIds.indexOf(vnicId) !== n)
   if (twice) throw refusal('invalid', `VNIC ${twice} is named twice. Name each VNIC once.`)
@@ -112,7 +112,7 @@ export async function detachVnic(ctx: Context, id: string, vnicId: string): Prom
 }
 
 async function planDetach(tx: Transaction, instance: Row<Instance>, vnicId: string): Promise<void> {
-  const row = await linked(tx.ctx, vnics, vnicId)
+  const row = await getReferenced(tx.ctx, vnics, vnicId)
   if (row?.data.instanceId !== instance.data.id) {
     await confirmRows(tx.ctx, [instance])
     throw notFound('vnic', vnicId)

@@ -11,7 +11,15 @@ import { serviceError } from '../errors.ts'
 import { listOwned } from '../listing.ts'
 import { type Vnic, vnics } from '../model.ts'
 import { planVnicRemoved, planVnicsAdded } from '../plugins/association.ts'
-import { type PluggedVnic, planPlug, planSave, planUnplug, portOf, requireOffHost, type Socket } from './plugging.ts'
+import {
+  type PluggedVnic,
+  type PlugTarget,
+  planPlug,
+  planSave,
+  planUnplug,
+  portOf,
+  requireOffHost,
+} from './plugging.ts'
 
 export type { PluggedVnic }
 
@@ -29,7 +37,7 @@ export interface NewVnic extends Destination {
   readonly mac?: string
 }
 
-/** `createOnce` for a plan that needs an admin's rights over ports. The caller's own have been checked. */
+/** `createOnce` for a plan that needs an admin's rights over ports. The caller's own rights must be checked first. */
 export function createOnBehalf<T>(ctx: Context, upgrading: Upgrading<NoInfer<T>>, plan: Plan<T>): Promise<T> {
   return createOnce({ ...elevated(ctx), idempotency: ctx.idempotency }, upgrading, plan)
 }
@@ -48,18 +56,18 @@ export async function createVnic(ctx: Context, input: NewVnic): Promise<PluggedV
     throw refusal('invalid', `${input.mac} is a multicast MAC. Choose one whose first octet is even.`)
   }
   const blank = blankVnic(ctx, projectId)
-  const socket = socketFor(ctx, input)
-  // The receipt is the VNIC, with its port as one more field.
+  const target = plugTargetOf(ctx, input)
+  // The idempotency record holds the VNIC, with its port as one more field.
   const { port, ...vnic } = await createOnBehalf(ctx, vnics, async (tx) => {
     const service = await planVnicsAdded(tx, projectId, 1, input.service)
     const unplugged = { ...blank, service, name: input.name ?? '', mac: input.mac ?? blank.mac }
-    const made: PluggedVnic = socket ? await planPlug(tx, unplugged, socket) : { vnic: unplugged }
+    const made: PluggedVnic = target ? await planPlug(tx, unplugged, target) : { vnic: unplugged }
     return { ...vnics.insert(tx, made.vnic).data, port: made.port }
   })
   return { vnic, port: ports.upgrade(port) }
 }
 
-function socketFor(ctx: Context, { portId, networkId }: Destination): Socket | undefined {
+function plugTargetOf(ctx: Context, { portId, networkId }: Destination): PlugTarget | undefined {
   if (portId !== undefined && networkId !== undefined) {
     throw refusal('invalid', `Both port ${portId} and network ${networkId} were named. Name only one of them.`)
   }
@@ -95,15 +103,15 @@ export async function* listVnics(ctx: Context, service: string, projectId?: stri
 /** Plugging a VNIC in where it already is changes nothing. */
 export async function plugVnic(ctx: Context, id: string, to: Destination, service?: string): Promise<PluggedVnic> {
   requireRole(ctx, 'member', 'Plugging in a VNIC')
-  const socket = socketFor(ctx, to)
-  if (!socket) throw refusal('invalid', `VNIC ${id} needs somewhere to go. Name a port or a network.`)
+  const target = plugTargetOf(ctx, to)
+  if (!target) throw refusal('invalid', `VNIC ${id} needs somewhere to go. Name a port or a network.`)
   return transact(elevated(ctx), async (tx) => {
     const row = await ownVnic(ctx, id, service)
     const port = (await portOf(tx, row.data))?.data
     if (port && (port.id === to.portId || port.networkId === to.networkId)) return { vnic: row.data, port }
     if (port) throw serviceError('vnic_in_use', `VNIC ${id} is plugged into port ${port.id}. Unplug it first.`)
     requireOffHost(row.data, 'plugging it in')
-    return planSave(tx, row, await planPlug(tx, row.data, socket))
+    return planSave(tx, row, await planPlug(tx, row.data, target))
   })
 }
 

@@ -1,37 +1,37 @@
 import { configRow, type Sections } from '../../platform/config/settings.ts'
 import { type Context, perInstance } from '../../platform/context.ts'
 import { shareError } from '../errors.ts'
-import { type Backend, type Helper, type Reading, readBackends } from './config.ts'
+import { type Backend, type Helper, type OpenedBackends, readBackends } from './config.ts'
 
-const opened = perInstance(() => new WeakMap<Sections, Reading>())
+const opened = perInstance(() => new WeakMap<Sections, OpenedBackends>())
 
 /**
- * The back ends of a stored configuration, opened once by each instance. Whoever acts on a back end's absence must heed
+ * The back ends of a stored configuration, opened once per process. Before treating a back end as removed, check
  * `unopened`: those are still configured, and may have shares.
  */
-export function readingOf(ctx: Context, sections: Sections | undefined): Reading {
+export function openBackends(ctx: Context, sections: Sections | undefined): OpenedBackends {
   if (!sections) return { backends: [], unopened: [], faults: [] }
   const known = opened(ctx).get(sections)
   if (known) return known
-  const reading = readBackends(ctx, sections)
-  // It was sound when it was applied, so a plug-in must have been changed or taken away since.
-  if (reading.faults.length > 0) ctx.log.error({ faults: reading.faults }, 'some share back ends cannot be opened')
-  opened(ctx).set(sections, reading)
-  return reading
+  const result = readBackends(ctx, sections)
+  // The configuration was valid when it was applied, so a plug-in must have been changed or removed since.
+  if (result.faults.length > 0) ctx.log.error({ faults: result.faults }, 'some share back ends cannot be opened')
+  opened(ctx).set(sections, result)
+  return result
 }
 
-/** Those that could be opened. */
+/** The back ends that could be opened. */
 export function backendsIn(ctx: Context, sections: Sections | undefined): readonly Backend[] {
-  return readingOf(ctx, sections).backends
+  return openBackends(ctx, sections).backends
 }
 
 /** Read afresh: work on shares is rare, and should follow a new configuration at once on every instance. */
-export async function currentReading(ctx: Context): Promise<Reading> {
-  return readingOf(ctx, (await configRow(ctx, { fresh: true }))?.data)
+export async function currentBackends(ctx: Context): Promise<OpenedBackends> {
+  return openBackends(ctx, (await configRow(ctx, { fresh: true }))?.data)
 }
 
 export async function listBackends(ctx: Context): Promise<readonly Backend[]> {
-  return (await currentReading(ctx)).backends
+  return (await currentBackends(ctx)).backends
 }
 
 /** Each helper once, however many back ends name it. */
@@ -50,7 +50,7 @@ export function serviceName({ host, name }: Pick<Backend, 'host' | 'name'>): str
   return `${host}@${name}`
 }
 
-/** What its shares, servers and gigabytes are counted under. */
+/** The id under which a back end's shares, servers and gigabytes are counted. */
 export function usageId({ name }: Pick<Backend, 'name'>): string {
   return `backend:${name}`
 }

@@ -26,7 +26,7 @@ export interface Backend {
   readonly mode: DriverMode
   readonly host: string
   readonly zone: string
-  /** What extra specs know it by. Several back ends may share one. */
+  /** Its `share_backend_name`, which extra specs match. Several back ends may have the same one. */
   readonly label: string
   /** In GiB; infinite unless it is configured. */
   readonly capacity: number
@@ -46,8 +46,8 @@ const Options = v.object({
   share_backend_name: v.optional(v.string()),
 })
 
-export interface Reading {
-  /** The enabled back ends that are sound. */
+export interface OpenedBackends {
+  /** The enabled back ends that could be opened. */
   readonly backends: readonly Backend[]
   /** The names of the others. */
   readonly unopened: readonly string[]
@@ -55,7 +55,7 @@ export interface Reading {
 }
 
 /** [DEFAULT] must have passed its schema. */
-export function readBackends(runtime: Runtime, sections: Sections): Reading {
+export function readBackends(runtime: Runtime, sections: Sections): OpenedBackends {
   const reader = new BackendReader(runtime, sections)
   return { backends: reader.enabled(), unopened: reader.unopened, faults: reader.faults }
 }
@@ -76,23 +76,23 @@ class BackendReader {
 
   enabled(): Backend[] {
     const { enabled_backends: own, enabled_share_backends: manila } = this.defaults
-    const blame = (key: string, cause: string): [] => {
+    const report = (key: string, cause: string): [] => {
       this.faults.push(fault('DEFAULT', key, cause))
       return []
     }
     for (const key of keysOf(this.sections, 'DEFAULT')) {
       if (!Object.hasOwn(defaultSection.entries, key) && !isHelperKey(key))
-        blame(key, explainManilaOption(key) ?? UNKNOWN_KEY)
+        report(key, explainManilaOption(key) ?? UNKNOWN_KEY)
     }
-    if (own && manila) blame('enabled_share_backends', 'means the same as enabled_backends. Keep one of them')
+    if (own && manila) report('enabled_share_backends', 'means the same as enabled_backends. Keep one of them')
     const [unlisted] = Object.keys(this.sections).filter((name) => isBackendSection(this.sections, name))
     if (!own && !manila && unlisted)
-      blame('enabled_backends', `is missing, so [${unlisted}] would not be used. List it, or leave the value empty`)
+      report('enabled_backends', `is missing, so [${unlisted}] would not be used. List it, or leave the value empty`)
     const key = own ? 'enabled_backends' : 'enabled_share_backends'
     return (own ?? manila ?? []).flatMap((name, index, names) => {
-      if (names.indexOf(name) < index) return blame(key, `names ${name} twice`)
-      if (/[@#]/.test(name) || name === 'DEFAULT') return blame(key, `${name} cannot be a back end's name`)
-      if (!hasSection(this.sections, name)) return blame(key, `there is no section [${name}]`)
+      if (names.indexOf(name) < index) return report(key, `names ${name} twice`)
+      if (/[@#]/.test(name) || name === 'DEFAULT') return report(key, `${name} cannot be a back end's name`)
+      if (!hasSection(this.sections, name)) return report(key, `there is no section [${name}]`)
       const backend = this.backend(name)
       if (!backend) this.unopened.push(name)
       return backend ?? []
@@ -110,11 +110,11 @@ class BackendReader {
     const { modes, allocations } = driver.abilities
     if (!modes.includes(network.mode)) {
       const key = options.mode ? 'mode' : 'driver_handles_share_servers'
-      return section.blame(key, `the ${plugin.name} driver lacks ${network.mode}. It has ${modes.join(', ')}`)
+      return section.report(key, `the ${plugin.name} driver lacks ${network.mode}. It has ${modes.join(', ')}`)
     }
     if (network.mode !== 'single_svm' && !(Number.isInteger(allocations) && allocations > 0)) {
       const cause = `the ${plugin.name} driver asks for ${allocations} allocations`
-      return section.blame('driver', `${cause}, but a server in ${network.mode} needs a whole number from 1`)
+      return section.report('driver', `${cause}, but a server in ${network.mode} needs a whole number from 1`)
     }
     return {
       name,
@@ -134,18 +134,18 @@ class BackendReader {
     options: v.InferOutput<typeof Options>,
   ): Pick<Backend, 'mode' | 'helper' | 'adminHelper'> | undefined {
     const { mode, driver_handles_share_servers: handles, network_helper, admin_network_helper } = options
-    if (!mode && handles === undefined) return section.blame('mode', `is required: one of ${DRIVER_MODES.join(', ')}`)
+    if (!mode && handles === undefined) return section.report('mode', `is required: one of ${DRIVER_MODES.join(', ')}`)
     if (mode && handles === (mode === 'single_svm')) {
-      return section.blame('driver_handles_share_servers', `${handles} contradicts mode ${mode}`)
+      return section.report('driver_handles_share_servers', `${handles} contradicts mode ${mode}`)
     }
     if (mode === 'single_svm' || handles === false) {
       const key = network_helper ? 'network_helper' : admin_network_helper && 'admin_network_helper'
-      if (key) return section.blame(key, 'does not apply to single_svm, which has no share servers. Remove it')
+      if (key) return section.report(key, 'does not apply to single_svm, which has no share servers. Remove it')
       return { mode: 'single_svm', helper: undefined, adminHelper: undefined }
     }
 
     const name = network_helper ?? [section.name, 'DEFAULT'].find((it) => keysOf(this.sections, it).some(isHelperKey))
-    if (!name && mode) return section.blame('network_helper', `is required for ${mode}. Name a section with a plugin`)
+    if (!name && mode) return section.report('network_helper', `is required for ${mode}. Name a section with a plugin`)
     // Manila's own default is the tenant's network.
     const helper = name
       ? this.helper(section, 'network_helper', name)
@@ -156,32 +156,32 @@ class BackendReader {
     if (!helper || (admin_network_helper && !adminHelper)) return undefined
     const chosen = mode ?? helper.modes[0] ?? 'managed_multi_svm'
     if (!helper.modes.includes(chosen)) {
-      return section.blame('network_helper', `[${name}] serves ${helper.modes.join(' and ')}, not ${chosen}`)
+      return section.report('network_helper', `[${name}] serves ${helper.modes.join(' and ')}, not ${chosen}`)
     }
     if (adminHelper && !adminHelper.modes.includes('flat_multi_svm')) {
-      return section.blame('admin_network_helper', `[${admin_network_helper}] must have one network of its own`)
+      return section.report('admin_network_helper', `[${admin_network_helper}] must have one network of its own`)
     }
     return { mode: chosen, helper, adminHelper }
   }
 
   private helper(user: Section, key: string, name: string): Helper | undefined {
-    if (!hasSection(this.sections, name)) return user.blame(key, `there is no section [${name}]`)
+    if (!hasSection(this.sections, name)) return user.report(key, `there is no section [${name}]`)
     if (!this.helpers.has(name)) this.helpers.set(name, this.openHelper(name))
     return this.helpers.get(name)
   }
 
   private openHelper(name: string): Helper | undefined {
-    const lodges = name === 'DEFAULT' || isBackendSection(this.sections, name)
-    const section = new Section(this.sections, name, this.faults, (key) => !lodges || isHelperKey(key))
+    const inline = name === 'DEFAULT' || isBackendSection(this.sections, name)
+    const section = new Section(this.sections, name, this.faults, (key) => !inline || isHelperKey(key))
     const plugin = pluginFor(helperPlugins(this.runtime), section, 'plugin')
     const { plugin: _, ...options } = section.values
     const opened = plugin && section.read(() => plugin.open(options, name))
     if (!plugin || !opened) return undefined
-    // Sections that describe one range alike draw from it together, as they do in Manila.
-    const twin = [...this.helpers.values()].find(
+    // Sections that describe the same range in the same way share one helper, as they do in Manila.
+    const duplicate = [...this.helpers.values()].find(
       (other) => opened.range && isDeepStrictEqual([other?.range, other?.fixed], [opened.range, opened.fixed]),
     )
-    return twin ?? helperOf(opened, section, plugin.name)
+    return duplicate ?? helperOf(opened, section, plugin.name)
   }
 }
 

@@ -24,5 +24,5 @@ export function pluginFor<P extends Plugin>(plugins: readonly P[], section: Sect
   const wanted = section.values[key]
   const found = plugins.find(({ name, aliases }) => name === wanted || aliases?.includes(wanted ?? ''))
   const cause = wanted ? `${JSON.stringify(wanted)} is not installed` : 'is required'
-  return found ?? section.blame(key, `${cause}. Choose from ${plugins.map(({ name }) => name).join(', ')}`)
+  return found ?? section.report(key, `${cause}. Choose from ${plugins.map(({ name }) => name).join(', ')}`)
 }

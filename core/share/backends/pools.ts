@@ -15,7 +15,7 @@ import { type Capabilities, unmetSpec } from './spec-match.ts'
 
 export { listZones } from './zones.ts'
 
-/** What an admin has said of a back end. One that nobody has disabled has no such record. */
+/** Whether an admin has enabled or disabled a back end. One that was never changed has no record, and is enabled. */
 export interface BackendState extends Resource {
   readonly name: string
   readonly enabled: boolean
@@ -23,8 +23,8 @@ export interface BackendState extends Resource {
 
 export const backendStates = new Collection<BackendState>({ kind: 'share_backend' })
 
-/** A back end as it stands. Each has one pool, named after it. */
-export interface Standing {
+/** A back end with its current usage and health. Each has one pool, named after it. */
+export interface BackendStatus {
   readonly backend: Backend
   readonly usage: Usage
   readonly enabled: boolean
@@ -33,7 +33,7 @@ export interface Standing {
   readonly capabilities: Capabilities
 }
 
-export async function standingsOf(ctx: Context, backends: readonly Backend[]): Promise<Standing[]> {
+export async function backendStatuses(ctx: Context, backends: readonly Backend[]): Promise<BackendStatus[]> {
   const hostIds = backends.filter(({ driver }) => driver.abilities.hosted).map(({ host }) => hostId(host))
   const stateIds = backends.map(({ name }) => stateId(name))
   const counted = backends.map((backend) => ({ id: usageId(backend), backend }))
@@ -109,7 +109,7 @@ export function poolName(backend: Backend): string {
 /** The pools that the scheduler can choose from, or those of them that meet some extra specs. */
 export async function listPools(ctx: Context, { extraSpecs = {} }: { extraSpecs?: ExtraSpecs } = {}): Promise<Pool[]> {
   requireRole(ctx, 'admin', 'Listing pools')
-  return (await standingsOf(ctx, await listBackends(ctx)))
+  return (await backendStatuses(ctx, await listBackends(ctx)))
     .filter(({ enabled, up, capabilities }) => enabled && up && !unmetSpec(extraSpecs, capabilities))
     .map(({ backend, capabilities }) => {
       const { host, name } = backend
@@ -130,11 +130,11 @@ export interface Service {
 
 export async function listServices(ctx: Context): Promise<Service[]> {
   requireRole(ctx, 'admin', 'Listing services')
-  const standings = await standingsOf(ctx, await listBackends(ctx))
+  const statuses = await backendStatuses(ctx, await listBackends(ctx))
   const { host, storage_availability_zone: zone } = await shareSettings.read(ctx)
   const services = [
     { role: 'scheduler', host, zone, enabled: true, up: true } as const,
-    ...standings.map(({ backend, enabled, up }) => {
+    ...statuses.map(({ backend, enabled, up }) => {
       return { role: 'share', host: serviceName(backend), zone: backend.zone, enabled, up } as const
     }),
   ]

@@ -2,11 +2,11 @@ import type { MessageCause } from '../messages.ts'
 import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
 import type { Backend } from './config.ts'
 import { type ExtraSpecs, specZones } from './extra-specs.ts'
-import type { Standing } from './pools.ts'
+import type { BackendStatus } from './pools.ts'
 import { unmetSpec } from './spec-match.ts'
 
 /** What a new share asks for. */
-export interface Demand {
+export interface ShareRequest {
   readonly protocol: string
   readonly size: number
   readonly specs: ExtraSpecs
@@ -30,10 +30,13 @@ export interface NoValidHost {
   readonly detail: string
 }
 
-type Candidate = Standing & Choice
+type Candidate = BackendStatus & Choice
 
-/** Each filter answers why it rules a back end out. They are in the order that makes the last reason the most useful. */
-const FILTERS: readonly (readonly [MessageCause, (candidate: Candidate, demand: Demand) => string | false])[] = [
+/**
+ * Each filter returns why it rules a back end out, or false. The user is told the reason of the filter that removes the
+ * last back end, so they are ordered to make that the most useful one.
+ */
+const FILTERS: readonly (readonly [MessageCause, (candidate: Candidate, request: ShareRequest) => string | false])[] = [
   [
     'no_capabilities',
     ({ capabilities }, { specs }) => {
@@ -86,37 +89,37 @@ export function subnetsFor(network: ShareNetwork, zone: string): ShareSubnet[] {
  * Chooses among the back ends that pass every filter: one where the project has a server already, else the one with the
  * most free capacity, else one whose servers can take more subnets later, else the least used.
  */
-export function schedule(standings: readonly Standing[], demand: Demand): Choice | NoValidHost {
-  let left = standings.map((standing) => candidateOf(standing, demand))
+export function schedule(statuses: readonly BackendStatus[], request: ShareRequest): Choice | NoValidHost {
+  let left = statuses.map((status) => candidateOf(status, request))
   for (const [cause, filter] of FILTERS) {
-    const reasons = left.map((candidate) => filter(candidate, demand))
+    const reasons = left.map((candidate) => filter(candidate, request))
     left = left.filter((_, index) => !reasons[index])
     if (left.length === 0 && reasons.length > 0) return { cause, detail: `${[...new Set(reasons)].join('; ')}.` }
   }
-  const merit = (candidate: Candidate): number[] => [
+  const score = (candidate: Candidate): number[] => [
     Number(candidate.server !== undefined),
     Math.min(freeOf(candidate), Number.MAX_SAFE_INTEGER),
     Number(candidate.capabilities.network_allocation_update_support),
     -candidate.usage.gigabytes,
   ]
   const better = (a: Candidate, b: Candidate): number =>
-    merit(b)
-      .map((value, index) => value - (merit(a)[index] ?? 0))
+    score(b)
+      .map((value, index) => value - (score(a)[index] ?? 0))
       .find((difference) => difference !== 0) ?? 0
   return left.sort(better)[0] ?? { cause: 'no_valid_host', detail: 'no back end is configured.' }
 }
 
-function candidateOf(standing: Standing, { network, servers }: Demand): Candidate {
-  const { name, zone } = standing.backend
+function candidateOf(status: BackendStatus, { network, servers }: ShareRequest): Candidate {
+  const { name, zone } = status.backend
   const subnets = network ? subnetsFor(network, zone) : []
   const fits = (server: ShareServer): boolean =>
     server.backend === name &&
     server.zone === subnets[0]?.zone &&
     (server.pending === 'setup' ||
       (server.status === 'active' && server.pending === null && server.identifier !== null))
-  return { ...standing, subnets, server: servers.find(fits) }
+  return { ...status, subnets, server: servers.find(fits) }
 }
 
-function freeOf({ backend, usage }: Standing): number {
+function freeOf({ backend, usage }: BackendStatus): number {
   return backend.capacity - usage.gigabytes
 }

@@ -3,7 +3,7 @@ import { explainManilaOption } from '../../platform/config/manila-options.ts'
 import type { Sections } from '../../platform/config/settings.ts'
 import type { Metadata } from '../model.ts'
 
-// The two spellings of a back end's and a helper's section: the specification's, and today's manila.conf.
+// Sections for back ends and helpers accept two sets of key names: Berth's, and those of manila.conf.
 
 const MANILA_KEYS = new Map(
   Object.entries({
@@ -48,7 +48,7 @@ export function isPluginSection(sections: Sections, name: string): boolean {
   return isBackendSection(sections, name) || keysOf(sections, name).some((key) => key === 'plugin' || isHelperKey(key))
 }
 
-/** Some keys of one section under their own names, and a way to blame each as it was written. */
+/** Some keys of one section, under Berth's names for them. Faults are reported under the name that the file uses. */
 export class Section {
   readonly name: string
   /** An empty value counts as none. */
@@ -76,21 +76,21 @@ export class Section {
     return this.written.get(key) ?? key
   }
 
-  blame(key: string | undefined, cause: string): undefined {
+  report(key: string | undefined, cause: string): undefined {
     const written = key && this.spelling(key)
     const manila = written && cause === UNKNOWN_KEY ? explainManilaOption(written) : undefined
     this.faults.push(fault(this.name, written, manila ?? cause))
     return undefined
   }
 
-  /** Answers what `read` makes of the section, or blames the keys that it throws about. */
+  /** Returns the result of `read`. If it throws, reports a fault for each key that the error names. */
   read<T>(read: () => T): T | undefined {
     try {
       return read()
     } catch (error) {
       const { issues, key, message } = error as { issues?: Issue[]; key?: string; message?: string }
       const causes = issues?.map(explainIssue) ?? [{ key, cause: message ?? String(error) }]
-      for (const each of causes) this.blame(each.key, each.cause)
+      for (const each of causes) this.report(each.key, each.cause)
       return undefined
     }
   }

@@ -31,8 +31,8 @@ const OPERATORS = new Map<string, Test>([
 ])
 
 /**
- * The key of the first spec that a pool does not meet. Members are told it, so it lacks the value, which is for admins.
- * Specs in a scope other than `capabilities:` are a driver's.
+ * The key of the first spec that a pool does not meet. It is shown to members, so it omits the value, which only admins
+ * may see. Specs in a scope other than `capabilities:` are for drivers, and are ignored.
  */
 export function unmetSpec(specs: ExtraSpecs, capabilities: Capabilities): string | undefined {
   const unmet = Object.entries(specs).find(([key, wanted]) => {

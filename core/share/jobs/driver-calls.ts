@@ -7,7 +7,7 @@ import type { Backend } from '../backends/config.ts'
 import type { Call, NetworkInfo, ServerCall, ServerInfo, ShareDriver } from '../backends/drivers/driver.ts'
 import { shareError } from '../errors.ts'
 import { type Share, type ShareServer, securityServices, shareNetworks, shareServers } from '../model.ts'
-import { awaitHost, HandedOver } from './host-work.ts'
+import { awaitHost, JobParked } from './host-work.ts'
 import type { Job } from './jobs.ts'
 
 /** Calls a driver about a server. Without a job, nothing waits for the host. */
@@ -19,10 +19,10 @@ export async function callForServer<T>(
   call: (driver: ShareDriver, call: ServerCall) => Promise<T> | undefined,
 ): Promise<T | undefined> {
   const info = await serverInfo(ctx, server)
-  return guarded(() => call(backend.driver, { ...callOf(ctx, job, backend, info), server: info }))
+  return withDriverErrors(() => call(backend.driver, { ...callOf(ctx, job, backend, info), server: info }))
 }
 
-/** Calls the driver of a share. A share that never reached one has nothing to be done to it. */
+/** Calls the driver of a share. It does nothing for a share that has no back end, or whose server was never set up. */
 export async function callForShare<T>(
   ctx: Context,
   job: Job,
@@ -36,7 +36,7 @@ export async function callForShare<T>(
   ])
   if (server?.data.identifier === null) return undefined
   const info = server ? await serverInfo(ctx, server.data) : null
-  return guarded(() => call(backend.driver, callOf(ctx, job, backend, info)))
+  return withDriverErrors(() => call(backend.driver, callOf(ctx, job, backend, info)))
 }
 
 function callOf(ctx: Context, job: Job | undefined, { name, host, mode }: Backend, server: ServerInfo | null): Call {
@@ -46,12 +46,12 @@ function callOf(ctx: Context, job: Job | undefined, { name, host, mode }: Backen
   return { ctx, backend: { name, host, mode }, server, onHost }
 }
 
-/** Whatever a driver throws is its verdict, unless it is only Berth that is busy. */
-async function guarded<T>(call: () => Promise<T> | undefined): Promise<T | undefined> {
+/** Any error from a driver fails the work for good, except Berth's own signals to wait or retry. */
+async function withDriverErrors<T>(call: () => Promise<T> | undefined): Promise<T | undefined> {
   try {
     return await call()
   } catch (error) {
-    if (error instanceof HandedOver || isRefusal(error, 'lease_lost', 'overloaded')) throw error
+    if (error instanceof JobParked || isRefusal(error, 'lease_lost', 'overloaded')) throw error
     throw shareError('driver_failed', error instanceof Error ? error.message : String(error), { cause: error })
   }
 }

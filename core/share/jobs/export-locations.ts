@@ -3,7 +3,7 @@ import { derivedId } from '../../platform/store/resource.ts'
 import type { Export, ShareUpdate, SnapshotUpdate } from '../backends/drivers/driver.ts'
 import type { ExportLocation, Share, Snapshot } from '../model.ts'
 
-/** A share with what its driver has said of it. */
+/** Applies a driver's result to a share. */
 export function withShareUpdate(ctx: Context, share: Share, update: ShareUpdate = {}): Share {
   const host = update.poolName && share.host ? `${share.host.split('#')[0]}#${update.poolName}` : share.host
   return { ...share, host, exportLocations: merged(ctx, share, update.exportLocations) }

@@ -5,9 +5,9 @@ import { transact } from '../../platform/store/transaction.ts'
 import { amend, enqueue, type Task, type TaskType, taskKey } from '../../platform/tasks/task.ts'
 import type { Job } from './jobs.ts'
 
-// A job that needs a host's agent parks itself: it is stored again, to be resumed in a while with the answer "timed
-// out". The agent's report replaces it with one that is due at once and carries the real answer. So a host that never
-// answers cannot leave anything half done.
+// A job that needs a host's agent parks itself: it is stored again with a delay and the result "timed out". The agent's
+// report replaces that copy with one that is due at once and has the real result. So a job is always resumed, even if
+// the host never answers.
 
 /** How long an agent has to report. */
 export const HOST_WAIT_MS = 5 * 60_000
@@ -25,9 +25,9 @@ interface HostWork {
 }
 
 /** Ends the run of a job that has been parked. */
-export class HandedOver extends Error {}
+export class JobParked extends Error {}
 
-/** Parks the running job, or gives it the answer that it was resumed with. */
+/** Parks the running job. If the job has been resumed, returns instead, or throws the failure that it was resumed with. */
 export async function awaitHost(
   ctx: Context,
   job: Job,
@@ -44,10 +44,10 @@ export async function awaitHost(
     amend(tx, parked, { input: { ...job.input, wait: { host, hostTaskId, failure } } })
     if (ctx.fence) tx.remove(ctx.fence)
   })
-  throw new HandedOver()
+  throw new JobParked()
 }
 
-/** Takes back a task that its agent left unanswered or failed: the job now answers for it. */
+/** Deletes the agent's task if it timed out or failed. From here on the job handles the failure. */
 export async function endHostWait(ctx: Context, { input: { wait } }: Job): Promise<void> {
   if (wait?.failure) await transact(ctx, (tx) => tx.discard(taskKey(wait.hostTaskId, wait.host)))
 }

@@ -7,11 +7,11 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { runLeased } from '../../platform/tasks/run.ts'
 import { enqueue, type Task, type TaskType, type Work } from '../../platform/tasks/task.ts'
 import { backendsIn } from '../backends/backends.ts'
-import { endHostWait, HandedOver, type HostWait } from './host-work.ts'
+import { endHostWait, type HostWait, JobParked } from './host-work.ts'
 
 // All work on shares and servers is a job: a task about one resource, which reads from that resource what is left to
-// do. So a job that is run again after a crash, or after the work was done, does no harm. The request that stores a job
-// runs it at once where the drivers allow, and the task is only its safety net.
+// do. So running a job again, after a crash or after the work is done, is harmless. If the drivers are quick, the
+// request that stores a job also runs it at once, and the stored task matters only if that run fails.
 
 export interface JobInput {
   /** Set when the job is resumed after waiting for an agent. */
@@ -23,14 +23,14 @@ export type JobType<Input = object> = TaskType<Input & JobInput>
 
 export interface JobSteps<Input> {
   run(ctx: Context, job: Job<Input>): Work
-  /** Leaves the subject in a state that says so, after a refusal or the last attempt. The project may read `reason`. */
+  /** Records the failure on the resource, after a permanent error or the last attempt. The project may read `reason`. */
   fail(ctx: Context, job: Job<Input>, reason: string): Work
 }
 
 const GAVE_UP = 'Berth gave up after repeated errors. An admin can see them with `berth tasks`.'
 
 /** A refusal that trying again would not change. */
-export function isFinal(error: unknown): error is BerthError {
+export function isPermanent(error: unknown): error is BerthError {
   return isRefusal(error) && error.kind !== 'unavailable' && error.code !== 'lease_lost'
 }
 
@@ -42,14 +42,14 @@ export function defineJob<Input = object>(type: string, { run, fail }: JobSteps<
         await endHostWait(ctx, job)
         return (await run(ctx, job)) ?? undefined
       } catch (error) {
-        if (error instanceof HandedOver) return undefined
-        if (!isFinal(error)) throw error
+        if (error instanceof JobParked) return undefined
+        if (!isPermanent(error)) throw error
         ctx.log.warn({ job: type, subject: job.subject, reason: error.message }, 'share work failed')
         return (await fail(ctx, job, error.message)) ?? undefined
       }
     },
     async giveUp(ctx, job) {
-      // Nothing would run the rest, so it becomes a job of its own.
+      // A task that has given up is not run again, so the rest of the clean-up becomes a new job.
       if ((await fail(ctx, job, GAVE_UP)) === 'more') {
         await transact(ctx, (tx) => enqueue(tx, { type }, { subject: job.subject, input: job.input }))
       }
@@ -60,7 +60,7 @@ export function defineJob<Input = object>(type: string, { run, fail }: JobSteps<
 /** Stores one job for each subject with the transaction, however many there are. */
 export type Start = <Input>(tx: Transaction, type: JobType<Input>, subjects: readonly string[], input: Input) => void
 
-/** More than this many wait for a worker, rather than hold up their request. */
+/** Jobs beyond this number are left to a worker, so that they do not delay the request. */
 const RUN_AT_ONCE = 8
 const SPREAD_AT_ONCE = 50
 
@@ -93,7 +93,7 @@ function spreadLater(tx: Transaction, spread: Spread): void {
   if (subject) enqueue(tx, spreadJobs, { subject, input: spread })
 }
 
-/** Stores the jobs that did not fit in their transaction. It ends in the same step, so none is stored twice. */
+/** Stores the jobs that did not fit in their transaction. It deletes itself in the same write, so none is stored twice. */
 export const spreadJobs: TaskType<Spread> = {
   type: 'share.spread',
   maxAttempts: 100,

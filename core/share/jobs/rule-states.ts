@@ -7,14 +7,14 @@ import { countUsage, type Usage } from '../usage.ts'
 
 /** Creates, changes or removes a rule, and keeps its share's counts in step. */
 export function planRuleChange(tx: Transaction, row: Row<AccessRule> | undefined, next: AccessRule | undefined): void {
-  if (row) tally(tx, row.data, -1)
-  if (next) tally(tx, next, 1)
+  if (row) countRule(tx, row.data, -1)
+  if (next) countRule(tx, next, 1)
   if (row && next) accessRules.update(tx, row, next)
   else if (row) accessRules.remove(tx, row)
   else if (next) accessRules.insert(tx, next)
 }
 
-function tally(tx: Transaction, { shareId, state }: AccessRule, sign: 1 | -1): void {
+function countRule(tx: Transaction, { shareId, state }: AccessRule, sign: 1 | -1): void {
   const queued = state === 'queued_to_apply' || state === 'queued_to_deny'
   countUsage(tx, shareId, { rules: sign, queuedRules: queued ? sign : 0, failedRules: state === 'error' ? sign : 0 })
 }

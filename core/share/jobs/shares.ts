@@ -14,8 +14,8 @@ import { withShareUpdate } from './export-locations.ts'
 import { defineJob } from './jobs.ts'
 import { dropRules } from './rule-states.ts'
 
-/** Counts a share in, or out of, everything that it depends on. */
-export function tallyShare(tx: Transaction, share: Share, sign: 1 | -1): void {
+/** Adds a share to the counts of its type, share network, server and back end, or subtracts it. */
+export function countShare(tx: Transaction, share: Share, sign: 1 | -1): void {
   const count = sign > 0 ? holdShareType : releaseShareType
   count(tx, share.typeId)
   if (share.shareNetworkId) countUsage(tx, share.shareNetworkId, { shares: sign })
@@ -23,7 +23,7 @@ export function tallyShare(tx: Transaction, share: Share, sign: 1 | -1): void {
   if (share.backend) countUsage(tx, usageId({ name: share.backend }), { shares: sign, gigabytes: sign * share.size })
 }
 
-/** `revive` is for after a retry of the server's set-up: a share that the first failure took down is made too. */
+/** `revive` is set after a server's set-up was retried: a share that failed with the first attempt is then created too. */
 export const provisionShare = defineJob<{ readonly revive?: boolean }>('share.create', {
   async run(ctx, job) {
     const share = await transact(ctx, async (tx) => {
@@ -62,16 +62,16 @@ export const removeShare = defineJob<{ readonly force: boolean }>('share.delete'
     const share = (await shares.get(ctx, job.subject))?.data
     if (share?.status !== 'deleting') return
     await callForShare(ctx, job, share, (driver, call) => driver.deleteShare(call, share))
-    await forget(ctx, share.id)
+    await removeRecord(ctx, share.id)
   },
 
   fail: (ctx, { subject, input }, detail) =>
     input.force
-      ? forget(ctx, subject)
+      ? removeRecord(ctx, subject)
       : failShare(ctx, subject, 'deleting', 'error_deleting', { action: 'delete', cause: 'driver_failed', detail }),
 })
 
-function forget(ctx: Context, id: string): Promise<void> {
+function removeRecord(ctx: Context, id: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const [row, usage] = await Promise.all([shares.get(ctx, id), holdUsage(tx, id)])
     if (row?.data.status !== 'deleting') return
@@ -81,7 +81,7 @@ function forget(ctx: Context, id: string): Promise<void> {
       throw new Retry(`share ${id} still had access rules`)
     }
     shares.remove(tx, row)
-    tallyShare(tx, row.data, -1)
+    countShare(tx, row.data, -1)
     dropUsage(tx, id)
   })
 }

@@ -8,7 +8,7 @@ import { type ShareServer, shareServers } from '../model.ts'
 // Cancelling a subnet must not wait for a helper that is missing or failing. The server then lists the subnet as
 // abandoned, until the sweep or its own deletion has had the helper give back what it made there.
 
-/** Whether the server's helper has released what it made for a subnet on which the server has no ports. */
+/** Asks the helper to release what it made for a subnet on which the server has no ports. Returns false if that fails. */
 export async function tryRelease(ctx: Context, { id, backend }: ShareServer, subnetId: string): Promise<boolean> {
   try {
     await (await requireBackend(ctx, backend)).helper?.release?.(ctx, id, subnetId)
@@ -26,13 +26,13 @@ export const abandonedSubnetSweep: Sweep = {
     for (const server of await dataOf(shareServers.by(ctx, 'abandoned', 'true'))) {
       for (const subnetId of server.abandonedSubnetIds ?? []) {
         if (ctx.clock.now() > ctx.deadline) return
-        if (await tryRelease(ctx, server, subnetId)) await strikeOff(ctx, server.id, subnetId)
+        if (await tryRelease(ctx, server, subnetId)) await clearAbandoned(ctx, server.id, subnetId)
       }
     }
   },
 }
 
-function strikeOff(ctx: Context, serverId: string, subnetId: string): Promise<void> {
+function clearAbandoned(ctx: Context, serverId: string, subnetId: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await shareServers.get(ctx, serverId)
     const abandonedSubnetIds = row?.data.abandonedSubnetIds?.filter((other) => other !== subnetId)

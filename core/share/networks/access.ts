@@ -23,7 +23,10 @@ export async function shareNetworkToChange(tx: Transaction, id: string, action: 
   return row
 }
 
-/** For a share that names none: its type's, or else the configured one. Either is a public one's id or name. */
+/**
+ * The share network for a share that names none: its type's default, or else the configured one. Either must be the id
+ * or name of a public share network.
+ */
 export async function defaultShareNetwork(ctx: Context, type: ShareType): Promise<Row<ShareNetwork>> {
   const wanted = type.extraSpecs.default_share_network || (await shareSettings.read(ctx)).default_share_network
   if (!wanted) {

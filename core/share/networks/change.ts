@@ -9,7 +9,7 @@ import { defineJob, type Start, withJobs } from '../jobs/jobs.ts'
 import { contentsOf } from '../members.ts'
 import { recordMessage } from '../messages.ts'
 import {
-  awaits,
+  isPending,
   type NetworkChange,
   type ShareNetwork,
   type ShareServer,
@@ -17,15 +17,15 @@ import {
   shareNetworks,
   shareServers,
 } from '../model.ts'
-import { allocate, findSite, freeAddresses, type Site } from '../servers/allocations.ts'
-import { SETTLED, updateServer } from '../servers/update.ts'
+import { type AddressSource, allocate, findSource, freeAddresses } from '../servers/allocations.ts'
+import { NO_CHANGE, updateServer } from '../servers/update.ts'
 import { tryRelease } from './abandoned-subnets.ts'
 
 // Adding a subnet under running servers. First every server's driver is asked and its addresses are taken; until then
 // one refusal undoes it all. After that each server is updated by a job of its own, and fails on its own.
 
 const MARK_AT_ONCE = 16
-/** A run asks for another when it has less time left than this. */
+/** With less time left than this, a run stops and asks to be continued. */
 const MARGIN_MS = 5000
 
 interface Input {
@@ -52,7 +52,7 @@ export function planNetworkChange(
   return shareNetworks.update(tx, row, { ...row.data, subnets, status: 'network_change', change }).data
 }
 
-/** The new subnet's id names the work. */
+/** Marks a server as updating. The `workId` is the new subnet's id. */
 function mark(tx: Transaction, row: Row<ShareServer>, workId: string): void {
   shareServers.update(tx, row, { ...row.data, status: 'network_change', pending: 'update', workId })
 }
@@ -64,18 +64,18 @@ export async function checkServer(
   network: ShareNetwork,
   server: ShareServer,
   asked: { subnet: ShareSubnet; dryRun: boolean },
-): Promise<Site | undefined> {
+): Promise<AddressSource | undefined> {
   if (!backend.driver.update) {
     throw shareError('driver_failed', `The ${backend.driverName} driver cannot update a share server.`)
   }
-  const [site, contents] = await Promise.all([
-    findSite(ctx, backend, network, server, asked),
+  const [source, contents] = await Promise.all([
+    findSource(ctx, backend, network, server, asked),
     contentsOf(ctx, server.id),
   ])
   await callForServer(ctx, undefined, backend, server, (driver, call) =>
-    driver.checkUpdate?.(call, contents, site?.link),
+    driver.checkUpdate?.(call, contents, source?.link),
   )
-  return site
+  return source
 }
 
 export const changeNetwork = defineJob<Input>('share_network.change', {
@@ -94,8 +94,8 @@ export const changeNetwork = defineJob<Input>('share_network.change', {
       if (progressed && isLate(ctx)) return 'more'
       if (!server.pending)
         await transact(ctx, async (tx) => mark(tx, await shareServers.require(ctx, server.id), subnet.id))
-      const site = await checkServer(ctx, backend, network, server, { subnet, dryRun: false })
-      await allocate(ctx, backend, server.id, site ? [site] : [])
+      const source = await checkServer(ctx, backend, network, server, { subnet, dryRun: false })
+      await allocate(ctx, backend, server.id, source ? [source] : [])
       progressed = true
     }
     await withJobs(ctx, (start) =>
@@ -125,17 +125,17 @@ function isLate(ctx: Context): boolean {
   return ctx.clock.now() > ctx.deadline - MARGIN_MS
 }
 
-/** After a job has given up, its successor and an admin's retry of it can both be here. */
+/** May run twice at once: after a job gives up, both its follow-up job and an admin's retry can get here. */
 async function cancel(ctx: Context, id: string, change: NetworkChange): Promise<'more' | undefined> {
   let progressed = false
   for (const { data: server } of await shareServers.getMany(ctx, change.serverIds)) {
-    if (!awaits(server, 'update', change.subnetId)) continue
+    if (!isPending(server, 'update', change.subnetId)) continue
     if (progressed && isLate(ctx)) return 'more'
     await freeAddresses(ctx, server.id, [change.subnetId])
     const released = await tryRelease(ctx, server, change.subnetId)
     await transact(ctx, async (tx) => {
       const row = await shareServers.get(ctx, server.id)
-      if (!row || !awaits(row.data, 'update', change.subnetId)) return
+      if (!row || !isPending(row.data, 'update', change.subnetId)) return
       const earlier = row.data.abandonedSubnetIds
       const abandonedSubnetIds = released ? earlier : [...(earlier ?? []), change.subnetId]
       shareServers.update(tx, row, { ...row.data, status: 'active', pending: null, abandonedSubnetIds })
@@ -146,7 +146,7 @@ async function cancel(ctx: Context, id: string, change: NetworkChange): Promise<
     const row = await shareNetworks.get(ctx, id)
     if (row?.data.change?.subnetId !== change.subnetId) return
     const subnets = row.data.subnets.filter((subnet) => subnet.id !== change.subnetId)
-    shareNetworks.update(tx, row, { ...row.data, ...SETTLED, subnets })
+    shareNetworks.update(tx, row, { ...row.data, ...NO_CHANGE, subnets })
     recordMessage(tx, {
       // The reason may be about another project's server.
       projectId: row.data.shared ? ctx.caller.projectId : row.data.projectId,

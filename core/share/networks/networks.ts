@@ -5,7 +5,7 @@ import { newResource, patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
-import { inScope, type Scope, viewed } from '../listing.ts'
+import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { holdServersOf } from '../members.ts'
 import { type ShareNetwork, securityServices, shareNetworks } from '../model.ts'
 import { dropUsage, holdUsage, readUsage, type Usage } from '../usage.ts'
@@ -14,7 +14,7 @@ import { getSecurityService, planAttachService, planDetachService } from './secu
 import { checkedIds, newSubnet, removeWithServers, type SubnetSpec } from './subnets.ts'
 
 export interface ShareNetworkView extends ShareNetwork {
-  /** True when it is for all of its servers. */
+  /** True if all of its servers support updates. */
   readonly updateSupport: boolean
   readonly hasServers: boolean
 }
@@ -53,7 +53,7 @@ export async function getShareNetwork(ctx: Context, id: string): Promise<ShareNe
 
 /** Public ones are in every project's list. */
 export function listShareNetworks(ctx: Context, scope: Scope = {}, walk: Walk = {}): AsyncGenerator<ShareNetworkView> {
-  return viewed(ctx, inScope(ctx, shareNetworks, scope, walk, { publicIndex: 'shared' }), viewOf)
+  return viewsWithUsage(ctx, inScope(ctx, shareNetworks, scope, walk, { publicIndex: 'shared' }), viewOf)
 }
 
 function edit(

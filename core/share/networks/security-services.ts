@@ -30,7 +30,7 @@ function changed(service: SecurityService, { password, ...fields }: SecurityServ
   return { ...patched(service, fields), secrets: patched(service.secrets, { password }) }
 }
 
-/** The answer holds the password, so no receipt is kept of it and an idempotency key has no effect. */
+/** The result holds the password, so no idempotency record is stored, and an idempotency key has no effect. */
 export async function createSecurityService(
   ctx: Context,
   { type, ...fields }: SecurityServiceChange & Pick<SecurityService, 'type'>,
@@ -60,7 +60,7 @@ export async function* listSecurityServices(
   for await (const { data } of rows) if (owns(ctx, data)) yield data
 }
 
-function joinsAlike(a: SecurityService, b: SecurityService): boolean {
+function sameSettings(a: SecurityService, b: SecurityService): boolean {
   const settings = ['dnsIp', 'server', 'domain', 'user', 'ou'] as const
   return settings.every((name) => a[name] === b[name]) && a.secrets.password === b.secrets.password
 }
@@ -83,7 +83,7 @@ export function updateSecurityService(
     const row = await ownRow(ctx, id)
     requireOwner(ctx, row.data, 'Changing a security service')
     const next = changed(row.data, change)
-    if (!joinsAlike(row.data, next)) await requireNoServers(tx, next)
+    if (!sameSettings(row.data, next)) await requireNoServers(tx, next)
     return securityServices.update(tx, row, next).data
   })
 }

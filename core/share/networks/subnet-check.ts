@@ -5,17 +5,17 @@ import type { Row } from '../../platform/store/item.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { listBackends, requireBackend } from '../backends/backends.ts'
-import { standingsOf } from '../backends/pools.ts'
-import { requireSteady, shareError } from '../errors.ts'
-import { isFinal } from '../jobs/jobs.ts'
+import { backendStatuses } from '../backends/pools.ts'
+import { requireActive, shareError } from '../errors.ts'
+import { isPermanent } from '../jobs/jobs.ts'
 import { rulesStatus } from '../jobs/rule-states.ts'
-import { contentsOf, exactly, holdServersOf } from '../members.ts'
+import { contentsOf, holdServersOf, requireCount } from '../members.ts'
 import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
-import { neededSites, type Site, subnetFull } from '../servers/allocations.ts'
-import { settledUsage, withUsage } from '../usage.ts'
+import { type AddressSource, neededSources, subnetFull } from '../servers/allocations.ts'
+import { transactGetUsage, withUsage } from '../usage.ts'
 import { checkServer } from './change.ts'
 
-export interface Verdict {
+export interface SubnetCheck {
   readonly compatible: boolean
   /** By `host@backend`. */
   readonly hosts: Readonly<Record<string, boolean>>
@@ -23,8 +23,8 @@ export interface Verdict {
 }
 
 /**
- * The servers that a new subnet would change. It refuses unless each can be updated, and it and all that it holds are
- * healthy. Whatever starts new work on them also writes the share network's counts, which this holds.
+ * The servers that a new subnet would change. Refuses unless each supports updates and is healthy, as are its shares,
+ * rules and snapshots. Starting work on any of them writes the share network's counts, so it conflicts with `tx`.
  */
 export async function affectedServers(
   tx: Transaction,
@@ -34,14 +34,14 @@ export async function affectedServers(
   const { ctx } = tx
   const rows = (await holdServersOf(tx, network.id)).filter(({ data }) => data.zone === zone)
   if (rows.length === 0) return rows
-  requireSteady(network)
+  requireActive(network)
   const fixed = rows.find(({ data }) => !data.updateSupport)?.data
   if (fixed) {
     const cause = `Share server ${fixed.id} lacks network_allocation_update_support, so it cannot take another subnet.`
     throw shareError('update_unsupported', `${cause} Use a new share network.`)
   }
   const hosted = (await listBackends(ctx)).filter(({ driver }) => driver.abilities.hosted)
-  const down = (await standingsOf(ctx, hosted)).filter(({ up }) => !up).map(({ backend }) => backend.name)
+  const down = (await backendStatuses(ctx, hosted)).filter(({ up }) => !up).map(({ backend }) => backend.name)
   await pMap(rows, ({ data }) => requireHealthy(ctx, data, down), { concurrency: FAN_OUT })
   return rows
 }
@@ -52,32 +52,35 @@ async function requireHealthy(ctx: Context, server: ShareServer, down: readonly 
   }
   if (server.status !== 'active' || server.pending) refuse(`Share server ${server.id} is ${server.status}`)
   if (down.includes(server.backend)) refuse(`The back end of share server ${server.id} is down`)
-  const [{ shares, snapshots }, counted] = await Promise.all([contentsOf(ctx, server.id), settledUsage(ctx, server.id)])
-  const usages = await withUsage(ctx, exactly(counted.shares, shares, `the shares on server ${server.id}`), {
-    settled: true,
+  const [{ shares, snapshots }, counted] = await Promise.all([
+    contentsOf(ctx, server.id),
+    transactGetUsage(ctx, server.id),
+  ])
+  const usages = await withUsage(ctx, requireCount(counted.shares, shares, `the shares on server ${server.id}`), {
+    transactional: true,
   })
   const taken = usages.reduce((sum, [, usage]) => sum + usage.snapshots, 0)
   for (const [{ id, status }, usage] of usages) {
     if (status !== 'available') refuse(`Share ${id} is ${status}`)
     if (rulesStatus(usage) !== 'active') refuse(`The access rules of share ${id} are in state ${rulesStatus(usage)}`)
   }
-  for (const { id, status } of exactly(taken, snapshots, `the snapshots on server ${server.id}`)) {
+  for (const { id, status } of requireCount(taken, snapshots, `the snapshots on server ${server.id}`)) {
     if (status !== 'available') refuse(`Snapshot ${id} is ${status}`)
   }
 }
 
 /** Asks every server's helper and driver, and counts the addresses that they would need together. */
-export async function verdictOn(
+export async function dryRunSubnet(
   caller: Context,
   network: ShareNetwork,
   subnet: ShareSubnet,
   servers: readonly Row<ShareServer>[],
-): Promise<Verdict> {
+): Promise<SubnetCheck> {
   const ctx = elevated(caller)
   const hosts = new Map(servers.map(({ data }) => [data.host, true]))
   const reasons = new Set<string>()
   const left = new Map<string, bigint>()
-  const take = async ({ topology, subnet: source }: Site, count: number): Promise<void> => {
+  const take = async ({ topology, subnet: source }: AddressSource, count: number): Promise<void> => {
     const free = left.get(source.id) ?? (await inventories(ctx, topology, [source])).get(source.id)?.free ?? 0n
     left.set(source.id, free - BigInt(count))
     if (free < count) throw subnetFull(source)
@@ -85,11 +88,11 @@ export async function verdictOn(
   for (const { data: server } of servers) {
     try {
       const backend = await requireBackend(ctx, server.backend)
-      const site = await checkServer(ctx, backend, network, server, { subnet, dryRun: true })
-      for (const needed of neededSites(server, site ? [site] : []))
+      const source = await checkServer(ctx, backend, network, server, { subnet, dryRun: true })
+      for (const needed of neededSources(server, source ? [source] : []))
         await take(needed, backend.driver.abilities.allocations)
     } catch (error) {
-      if (!isFinal(error)) throw error
+      if (!isPermanent(error)) throw error
       hosts.set(server.host, false)
       reasons.add(error.message)
     }

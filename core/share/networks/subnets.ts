@@ -8,15 +8,15 @@ import { findZone } from '../backends/zones.ts'
 import { shareError } from '../errors.ts'
 import { withJobs } from '../jobs/jobs.ts'
 import { holdServersOf } from '../members.ts'
-import { type ShareNetwork, type ShareServer, type ShareSubnet, type SubnetNotes, shareNetworks } from '../model.ts'
+import { type DisplayedLink, type ShareNetwork, type ShareServer, type ShareSubnet, shareNetworks } from '../model.ts'
 import { planRetire, RETIRE_AT_ONCE, requireIdle } from '../servers/delete.ts'
 import { withUsage } from '../usage.ts'
 import { shareNetworkToChange, visibleShareNetwork } from './access.ts'
 import { planNetworkChange } from './change.ts'
-import { affectedServers, type Verdict, verdictOn } from './subnet-check.ts'
+import { affectedServers, dryRunSubnet, type SubnetCheck } from './subnet-check.ts'
 
 export interface SubnetSpec extends Partial<Pick<ShareSubnet, 'zone' | 'neutronNetId' | 'neutronSubnetId'>> {
-  readonly link?: Partial<SubnetNotes>
+  readonly link?: Partial<DisplayedLink>
 }
 
 export interface SubnetInNetwork {
@@ -25,9 +25,9 @@ export interface SubnetInNetwork {
 }
 
 /** Subnets are stored in their share network's item, and a server's addresses in the server's. */
-const MOST_SUBNETS = 32
+const MAX_SUBNETS = 32
 
-const NO_NOTES: SubnetNotes = {
+const NO_LINK: DisplayedLink = {
   family: null,
   cidr: null,
   gateway: null,
@@ -36,7 +36,7 @@ const NO_NOTES: SubnetNotes = {
   segmentationId: null,
 }
 
-/** Whether they exist, and may be used, is for a helper to say: a flat back end ignores them. */
+/** Checks only that the ids come as a pair. The helper checks that they exist and may be used: a flat one ignores them. */
 export function checkedIds(spec: SubnetSpec): Pick<ShareSubnet, 'neutronNetId' | 'neutronSubnetId'> {
   const [neutronNetId, neutronSubnetId] = [spec.neutronNetId || null, spec.neutronSubnetId || null]
   if ((neutronNetId === null) === (neutronSubnetId === null)) return { neutronNetId, neutronSubnetId }
@@ -53,7 +53,7 @@ export async function newSubnet(ctx: Context, spec: SubnetSpec): Promise<ShareSu
     )
   }
   const now = ctx.clock.now()
-  const link = patched(NO_NOTES, spec.link ?? {})
+  const link = patched(NO_LINK, spec.link ?? {})
   return { id: ctx.random.uuid(), zone, ...ids, link, createdAt: now, updatedAt: now }
 }
 
@@ -81,8 +81,8 @@ export async function addShareSubnet(
           `Share network ${networkId} has a ${which}. More need microversion 2.70.`,
         )
       }
-      if (subnets.length >= MOST_SUBNETS) {
-        throw shareError('invalid_share_subnet', `A share network may have ${MOST_SUBNETS} subnets. Delete one first.`)
+      if (subnets.length >= MAX_SUBNETS) {
+        throw shareError('invalid_share_subnet', `A share network may have ${MAX_SUBNETS} subnets. Delete one first.`)
       }
       const servers = await affectedServers(tx, row.data, subnet)
       if (servers.length > 0) return { network: planNetworkChange(tx, start, row, subnet, servers), subnet }
@@ -91,15 +91,15 @@ export async function addShareSubnet(
   )
 }
 
-/** Whether this very subnet could be added now. Nothing is stored, so no verdict can be stale or admit another. */
-export async function checkShareSubnet(ctx: Context, networkId: string, spec: SubnetSpec): Promise<Verdict> {
+/** Whether this subnet could be added now. The result is not stored, so it cannot go stale or approve another subnet. */
+export async function checkShareSubnet(ctx: Context, networkId: string, spec: SubnetSpec): Promise<SubnetCheck> {
   checkedIds(spec)
   const { network, subnet, servers } = await transact(ctx, async (tx) => {
     const { data } = await shareNetworkToChange(tx, networkId, 'Checking a subnet for a share network')
     const asked = await newSubnet(ctx, spec)
     return { network: data, subnet: asked, servers: await affectedServers(tx, data, asked) }
   })
-  return verdictOn(ctx, network, subnet, servers)
+  return dryRunSubnet(ctx, network, subnet, servers)
 }
 
 export async function getShareSubnet(ctx: Context, networkId: string, id: string): Promise<SubnetInNetwork> {
@@ -132,7 +132,7 @@ interface Removal {
   finish(tx: Transaction, row: Row<ShareNetwork>): Promise<void>
 }
 
-/** Retires servers, a transaction's worth at a time, and finishes with the last of them. None goes if one cannot. */
+/** Retires servers in batches, and calls `finish` with the last batch. If any server is busy, none is retired. */
 export function removeWithServers(ctx: Context, networkId: string, action: string, removal: Removal): Promise<void> {
   return withJobs(ctx, async (start) => {
     for (let more = true; more; ) {

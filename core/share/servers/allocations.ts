@@ -23,7 +23,7 @@ const PORTS_AT_ONCE = 4
 export const SERVER_PORT_OWNER = 'manila:share'
 
 /** Where a server's addresses for one share subnet come from. */
-export interface Site {
+export interface AddressSource {
   readonly shareSubnetId: string | null
   readonly subnet: Subnet
   readonly link: Link
@@ -32,14 +32,14 @@ export interface Site {
   readonly routed?: 'named' | 'substitute'
 }
 
-/** Asks the back end's helper. `subnet` is null for the admin network. Only a dry run can answer `undefined`. */
-export async function findSite(
+/** Asks the back end's helper. `subnet` is null for the admin network. Only a dry run can return `undefined`. */
+export async function findSource(
   ctx: Context,
   backend: Backend,
   network: ShareNetwork,
   server: ShareServer,
   { subnet, dryRun = false }: { subnet: NetworkRequest['subnet']; dryRun?: boolean },
-): Promise<Site | undefined> {
+): Promise<AddressSource | undefined> {
   const { host } = backend
   const parties = { serverId: server.id, projectId: server.projectId, ownerId: network.projectId }
   const helper = subnet ? backend.helper : backend.adminHelper
@@ -51,24 +51,24 @@ export async function findSite(
   const begun = server.allocations.find((allocation) => allocation.shareSubnetId === shareSubnetId)
   const chosen =
     offered.find(({ cidr }) => cidr === begun?.cidr) ??
-    (topology && (await roomiest(ctx, topology, offered, backend.driver.abilities.allocations)))
+    (topology && (await firstWithRoom(ctx, topology, offered, backend.driver.abilities.allocations)))
   if (!topology || !chosen)
     throw shareError('network_unusable', `The network helper of ${backend.name} gave no subnet.`)
-  const site = { shareSubnetId, subnet: chosen, link: await linkOf(ctx, topology, chosen, host), topology }
-  if (!helper?.needsSubnetIds || !isRouted(topology) || topology.network.id !== subnet?.neutronNetId) return site
-  return { ...site, routed: chosen.id === subnet.neutronSubnetId ? 'named' : 'substitute' }
+  const source = { shareSubnetId, subnet: chosen, link: await linkOf(ctx, topology, chosen, host), topology }
+  if (!helper?.needsSubnetIds || !isRouted(topology) || topology.network.id !== subnet?.neutronNetId) return source
+  return { ...source, routed: chosen.id === subnet.neutronSubnetId ? 'named' : 'substitute' }
 }
 
 /**
- * Leaves out the sites that another address of the server serves already. One address reaches every rack of a routed
- * network, so share subnets that name several racks do not each need one.
+ * Drops the sources for which the server already has a suitable address. One address is reachable from every rack of a
+ * routed network, so share subnets in several racks do not each need one.
  */
-export function neededSites({ allocations }: ShareServer, sites: readonly Site[]): Site[] {
+export function neededSources({ allocations }: ShareServer, sources: readonly AddressSource[]): AddressSource[] {
   const covered: Pick<Allocation, 'shareSubnetId' | 'segmentId' | 'family' | 'cidr'>[] = [...allocations]
-  const needed = new Set<Site>()
-  const isSubstitute = (site: Site): number => Number(site.routed === 'substitute')
-  for (const site of sites.toSorted((a, b) => isSubstitute(a) - isSubstitute(b))) {
-    const { shareSubnetId, link, topology, routed } = site
+  const needed = new Set<AddressSource>()
+  const isSubstitute = (source: AddressSource): number => Number(source.routed === 'substitute')
+  for (const source of sources.toSorted((a, b) => isSubstitute(a) - isSubstitute(b))) {
+    const { shareSubnetId, link, topology, routed } = source
     const begun = covered.some((other) => other.shareSubnetId === shareSubnetId)
     const served = covered.some(
       (other) =>
@@ -77,13 +77,13 @@ export function neededSites({ allocations }: ShareServer, sites: readonly Site[]
         (routed === 'substitute' ? other.family === link.family : other.cidr === link.cidr),
     )
     if (routed && served && !begun) continue
-    needed.add(site)
+    needed.add(source)
     covered.push({ ...link, shareSubnetId })
   }
-  return sites.filter((site) => needed.has(site))
+  return sources.filter((source) => needed.has(source))
 }
 
-async function roomiest(
+async function firstWithRoom(
   ctx: Context,
   topology: Topology,
   offered: Subnet[],
@@ -119,23 +119,28 @@ export function subnetFull({ cidr }: Subnet): BerthError {
   )
 }
 
-/** Gives the server whatever it still lacks on each site. */
-export async function allocate(ctx: Context, backend: Backend, serverId: string, sites: Site[]): Promise<ShareServer> {
-  const portsOn = (site: Site): { site: Site; portId: string }[] =>
+/** Allocates the addresses that the server still lacks from each source. */
+export async function allocate(
+  ctx: Context,
+  backend: Backend,
+  serverId: string,
+  sources: AddressSource[],
+): Promise<ShareServer> {
+  const portsOn = (source: AddressSource): { source: AddressSource; portId: string }[] =>
     Array.from({ length: backend.driver.abilities.allocations }, (_, index) => ({
-      site,
-      portId: derivedId(serverId, site.shareSubnetId ?? 'admin', String(index)),
+      source,
+      portId: derivedId(serverId, source.shareSubnetId ?? 'admin', String(index)),
     }))
   const lacking = (server: ShareServer): ReturnType<typeof portsOn> =>
-    neededSites(server, sites)
+    neededSources(server, sources)
       .flatMap(portsOn)
       .filter(({ portId }) => !server.allocations.some((held) => held.portId === portId))
   for (;;) {
     const server = await transact(ctx, async (tx) => {
       const row = await shareServers.require(ctx, serverId)
       const added: Allocation[] = []
-      for (const { site, portId } of lacking(row.data).slice(0, PORTS_AT_ONCE)) {
-        added.push(await planPort(tx, site, { id: portId, deviceId: serverId, host: backend.host }))
+      for (const { source, portId } of lacking(row.data).slice(0, PORTS_AT_ONCE)) {
+        added.push(await planPort(tx, source, { id: portId, deviceId: serverId, host: backend.host }))
       }
       const allocations = [...row.data.allocations, ...added]
       return added.length > 0 ? shareServers.update(tx, row, { ...row.data, allocations }).data : row.data
@@ -146,10 +151,10 @@ export async function allocate(ctx: Context, backend: Backend, serverId: string,
 
 async function planPort(
   tx: Transaction,
-  site: Site,
+  source: AddressSource,
   port: { id: string; deviceId: string; host: string },
 ): Promise<Allocation> {
-  const { subnet } = site
+  const { subnet } = source
   try {
     const made = await planCreatePort(tx, {
       ...port,
@@ -158,13 +163,16 @@ async function planPort(
       deviceOwner: SERVER_PORT_OWNER,
       fixedIps: [{ subnetId: subnet.id }],
     })
-    return allocationOf(site, made)
+    return allocationOf(source, made)
   } catch (error) {
     throw isRefusal(error, 'addresses_exhausted') ? subnetFull(subnet) : error
   }
 }
 
-export function allocationOf({ shareSubnetId, subnet, link, topology }: Site, { id, mac, fixedIps }: Port): Allocation {
+export function allocationOf(
+  { shareSubnetId, subnet, link, topology }: AddressSource,
+  { id, mac, fixedIps }: Port,
+): Allocation {
   const address = fixedIps.find(({ subnetId }) => subnetId === subnet.id)?.address
   if (!address) throw shareError('network_unusable', `Subnet ${subnet.cidr} gives no addresses to share servers.`)
   return { ...link, portId: id, shareSubnetId, address, mac, routes: allRoutes(topology, subnet) }
@@ -200,7 +208,7 @@ export async function freeAddresses(
   }
 }
 
-/** A port that is gone already is no error: it may have been lost, as repair.ts says, and its network with it. */
+/** A missing port is no error: it may have been lost (see repair.ts), and its network deleted since. */
 async function planFreeing(tx: Transaction, portIds: readonly string[]): Promise<void> {
   const rows = await ports.getMany(tx.ctx, portIds)
   for (const id of portIds) {

@@ -4,7 +4,7 @@ import { requireBackend, usageId } from '../backends/backends.ts'
 import { shareError } from '../errors.ts'
 import { callForServer } from '../jobs/driver-calls.ts'
 import { defineJob, type Start } from '../jobs/jobs.ts'
-import { isRetired, rosterOf } from '../members.ts'
+import { isRetired, serverListOf } from '../members.ts'
 import { type ShareNetwork, type ShareServer, shareServers } from '../model.ts'
 import { countUsage, dropUsage, holdUsage } from '../usage.ts'
 import { release } from './allocations.ts'
@@ -22,7 +22,7 @@ export function requireIdle(server: ShareServer, shares: number, network: ShareN
   }
 }
 
-/** Accepts the deletion of servers of one share network. From then on they take no share and hold nothing up. */
+/** Accepts the deletion of servers of one share network. From then on they take no share, and block no change to it. */
 export async function planRetire(
   tx: Transaction,
   start: Start,
@@ -34,8 +34,8 @@ export async function planRetire(
     const { id, shareNetworkId, projectId, updateSupport } = row.data
     requireIdle(row.data, (await holdUsage(tx, id)).shares, network?.data)
     if (!isRetired(row.data)) {
-      const roster = await rosterOf(tx, shareNetworkId, projectId)
-      roster.save(roster.ids.filter((other) => other !== id))
+      const serverList = await serverListOf(tx, shareNetworkId, projectId)
+      serverList.save(serverList.ids.filter((other) => other !== id))
       countUsage(tx, shareNetworkId, { servers: -1, fixedServers: updateSupport ? 0 : -1 })
     }
     shareServers.update(tx, row, { ...row.data, status: 'deleting', pending: 'delete' })

@@ -1,6 +1,6 @@
 import type { Port } from '../../network/model.ts'
 import type { PortHolderType } from '../../network/ports/held.ts'
-import { endsOf, FORWARDER_OWNER, serviceNetworks } from '../backends/helpers/service-network.ts'
+import { FORWARDER_OWNER, forwarderPortsOf, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { type Allocation, shareServers } from '../model.ts'
 import { SERVER_PORT_OWNER } from './allocations.ts'
 
@@ -19,7 +19,7 @@ export const forwarderPorts: PortHolderType = {
   deviceOwner: FORWARDER_OWNER,
   async find(ctx, { id, deviceId }) {
     const service = deviceId ? (await serviceNetworks.get(ctx, deviceId))?.data : undefined
-    const end = service && !service.closing && endsOf(service).find(({ portId }) => portId === id)
+    const end = service && !service.closing && forwarderPortsOf(service).find(({ portId }) => portId === id)
     if (!end) return undefined
     return {
       name: `the service network of share server ${service.users[0]?.split('/')[0]}`,
@@ -30,7 +30,7 @@ export const forwarderPorts: PortHolderType = {
 }
 
 /** Whether a port is still the one that a server's allocation describes. */
-export function backsAllocation(port: Port | undefined, serverId: string, { address }: Allocation): boolean {
+export function isAllocatedPort(port: Port | undefined, serverId: string, { address }: Allocation): boolean {
   const marked = port?.deviceOwner === SERVER_PORT_OWNER && port.deviceId === serverId
   return marked && port.fixedIps.some((fixedIp) => fixedIp.address === address)
 }

@@ -7,32 +7,33 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { requireBackend } from '../backends/backends.ts'
 import type { Backend } from '../backends/config.ts'
 import { SHARE_PROJECT } from '../backends/helpers/helper.ts'
-import { backsEnd, endsOf, serviceNetworks } from '../backends/helpers/service-network.ts'
+import { forwarderPortsOf, isForwarderPort, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { shareError } from '../errors.ts'
 import { dataOf } from '../members.ts'
 import { type Allocation, type ShareServer, shareNetworks, shareServers } from '../model.ts'
-import { allocationOf, findSite, SERVER_PORT_OWNER, type Site } from './allocations.ts'
-import { backsAllocation } from './held-ports.ts'
+import { type AddressSource, allocationOf, findSource, SERVER_PORT_OWNER } from './allocations.ts'
+import { isAllocatedPort } from './held-ports.ts'
 
-// Stored data may have a server whose port was deleted, stripped or given to something else before ports were guarded.
+// Ports of servers are now protected (see held-ports.ts). Older data may still have a server whose port was deleted,
+// lost its address or was given to another device.
 
 /**
- * Gives a running server back the ports that it and its forwarders have lost, and answers whether there were any. A
- * server that gets another address is left with a failed update, so that retrying that tells its driver, also after a
- * crash.
+ * Recreates the ports that a running server and its forwarders have lost, and returns whether there were any. A server
+ * that gets a different address is marked as having a failed update. Retrying that update tells the driver of the new
+ * address, so the change survives a crash.
  */
 export async function restorePorts(ctx: Context, id: string): Promise<boolean> {
   const server = (await shareServers.require(ctx, id)).data
   const network = isRunning(server) && (await shareNetworks.get(ctx, server.shareNetworkId))?.data
   if (!network) return false
-  const damaged: { portId: string; site: Site; backend: Backend }[] = []
+  const damaged: { portId: string; source: AddressSource; backend: Backend }[] = []
   for (const allocation of server.allocations) {
     const subnet = network.subnets.find((each) => each.id === allocation.shareSubnetId) ?? null
-    if ((allocation.shareSubnetId && !subnet) || (await isWhole(ctx, id, allocation))) continue
+    if ((allocation.shareSubnetId && !subnet) || (await isIntact(ctx, id, allocation))) continue
     const backend = await requireBackend(ctx, server.backend)
     // The helper makes whatever of its own is missing, forwarders included.
-    const site = await findSite(ctx, backend, network, server, { subnet })
-    if (site) damaged.push({ portId: allocation.portId, site, backend })
+    const source = await findSource(ctx, backend, network, server, { subnet })
+    if (source) damaged.push({ portId: allocation.portId, source, backend })
   }
   // Old addresses first, or a port that draws a new one could take that of the next.
   for (const mayMove of [false, true]) {
@@ -45,11 +46,11 @@ function isRunning({ pending, failure }: ShareServer): boolean {
   return pending === null && (failure === null || failure.during === 'update')
 }
 
-async function isWhole(ctx: Context, serverId: string, allocation: Allocation): Promise<boolean> {
-  if (!backsAllocation((await ports.get(ctx, allocation.portId))?.data, serverId, allocation)) return false
+async function isIntact(ctx: Context, serverId: string, allocation: Allocation): Promise<boolean> {
+  if (!isAllocatedPort((await ports.get(ctx, allocation.portId))?.data, serverId, allocation)) return false
   for (const service of await dataOf(serviceNetworks.by(ctx, 'user', `${serverId}/${allocation.shareSubnetId}`))) {
-    for (const end of endsOf(service)) {
-      if (!backsEnd((await ports.get(ctx, end.portId))?.data, service, end.subnetId)) return false
+    for (const end of forwarderPortsOf(service)) {
+      if (!isForwarderPort((await ports.get(ctx, end.portId))?.data, service, end.subnetId)) return false
     }
   }
   return true
@@ -58,16 +59,16 @@ async function isWhole(ctx: Context, serverId: string, allocation: Allocation): 
 async function planRestore(
   tx: Transaction,
   serverId: string,
-  { portId, site, backend }: { portId: string; site: Site; backend: Backend },
+  { portId, source, backend }: { portId: string; source: AddressSource; backend: Backend },
   mayMove: boolean,
 ): Promise<void> {
   const { ctx } = tx
   const [row, port] = await Promise.all([shareServers.require(ctx, serverId), ports.get(ctx, portId)])
   const server = row.data
   const old = server.allocations.find((allocation) => allocation.portId === portId)
-  if (!old || !isRunning(server) || backsAllocation(port?.data, serverId, old)) return
+  if (!old || !isRunning(server) || isAllocatedPort(port?.data, serverId, old)) return
 
-  const { id: subnetId, networkId, cidr } = site.subnet
+  const { id: subnetId, networkId, cidr } = source.subnet
   const claims = [addressKey(subnetId, old.address), macKey(networkId, old.mac)]
   const [addressFree, macFree] = await Promise.all(
     claims.map(async (key) => ((await getRow<string>(ctx, key))?.data ?? portId) === portId),
@@ -78,11 +79,11 @@ async function planRestore(
     deviceOwner: SERVER_PORT_OWNER,
     deviceId: serverId,
     host: backend.host,
-    fixedIps: [{ subnetId, address: stays && !isSelfAddressed(site.subnet) ? old.address : undefined }],
+    fixedIps: [{ subnetId, address: stays && !isSelfAddressed(source.subnet) ? old.address : undefined }],
   }
   const fresh = { id: portId, networkId, projectId: SHARE_PROJECT, mac: macFree && addressFree ? old.mac : undefined }
   const restored = port ? await planUpdatePort(tx, port, fields) : await planCreatePort(tx, { ...fields, ...fresh })
-  const next = allocationOf(site, restored)
+  const next = allocationOf(source, restored)
   const allocations = server.allocations.map((each) => (each === old ? next : each))
   if (next.address === old.address) return void shareServers.update(tx, row, { ...server, allocations })
 

@@ -7,8 +7,8 @@ import { refusal } from '../../platform/errors.ts'
 import { inBatches, KEYS_PER_CALL } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { requireSteady, shareError } from '../errors.ts'
-import { isFinal, withJobs } from '../jobs/jobs.ts'
+import { requireActive, shareError } from '../errors.ts'
+import { isPermanent, withJobs } from '../jobs/jobs.ts'
 import { narrowed } from '../listing.ts'
 import { dataOf, isRetired } from '../members.ts'
 import {
@@ -36,7 +36,7 @@ export interface ShareServerView extends ListedServer {
 }
 
 /** Each takes two of a transaction's writes. */
-const MOST_AT_ONCE = 40
+const MAX_AT_ONCE = 40
 
 export async function getShareServer(ctx: Context, id: string): Promise<ShareServerView> {
   requireRole(ctx, 'admin', 'Reading a share server')
@@ -105,7 +105,7 @@ export async function setUpdateSupport(
   updateSupport: boolean,
 ): Promise<ShareServer[]> {
   requireRole(ctx, 'admin', "Setting a share server's capabilities")
-  if (ids.length > MOST_AT_ONCE) throw refusal('invalid', `Name at most ${MOST_AT_ONCE} servers, not ${ids.length}.`)
+  if (ids.length > MAX_AT_ONCE) throw refusal('invalid', `Name at most ${MAX_AT_ONCE} servers, not ${ids.length}.`)
   return transact(ctx, async (tx) => {
     const rows = await Promise.all([...new Set(ids)].map((id) => shareServers.require(ctx, id)))
     return rows.map((row) => {
@@ -118,7 +118,7 @@ export async function setUpdateSupport(
 }
 
 /**
- * Restores the ports that a server has lost, and does again the set-up, update or deletion that failed. Answers the
+ * Restores the ports that a server has lost, and does again the set-up, update or deletion that failed. Returns the
  * server as it then is, unless it is gone.
  */
 export async function retryShareServer(ctx: Context, id: string): Promise<ShareServer | undefined> {
@@ -135,7 +135,7 @@ export async function retryShareServer(ctx: Context, id: string): Promise<ShareS
       }
       const network = await shareNetworks.get(ctx, shareNetworkId)
       if (failure.during === 'delete' || !network) return planRetire(tx, start, network, [row])
-      if (network.data.change?.serverIds.includes(id)) requireSteady(network.data)
+      if (network.data.change?.serverIds.includes(id)) requireActive(network.data)
       tx.assert(network, network)
       countUsage(tx, shareNetworkId, {})
       if (failure.during === 'update') {
@@ -165,8 +165,8 @@ export const idleServerSweep: Sweep = {
     for (const [{ id }, { shares, changedAt }] of await withUsage(ctx, quiet)) {
       if (shares > 0 || changedAt > cutoff || ctx.clock.now() > ctx.deadline) continue
       await deleteShareServer(ctx, id).catch((error: unknown) => {
-        // It has found a use since.
-        if (!isFinal(error)) throw error
+        // It has been given a share or other work since it was listed.
+        if (!isPermanent(error)) throw error
       })
     }
   },

@@ -7,11 +7,11 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { isSpent } from '../../platform/tasks/run.ts'
 import { requireBackend } from '../backends/backends.ts'
 import { callForServer } from '../jobs/driver-calls.ts'
-import { defineJob, isFinal, type Job, withJobs } from '../jobs/jobs.ts'
+import { defineJob, isPermanent, type Job, withJobs } from '../jobs/jobs.ts'
 import { provisionShare } from '../jobs/shares.ts'
 import { holdSharesOn } from '../members.ts'
 import {
-  awaits,
+  isPending,
   type Link,
   type ShareNetwork,
   type ShareServer,
@@ -19,24 +19,24 @@ import {
   shareNetworks,
   shareServers,
 } from '../model.ts'
-import { allocate, findSite, linkOf, release, type Site } from './allocations.ts'
+import { type AddressSource, allocate, findSource, linkOf, release } from './allocations.ts'
 
 /** Finds a new server its addresses, has its driver set it up, and then lets its waiting shares be made. */
 export const setUpServer = defineJob<{ readonly workId?: string }>('share_server.setup', {
   async run(ctx, job) {
     const waiting = (await shareServers.get(ctx, job.subject))?.data
-    if (!awaits(waiting, 'setup', job.input.workId)) return
+    if (!isPending(waiting, 'setup', job.input.workId)) return
     const [backend, { data: network }] = await Promise.all([
       requireBackend(ctx, waiting.backend),
       shareNetworks.require(ctx, waiting.shareNetworkId),
     ])
     const subnets = network.subnets.filter(({ id }) => waiting.shareSubnetIds.includes(id))
-    const sites: Site[] = []
+    const sources: AddressSource[] = []
     for (const subnet of backend.adminHelper ? [...subnets, null] : subnets) {
-      const site = await findSite(ctx, backend, network, waiting, { subnet })
-      if (site) sites.push(site)
+      const source = await findSource(ctx, backend, network, waiting, { subnet })
+      if (source) sources.push(source)
     }
-    const server = await allocate(ctx, backend, waiting.id, sites)
+    const server = await allocate(ctx, backend, waiting.id, sources)
     const details = await callForServer(ctx, job, backend, server, (driver, call) => driver.setupServer?.(call))
     const ready = {
       status: 'active',
@@ -44,41 +44,41 @@ export const setUpServer = defineJob<{ readonly workId?: string }>('share_server
       identifier: server.id,
       secrets: { details: details ?? {} },
     } as const
-    await conclude(ctx, server.id, ready)
+    await finish(ctx, server.id, ready)
   },
 
   async fail(ctx, job, reason) {
     const server = (await shareServers.get(ctx, job.subject))?.data
-    if (!awaits(server, 'setup', job.input.workId)) return
+    if (!isPending(server, 'setup', job.input.workId)) return
     try {
       const backend = await requireBackend(ctx, server.backend)
       await callForServer(ctx, undefined, backend, server, (driver, call) => driver.teardownServer?.(call)).catch(
-        (error: unknown) => noteOrThrow(ctx, job, error),
+        (error: unknown) => logOrThrow(ctx, job, error),
       )
       await release(ctx, backend, server.id, [...server.shareSubnetIds, null])
     } catch (error) {
       // The server still lists whatever it holds, and deleting it gives that back.
-      noteOrThrow(ctx, job, error)
+      logOrThrow(ctx, job, error)
     }
-    await conclude(ctx, server.id, { status: 'error', failure: { during: 'setup', reason } })
+    await finish(ctx, server.id, { status: 'error', failure: { during: 'setup', reason } })
   },
 })
 
-/** An error is worth another attempt while one is left. After that it must not keep the server in `creating`. */
-function noteOrThrow(ctx: Context, job: Job, error: unknown): void {
-  const hopeless = isSpent(setUpServer, job) && !isRefusal(error, 'overloaded', 'lease_lost')
-  if (!isFinal(error) && !hopeless) throw error
+/** Rethrows a temporary error while attempts are left. After that it only logs, so the server does not stay `creating`. */
+function logOrThrow(ctx: Context, job: Job, error: unknown): void {
+  const lastAttempt = isSpent(setUpServer, job) && !isRefusal(error, 'overloaded', 'lease_lost')
+  if (!isPermanent(error) && !lastAttempt) throw error
   ctx.log.warn({ server: job.subject, err: error }, 'could not clean up after a failed set-up')
 }
 
-/** Until now the server's shares had no jobs of their own. Each gets one, to be made or to say why it cannot be. */
-function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Promise<void> {
+/** Ends the set-up, and starts a job for each waiting share, which creates it or records why it cannot be created. */
+function finish(ctx: Context, id: string, outcome: Partial<ShareServer>): Promise<void> {
   return withJobs(ctx, (start) =>
     transact(ctx, async (tx) => {
       const [row, held] = await Promise.all([shareServers.require(ctx, id), holdSharesOn(tx, id)])
       if (row.data.pending !== 'setup') return
       const server = shareServers.update(tx, row, { ...row.data, ...outcome, pending: null }).data
-      if (!server.failure) await noteLinks(tx, await shareNetworks.require(ctx, server.shareNetworkId), server)
+      if (!server.failure) await recordLinks(tx, await shareNetworks.require(ctx, server.shareNetworkId), server)
       const revive = row.data.failure !== null && server.failure === null
       const wanted = held.filter(({ data }) => data.status === 'creating' || (data.status === 'error' && revive))
       const ids = wanted.map(({ data }) => data.id)
@@ -119,7 +119,7 @@ async function shownLink(
   return (own ? [own] : allocations).some(isOnIt) ? linkOf(ctx, topology, named, '') : own
 }
 
-async function noteLinks(tx: Transaction, row: Row<ShareNetwork>, server: ShareServer): Promise<void> {
+async function recordLinks(tx: Transaction, row: Row<ShareNetwork>, server: ShareServer): Promise<void> {
   const next = await withLinks(tx.ctx, row.data, server)
   if (next !== row.data) shareNetworks.update(tx, row, next)
 }

@@ -11,7 +11,7 @@ import type { Row } from '../../platform/store/item.ts'
 import { byAny } from '../../platform/store/lookup.ts'
 import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
-import { currentReading, serviceName } from '../backends/backends.ts'
+import { currentBackends, serviceName } from '../backends/backends.ts'
 import { exportPath } from '../backends/drivers/ganesha.ts'
 import { partsOf, type ServiceNetwork, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { isRetired, rulesOf } from '../members.ts'
@@ -53,15 +53,15 @@ const PER_READ = 100
 /** Each reads the rules of {@link FAN_OUT} shares at once. */
 const SERVERS_AT_ONCE = 4
 
-/** What a host's agent should be running for shares, from beyond a cursor. */
+/** What a host's agent should be running for shares, starting after a cursor. */
 export async function* storageParts(caller: Context, host: string, after?: string): AsyncGenerator<StoragePart> {
   requireHostAccess(caller, host, "Reading a host's storage")
   const ctx = elevated(caller)
   const { stage, id, member } = positionOf(STAGES, after)
-  const reading = await currentReading(ctx)
-  for (const name of reading.unopened) await requireNoServers(ctx, name, host)
+  const opened = await currentBackends(ctx)
+  for (const name of opened.unopened) await requireNoServers(ctx, name, host)
   if (stage === 'server') {
-    const backends = reading.backends.filter((backend) => backend.host === host && backend.driverName === 'ganesha')
+    const backends = opened.backends.filter((backend) => backend.host === host && backend.driverName === 'ganesha')
     const isRunning = ({ data }: Row<ShareServer>): boolean =>
       backends.some(({ name }) => name === data.backend) && !isRetired(data) && Boolean(data.identifier || data.pending)
     const begun = id ? await shareServers.get(ctx, id) : undefined
@@ -89,7 +89,7 @@ async function requireNoServers(ctx: Context, name: string, host: string): Promi
   throw refusal('overloaded', `${cause} An admin must restore its driver or helper; Berth's log has the fault.`)
 }
 
-/** A server and then its exports, or with `rest` only the exports that a reader has yet to get. */
+/** A server and then its exports; with `rest`, only the exports after that position. */
 async function* serverParts(ctx: Context, server: ShareServer, rest?: Walk): AsyncGenerator<StoragePart[]> {
   const { id, backend } = server
   const partWith = (allocations: Allocation[], exports: HostedExport[]): StoragePart => ({
@@ -113,7 +113,7 @@ async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocat
   const inUse = ({ shareSubnetId: id }: Allocation): boolean =>
     id === null ||
     (server.shareSubnetIds.includes(id) && (server.pending !== null || !server.newSubnetIds.includes(id)))
-  // A port may have been lost (see server-repair.ts), and then its network, whose VXLAN may go to another tenant.
+  // A port may have been lost (see repair.ts) and its network deleted. That VXLAN id may now be another tenant's.
   const portIds = server.allocations.map(({ portId }) => portId)
   const held = (await ports.getMany(ctx, portIds)).map(({ data }) => data)
   const stillHeld = ({ portId, address }: Allocation): boolean =>
@@ -139,18 +139,18 @@ async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
   return { shareId: share.id, path: exportPath(share), size: share.size, isNew, clients }
 }
 
-/** None while it is still being made. */
+/** Empty while the forwarder is still being created. */
 async function forwarderOf(ctx: Context, network: ServiceNetwork): Promise<Forwarder[]> {
   const { subnetId, servicePortId, tenantPortId } = partsOf(network)
   const [service, tenant] = await Promise.all([
-    endOf(ctx, network, servicePortId, subnetId),
-    endOf(ctx, network, tenantPortId, network.tenantSubnetId),
+    forwarderAddress(ctx, network, servicePortId, subnetId),
+    forwarderAddress(ctx, network, tenantPortId, network.tenantSubnetId),
   ])
   // The forwarder is the service network's gateway itself.
   return service && tenant ? [{ id: network.id, service: { ...service, gateway: null }, tenant }] : []
 }
 
-async function endOf(
+async function forwarderAddress(
   ctx: Context,
   { host, id }: ServiceNetwork,
   portId: string,

@@ -13,7 +13,7 @@ import { recordMessage } from '../messages.ts'
 import {
   type AccessRule,
   accessRules,
-  awaits,
+  isPending,
   type ShareServer,
   shareNetworks,
   shareServers,
@@ -28,7 +28,7 @@ interface Input {
   readonly workId?: string
 }
 
-/** Has a server's driver take on the addresses that it has been given on a new subnet. */
+/** Has a server's driver configure the addresses that the server was given on a new subnet. */
 export const updateServer = defineJob<Input>('share_server.update', {
   async run(ctx, job) {
     const server = await join(ctx, job.subject, job.input)
@@ -42,7 +42,7 @@ export const updateServer = defineJob<Input>('share_server.update', {
     })
     if (!update) throw shareError('driver_failed', `The ${backend.driverName} driver cannot update a share server.`)
 
-    // A driver is believed only about what is on its own server.
+    // Ignore what the driver returns for shares and snapshots that are not on this server.
     const named = (held: readonly { id: string }[], updates = {}): string[] =>
       held.map(({ id }) => id).filter((id) => Object.hasOwn(updates, id))
     await changeEach(ctx, shares, named(contents.shares, update.shares), (tx, row) => {
@@ -55,7 +55,7 @@ export const updateServer = defineJob<Input>('share_server.update', {
       await changeRules(ctx, server.id, (rule) => rule.suspended && { ...rule, state: 'active', suspended: undefined })
     }
     const details = { ...server.secrets.details, ...update.details }
-    await conclude(ctx, server.id, { status: 'active', failure: null, newSubnetIds: [], secrets: { details } })
+    await finish(ctx, server.id, { status: 'active', failure: null, newSubnetIds: [], secrets: { details } })
   },
 
   async fail(ctx, job, reason) {
@@ -65,15 +65,15 @@ export const updateServer = defineJob<Input>('share_server.update', {
       rule.state === 'active' ? { ...rule, state: 'error', suspended: true } : undefined,
     )
     // It keeps its new addresses, for a retry.
-    await conclude(ctx, server.id, { status: 'error', failure: { during: 'update', reason } })
+    await finish(ctx, server.id, { status: 'error', failure: { during: 'update', reason } })
   },
 })
 
-/** Puts the server on the new subnet. Answers nothing if it has no update to do. */
+/** Adds the new subnet to the server's lists. Returns `undefined` if this update is no longer pending. */
 function join(ctx: Context, id: string, { subnetId, workId }: Input): Promise<ShareServer | undefined> {
   return transact(ctx, async (tx) => {
     const row = await shareServers.get(ctx, id)
-    if (!row || !awaits(row.data, 'update', workId)) return undefined
+    if (!row || !isPending(row.data, 'update', workId)) return undefined
     const { shareSubnetIds, newSubnetIds } = row.data
     if (!subnetId || shareSubnetIds.includes(subnetId)) return row.data
     const joined = { shareSubnetIds: [...shareSubnetIds, subnetId], newSubnetIds: [...newSubnetIds, subnetId] }
@@ -95,7 +95,7 @@ async function changeRules(
 }
 
 /** The last server to finish, well or badly, returns the share network to `active`. */
-function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Promise<void> {
+function finish(ctx: Context, id: string, outcome: Partial<ShareServer>): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await shareServers.require(ctx, id)
     const server = shareServers.update(tx, row, { ...row.data, ...outcome, pending: null }).data
@@ -103,7 +103,7 @@ function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Prom
     let next = await withLinks(ctx, network.data, server)
     if (next.change?.serverIds.includes(id)) {
       const serverIds = next.change.serverIds.filter((other) => other !== id)
-      next = { ...next, ...(serverIds.length > 0 ? { change: { ...next.change, serverIds } } : SETTLED) }
+      next = { ...next, ...(serverIds.length > 0 ? { change: { ...next.change, serverIds } } : NO_CHANGE) }
     }
     if (next !== network.data) shareNetworks.update(tx, network, next)
     if (!server.failure) return
@@ -119,4 +119,4 @@ function conclude(ctx: Context, id: string, outcome: Partial<ShareServer>): Prom
 }
 
 /** A share network with no change under way. */
-export const SETTLED = { status: 'active', change: null } as const
+export const NO_CHANGE = { status: 'active', change: null } as const

@@ -5,7 +5,7 @@ import type { Row } from '../../platform/store/item.ts'
 import { snapshotRows } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
-import { requireSteady, shareError } from '../errors.ts'
+import { requireActive, shareError } from '../errors.ts'
 import {
   type Share,
   type ShareNetwork,
@@ -47,20 +47,20 @@ export function requireDeletable(noun: 'Share' | 'Snapshot', { id, status }: Sha
 }
 
 /**
- * For a transaction that starts work on a share, which must not overlap an update of its server. It commits only while
- * the share is as it was read, and makes a rival that adds a subnet look again.
+ * For a transaction that starts work on a share, which must not overlap an update of its server. It commits only if the
+ * share is unchanged, and it forces a concurrent request that adds a subnet to retry.
  */
 export async function holdForWork(tx: Transaction, row: Row<Share>): Promise<void> {
   tx.assert(row, row)
   const { serverId, shareNetworkId } = row.data
   if (!serverId || !shareNetworkId) return
-  // At one instant, or the refusal could be about a server that the share has left by then.
+  // Read all three together, or the error could name a server that the share has since left.
   const rows = await snapshotRows(tx.ctx, [row, shareServers.key(serverId), shareNetworks.key(shareNetworkId)])
   const [share, server, network] = rows as [Row?, Row<ShareServer>?, Row<ShareNetwork>?]
   if (share?.stamp !== row.stamp) throw new Retry(`share ${row.data.id} has changed`)
   if (!server) throw notFound(shareServers.kind, serverId)
   if (!network) throw notFound(shareNetworks.kind, shareNetworkId)
-  if (network.data.change?.serverIds.includes(serverId)) requireSteady(network.data)
+  if (network.data.change?.serverIds.includes(serverId)) requireActive(network.data)
   if (server.data.status !== 'active' || server.data.pending) {
     throw shareError('unhealthy', `The share server of share ${row.data.id} is ${server.data.status}, not active.`)
   }

@@ -10,18 +10,18 @@ import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { backendsIn, listBackends, serviceName, usageId } from '../backends/backends.ts'
 import { HANDLES_SERVERS, specFlag, specZones } from '../backends/extra-specs.ts'
-import { poolName, type Standing, standingsOf } from '../backends/pools.ts'
+import { type BackendStatus, backendStatuses, poolName } from '../backends/pools.ts'
 import { type Choice, schedule, subnetsFor } from '../backends/scheduler.ts'
 import { findZone } from '../backends/zones.ts'
-import { requireSteady, shareError } from '../errors.ts'
+import { requireActive, shareError } from '../errors.ts'
 import { type Start, withJobs } from '../jobs/jobs.ts'
-import { provisionShare, tallyShare } from '../jobs/shares.ts'
-import { type Roster, rosterOf } from '../members.ts'
+import { countShare, provisionShare } from '../jobs/shares.ts'
+import { type ServerList, serverListOf } from '../members.ts'
 import { recordMessage } from '../messages.ts'
 import { type Metadata, type Share, type ShareNetwork, shareServers, shares } from '../model.ts'
 import { defaultShareNetwork, visibleShareNetwork } from '../networks/access.ts'
 import { setUpServer } from '../servers/setup.ts'
-import { resolveShareType, type ShareType, specsInForce } from '../types/types.ts'
+import { effectiveSpecs, resolveShareType, type ShareType } from '../types/types.ts'
 import { countUsage, holdSomeShare, holdUsage } from '../usage.ts'
 import { getSnapshot } from './snapshots.ts'
 
@@ -44,7 +44,7 @@ const LARGEST_GB = 2 ** 31 - 1
 
 /**
  * Schedules a share and stores it, with its server if that is new, in one transaction. A share that no back end can
- * take is stored too, in `error` and with a message. The answer is the share as it was accepted.
+ * take is stored too, in `error` and with a message. It returns the share as it was accepted.
  */
 export async function acceptShare(ctx: Context, input: NewShare): Promise<Share> {
   const projectId = projectFor(ctx, undefined, 'Creating a share')
@@ -75,14 +75,14 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
         ...{ backend: null, host: null, serverId: null, exportLocations: [] },
       }
       if (network) tx.assert(network, network)
-      const [standings, roster] = await Promise.all([
-        standingsOf(ctx, backendsIn(ctx, config?.data)),
-        network && rosterOf(tx, network.data.id, projectId),
+      const [statuses, serverList] = await Promise.all([
+        backendStatuses(ctx, backendsIn(ctx, config?.data)),
+        network && serverListOf(tx, network.data.id, projectId),
       ])
-      const servers = await shareServers.getMany(ctx, roster?.ids ?? [])
-      if (roster && servers.length < roster.ids.length) throw new Retry('a listed share server is missing')
-      const demand = { ...accepted, specs, zone, network: network?.data, servers: servers.map(({ data }) => data) }
-      const choice = schedule(standings, demand)
+      const servers = await shareServers.getMany(ctx, serverList?.ids ?? [])
+      if (serverList && servers.length < serverList.ids.length) throw new Retry('a listed share server is missing')
+      const request = { ...accepted, specs, zone, network: network?.data, servers: servers.map(({ data }) => data) }
+      const choice = schedule(statuses, request)
       if ('cause' in choice) {
         store(tx, { ...accepted, status: 'error' })
         recordMessage(tx, { projectId, resourceType: 'share', resourceId: id, action: 'allocate_host', ...choice })
@@ -92,16 +92,17 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
       const { backend, server } = choice
       const usage = Number.isFinite(backend.capacity)
         ? await holdUsage(tx, usageId(backend))
-        : (standings.find((each) => each.backend === backend) as Standing).usage
+        : (statuses.find((each) => each.backend === backend) as BackendStatus).usage
       if (usage.gigabytes + input.size > backend.capacity) throw new Retry('the back end has filled up meanwhile')
-      // A back end stays configured while it has a share, so only its first, and a new server, need hold the file.
-      if (usage.shares === 0 || (roster && !server)) relyOnConfig(tx, config)
+      // A back end cannot leave the configuration while it has a share. So only its first share, or a new server, needs
+      // a condition on the configuration.
+      if (usage.shares === 0 || (serverList && !server)) relyOnConfig(tx, config)
       else holdSomeShare(tx, usageId(backend))
       const placed = { ...accepted, backend: backend.name, host: poolName(backend), zone: backend.zone }
       const used = servers.find(({ data }) => data === server)
       if (used) tx.assert(used, used)
-      else if (network && roster)
-        planServer(tx, start, { id: serverId, projectId, network: network.data, roster }, choice)
+      else if (network && serverList)
+        planServer(tx, start, { id: serverId, projectId, network: network.data, serverList }, choice)
       // A server that is being set up starts the jobs of its shares when it is done.
       if (!network || server?.pending === null) start(tx, provisionShare, [id], {})
       return store(tx, { ...placed, serverId: network ? (server?.id ?? serverId) : null })
@@ -110,14 +111,19 @@ export async function acceptShare(ctx: Context, input: NewShare): Promise<Share>
 }
 
 function store(tx: Transaction, share: Share): Share {
-  tallyShare(tx, share, 1)
+  countShare(tx, share, 1)
   return shares.insert(tx, share).data
 }
 
 function planServer(
   tx: Transaction,
   start: Start,
-  { id, projectId, network, roster }: { id: string; projectId: string; network: ShareNetwork; roster: Roster },
+  {
+    id,
+    projectId,
+    network,
+    serverList,
+  }: { id: string; projectId: string; network: ShareNetwork; serverList: ServerList },
   { backend, subnets }: Choice,
 ): void {
   const updateSupport = backend.driver.abilities.allocationUpdate === true
@@ -138,13 +144,13 @@ function planServer(
     allocations: [],
     secrets: { details: {} },
   })
-  roster.save([...roster.ids, id])
+  serverList.save([...serverList.ids, id])
   countUsage(tx, network.id, { servers: 1, fixedServers: updateSupport ? 0 : 1 })
   countUsage(tx, usageId(backend), { servers: 1 })
   start(tx, setUpServer, [id], {})
 }
 
-/** What the request names. Whatever does not exist is refused before whatever does not fit. */
+/** Looks up what the request names. "Not found" errors come before errors about values that do not fit. */
 async function resolve(
   ctx: Context,
   input: NewShare,
@@ -154,12 +160,12 @@ async function resolve(
   if (input.zone && !zone) throw notFound('availability_zone', input.zone)
   const named = input.shareNetworkId ? await visibleShareNetwork(ctx, input.shareNetworkId) : undefined
   const stored = await resolveShareType(ctx, input.type)
-  const type = { ...stored, extraSpecs: await specsInForce(ctx, stored) }
+  const type = { ...stored, extraSpecs: await effectiveSpecs(ctx, stored) }
   await requireFit(ctx, input, type, zone)
   if (!specFlag(type.extraSpecs, HANDLES_SERVERS)) return { type, zone, network: undefined }
 
   const network = named ?? (await defaultShareNetwork(ctx, type))
-  requireSteady(network.data)
+  requireActive(network.data)
   if (zone ? subnetsFor(network.data, zone).length === 0 : network.data.subnets.length === 0) {
     const where = zone ? ` for zone ${zone}, and no default one` : ''
     throw shareError('invalid_share', `Share network ${network.data.id} has no subnet${where}. Add one.`)

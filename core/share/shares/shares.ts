@@ -8,8 +8,8 @@ import { shareError } from '../errors.ts'
 import { withJobs } from '../jobs/jobs.ts'
 import { type RulesStatus, rulesStatus } from '../jobs/rule-states.ts'
 import { removeShare } from '../jobs/shares.ts'
-import { inScope, type Scope, viewed } from '../listing.ts'
-import { type Metadata, machineOf, type Share, type ShareStatus, shares } from '../model.ts'
+import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
+import { hostOf, type Metadata, type Share, type ShareStatus, shares } from '../model.ts'
 import { holdUsage, readUsage, type Usage } from '../usage.ts'
 import { requireDeletable, shareToChange, visibleShare } from './access.ts'
 import { acceptShare, type NewShare } from './create.ts'
@@ -28,7 +28,7 @@ function viewOf(share: Share, usage: Usage): ShareView {
   return { ...share, accessRulesStatus: rulesStatus(usage) }
 }
 
-/** Answers the share as it was accepted. It may be available, or in `error`, by then. */
+/** Returns the share as it was accepted. It may be available, or in `error`, by then. */
 export async function createShare(ctx: Context, input: NewShare): Promise<ShareView> {
   return { ...(await acceptShare(ctx, input)), accessRulesStatus: 'active' }
 }
@@ -53,10 +53,10 @@ export function listShares(
   const narrowing = [
     ['server', scope.serverId],
     ['network', scope.shareNetworkId],
-    ['host', machineOf(scope.host)],
+    ['host', hostOf(scope.host)],
   ] as const
   const publicIndex = scope.includePublic ? 'shared' : undefined
-  return viewed(ctx, inScope(ctx, shares, scope, walk, { narrowing, publicIndex }), viewOf)
+  return viewsWithUsage(ctx, inScope(ctx, shares, scope, walk, { narrowing, publicIndex }), viewOf)
 }
 
 export async function updateShare(ctx: Context, id: string, { metadata, ...fields }: ShareChange): Promise<ShareView> {

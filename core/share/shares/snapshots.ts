@@ -26,7 +26,7 @@ export interface NewSnapshot extends SnapshotChange {
   readonly force?: boolean
 }
 
-/** Answers the snapshot as it was accepted. */
+/** Returns the snapshot as it was accepted. */
 export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapshot> {
   const id = ctx.random.uuid()
   return withJobs(ctx, (start) =>
@@ -129,13 +129,13 @@ export const removeSnapshot = defineJob<{ readonly force: boolean }>('share_snap
     if (snapshot?.status !== 'deleting') return
     const share = (await shares.require(ctx, snapshot.shareId)).data
     await callForShare(ctx, job, share, (driver, call) => driver.deleteSnapshot?.(call, share, snapshot))
-    await forget(ctx, snapshot.id)
+    await removeRecord(ctx, snapshot.id)
   },
   fail: (ctx, { subject, input }, reason) =>
-    input.force ? forget(ctx, subject) : failSnapshot(ctx, subject, 'delete', reason),
+    input.force ? removeRecord(ctx, subject) : failSnapshot(ctx, subject, 'delete', reason),
 })
 
-function forget(ctx: Context, id: string): Promise<void> {
+function removeRecord(ctx: Context, id: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await snapshots.get(ctx, id)
     if (!row) return

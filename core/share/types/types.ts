@@ -87,7 +87,7 @@ async function isServerless(ctx: Context): Promise<boolean> {
  * The specs that a new share of the type is scheduled by. The default type may have been made for other back ends than
  * today's, and cannot be deleted, so it asks for no share server while no back end has any.
  */
-export async function specsInForce(ctx: Context, { name, extraSpecs }: ShareType): Promise<ExtraSpecs> {
+export async function effectiveSpecs(ctx: Context, { name, extraSpecs }: ShareType): Promise<ExtraSpecs> {
   const adapts = name === (await defaultShareTypeName(ctx)) && (await isServerless(ctx))
   return adapts ? { ...extraSpecs, [HANDLES_SERVERS]: 'False' } : extraSpecs
 }

@@ -14,7 +14,7 @@ import type {
 /** A kind of storage. The default export of a module may be one. */
 export interface DriverPlugin {
   readonly plugin: 'share-driver'
-  /** What `driver =` says. */
+  /** The value of `driver =` that selects it. */
   readonly name: string
   readonly aliases?: readonly string[]
   /**
@@ -63,7 +63,7 @@ export interface ServerInfo {
   readonly networks: readonly NetworkInfo[]
   readonly adminNetwork: NetworkInfo | null
   readonly securityServices: readonly SecurityService[]
-  /** What `setupServer` and `update` have answered. */
+  /** The details that `setupServer` and `update` have returned. */
   readonly details: Metadata
 }
 
@@ -113,7 +113,7 @@ export interface ServerUpdate {
  */
 export interface ShareDriver {
   readonly abilities: Abilities
-  /** Answers the server's details. */
+  /** Returns the server's details. */
   setupServer?(call: ServerCall): Promise<Metadata>
   /** Also called after a set-up that failed. */
   teardownServer?(call: ServerCall): Promise<void>

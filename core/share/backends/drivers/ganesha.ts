@@ -4,8 +4,8 @@ import { fabricOf } from '../../../network/model.ts'
 import type { Link, Share } from '../../model.ts'
 import { type Call, type DriverPlugin, exportsOf, nfsLocation, type ShareDriver, type ShareUpdate } from './driver.ts'
 
-// The half of the driver that runs in Berth. The agent on the back end's host serves whatever storage.ts lists for it,
-// so each call only checks what can be known here, waits for the agent to catch up, and says where shares are.
+// The half of the driver that runs in Berth. The agent on the back end's host serves whatever servers/storage.ts lists,
+// so each call only checks what it can here, waits for the agent to catch up, and returns the export locations.
 
 const SEGMENT_TYPES = ['flat', 'vlan', 'vxlan']
 
@@ -35,7 +35,7 @@ const driver: ShareDriver = {
     return { host: call.backend.host }
   },
   async teardownServer(call) {
-    // Deleting a host that is lost for good is the way to be rid of its servers.
+    // If the host has been deleted, there is no agent to wait for. This is how the servers of a dead host are removed.
     if (await getHost(call.ctx, call.backend.host)) await call.onHost()
   },
   async checkUpdate(call, _contents, link) {
@@ -52,7 +52,7 @@ const driver: ShareDriver = {
   deleteShare: (call, share) => call.onHost({ deleteShareId: share.id }),
   async allowAccess(call, _share, rule) {
     if (rule.type !== 'ip') throw new Error(`The ganesha driver enforces ip rules only, not ${rule.type}.`)
-    // Its parser takes a prefix length of two digits, and the agent lists up to 256 addresses one by one.
+    // nfs-ganesha parses only two digits of a prefix length. From /120 on, the agent lists the addresses one by one.
     if (/\/1[01]\d$/.test(rule.to)) {
       throw new Error('nfs-ganesha cannot express a prefix from /100 to /119. Use /99 or shorter, or /120 or longer.')
     }

@@ -9,7 +9,7 @@ export const SHARE_PROJECT = 'berth-share'
 /** A way to find networks for share servers. The default export of a module may be one. */
 export interface HelperPlugin {
   readonly plugin: 'network-helper'
-  /** What `plugin =` says. */
+  /** The value of `plugin =` that selects it. */
   readonly name: string
   readonly aliases?: readonly string[]
   /**
@@ -19,7 +19,7 @@ export interface HelperPlugin {
   open(options: Metadata, section: string): NetworkHelper
 }
 
-/** One server's need of addresses on one subnet. */
+/** A server's request for addresses on one subnet. */
 export interface NetworkRequest {
   readonly serverId: string
   readonly projectId: string
@@ -54,7 +54,7 @@ export interface NetworkHelper {
   readonly fixed?: Metadata
   /** The addresses that it hands out, if its options decide that. `wire` names the layer-2 domain, if they state it. */
   readonly range?: { readonly family: Family; readonly addresses: RangeSet; readonly wire: string | null }
-  /** Makes whatever is missing. A dry run may answer `undefined` for a place that could be made. */
+  /** Makes whatever is missing. A dry run may return `undefined` for a place that could be made. */
   locate(ctx: Context, request: NetworkRequest): Promise<Place | undefined>
   /** Called when the server has no ports there any more, whether or not `locate` succeeded. */
   release?(ctx: Context, serverId: string, shareSubnetId: string | null): Promise<void>

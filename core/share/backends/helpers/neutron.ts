@@ -70,8 +70,9 @@ function onServiceNetworks(poolNames: readonly string[]): NetworkHelper {
 }
 
 /**
- * What the configuration names. Any project can take any name, and must not draw others' servers onto its network that
- * way. So a name finds only what is shared, which is an admin's doing, or what belongs to a project with an admin.
+ * Finds a resource that the configuration names. Any project can use any name, and must not attract other projects'
+ * servers that way. So a name matches only shared resources, which only admins make, and those of a project with an
+ * admin.
  */
 async function configured<T extends Described & { readonly shared: boolean }, I extends string>(
   ctx: Context,

@@ -33,8 +33,8 @@ export interface TenantPlace extends Place {
 }
 
 /**
- * The subnet that a share subnet names or, on a routed network, its like in the host's rack. What the share network's
- * project may not use is refused in the same words as what does not exist.
+ * The subnet that a share subnet names or, on a routed network, an equivalent in the host's rack. A subnet that the
+ * share network's project may not use gets the same error as one that does not exist.
  */
 export async function tenantPlace(ctx: Context, request: NetworkRequest): Promise<TenantPlace> {
   const { neutronNetId, neutronSubnetId } = request.subnet ?? {}

@@ -1,9 +1,9 @@
 import { isRefusal } from '../../../platform/errors.ts'
 
 /**
- * Awaits a step that an earlier run, or a rival, may already have taken. A refused create is done if `exists` says so,
- * whatever it was refused for: it may clash with itself in several ways. Without `exists` the step is a delete, which is
- * done if there was nothing to delete.
+ * Awaits a create or delete that an earlier or concurrent run may have done already. A refused create counts as done if
+ * `exists` says so, whatever the error, since a duplicate can conflict in several ways. Without `exists` the step is a
+ * delete, and "not found" counts as done.
  */
 export async function unlessDone(step: Promise<unknown>, exists?: () => Promise<boolean>): Promise<void> {
   try {

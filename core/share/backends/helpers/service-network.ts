@@ -26,7 +26,7 @@ export interface ServiceNetwork extends Resource {
   readonly host: string
   readonly networkId: string
   readonly tenantSubnetId: string
-  /** Each is a server and one of its share subnets. */
+  /** Each is `SERVER_ID/SHARE_SUBNET_ID`. */
   readonly users: readonly string[]
   /** Its last user is taking it down, and stays listed until that is done. */
   readonly closing: boolean
@@ -50,7 +50,7 @@ export function partsOf({ networkId }: ServiceNetwork): Record<'subnetId' | 'ser
 }
 
 /** The forwarder's two ports, each with the subnet on which it has its address. */
-export function endsOf(service: ServiceNetwork): { portId: string; subnetId: string }[] {
+export function forwarderPortsOf(service: ServiceNetwork): { portId: string; subnetId: string }[] {
   const { subnetId, servicePortId, tenantPortId } = partsOf(service)
   return [
     { portId: servicePortId, subnetId },
@@ -59,7 +59,7 @@ export function endsOf(service: ServiceNetwork): { portId: string; subnetId: str
 }
 
 /** Whether a port is still the forwarder's on that subnet. */
-export function backsEnd(port: Port | undefined, { id }: ServiceNetwork, subnetId: string): boolean {
+export function isForwarderPort(port: Port | undefined, { id }: ServiceNetwork, subnetId: string): boolean {
   const marked = port?.deviceOwner === FORWARDER_OWNER && port.deviceId === id
   return marked && port.fixedIps.some((fixedIp) => fixedIp.subnetId === subnetId)
 }
@@ -82,7 +82,7 @@ export async function joinServiceNetwork(
   namedId: string,
   pool: SubnetPool,
 ): Promise<Place> {
-  const service = await enrol(ctx, request, namedId)
+  const service = await addUser(ctx, request, namedId)
   const { networkId, host, tenantSubnetId } = service
   const { subnetId, servicePortId, tenantPortId } = partsOf(service)
   const owned = { projectId: SHARE_PROJECT, name: `share-service-${request.shareNetworkId}` }
@@ -97,41 +97,42 @@ export async function joinServiceNetwork(
     return (await collection.require(ctx, id)).data
   }
 
-  const far = (await subnets.require(ctx, tenantSubnetId)).data
-  // A rival's network can be read before its topology can, and takes no subnet until then.
+  const tenantSubnet = (await subnets.require(ctx, tenantSubnetId)).data
+  // A network that a concurrent run created is readable before its topology is, and accepts no subnet until then.
   const usable = async (): Promise<boolean> => (await findTopology(ctx, networkId)) !== undefined
   if (!(await usable())) await unlessDone(createNetwork(ctx, { ...owned, id: networkId }), usable)
-  const near = await ensure(subnets, subnetId, () =>
+  const serviceSubnet = await ensure(subnets, subnetId, () =>
     createSubnet(ctx, { ...owned, id: subnetId, networkId, family: pool.family, subnetPoolId: pool.id, dhcp: false }),
   )
-  if (overlaps(prefix(near.cidr), prefix(far.cidr))) {
-    const message = `${far.cidr} overlaps the service network ${near.cidr}, so no route can join them. Use another CIDR.`
+  if (overlaps(prefix(serviceSubnet.cidr), prefix(tenantSubnet.cidr))) {
+    const message = `${tenantSubnet.cidr} overlaps the service network ${serviceSubnet.cidr}, so no route can join them. Use another CIDR.`
     throw shareError('network_unusable', message)
   }
-  const gateway = near.gateway ?? ''
-  const ensureEnd = async (id: string, subnet: Subnet, address?: string): Promise<Port> => {
+  const gateway = serviceSubnet.gateway ?? ''
+  const ensurePort = async (id: string, subnet: Subnet, address?: string): Promise<Port> => {
     const fields = { ...forwarder, fixedIps: [{ subnetId: subnet.id, address }] }
     const port = await ensure(ports, id, () =>
       createPort(ctx, { ...owned, ...fields, id, networkId: subnet.networkId }),
     )
-    if (backsEnd(port, service, subnet.id)) return port
+    if (isForwarderPort(port, service, subnet.id)) return port
     return transact(ctx, async (tx) => planUpdatePort(tx, await ports.require(ctx, id), fields))
   }
   // A forwarder that lost its port takes the address that machines still route to, if that is free.
-  const former = far.hostRoutes.find(({ destination }) => destination === near.cidr)?.nexthop
-  await ensureEnd(servicePortId, near, gateway)
-  const { fixedIps } = await ensureEnd(tenantPortId, far, former).catch((error: unknown) => {
+  const former = tenantSubnet.hostRoutes.find(({ destination }) => destination === serviceSubnet.cidr)?.nexthop
+  await ensurePort(servicePortId, serviceSubnet, gateway)
+  const { fixedIps } = await ensurePort(tenantPortId, tenantSubnet, former).catch((error: unknown) => {
     if (!former || !isRefusal(error) || !['conflict', 'invalid'].includes(error.kind)) throw error
-    return ensureEnd(tenantPortId, far)
+    return ensurePort(tenantPortId, tenantSubnet)
   })
-  const nexthop = fixedIps.find((fixed) => fixed.subnetId === far.id)?.address ?? ''
-  await setRoute(ctx, near, { destination: far.cidr, nexthop: gateway }, true)
-  if (former && former !== nexthop) await setRoute(ctx, far, { destination: near.cidr, nexthop: former }, false)
-  await setRoute(ctx, far, { destination: near.cidr, nexthop }, true)
+  const nexthop = fixedIps.find((fixed) => fixed.subnetId === tenantSubnet.id)?.address ?? ''
+  await setRoute(ctx, serviceSubnet, { destination: tenantSubnet.cidr, nexthop: gateway }, true)
+  if (former && former !== nexthop)
+    await setRoute(ctx, tenantSubnet, { destination: serviceSubnet.cidr, nexthop: former }, false)
+  await setRoute(ctx, tenantSubnet, { destination: serviceSubnet.cidr, nexthop }, true)
   return { networkId, subnetIds: [subnetId] }
 }
 
-function enrol(ctx: Context, request: NetworkRequest, tenantSubnetId: string): Promise<ServiceNetwork> {
+function addUser(ctx: Context, request: NetworkRequest, tenantSubnetId: string): Promise<ServiceNetwork> {
   const { host, shareNetworkId, serverId, subnet } = request
   const id = derivedId('service-network', shareNetworkId, subnet?.neutronSubnetId ?? '', host)
   const user = `${serverId}/${subnet?.id}`
@@ -143,7 +144,7 @@ function enrol(ctx: Context, request: NetworkRequest, tenantSubnetId: string): P
       return serviceNetworks.insert(tx, fresh).data
     }
     if (row.data.users.includes(user)) {
-      // A set-up that crashed while it was giving up is being tried again.
+      // A set-up that crashed during its clean-up is being retried, so reopen the network.
       return row.data.closing ? serviceNetworks.update(tx, row, { ...row.data, closing: false }).data : row.data
     }
     if (row.data.closing) throw refusal('overloaded', 'The service network is being removed, and will be made anew.')
@@ -151,7 +152,7 @@ function enrol(ctx: Context, request: NetworkRequest, tenantSubnetId: string): P
   })
 }
 
-/** The last server to leave takes it all down. */
+/** Removes a server from its service network. The last one to leave deletes the network and its forwarder. */
 export async function leaveServiceNetwork(ctx: Context, serverId: string, shareSubnetId: string | null): Promise<void> {
   const user = `${serverId}/${shareSubnetId}`
   const closed = await transact(ctx, async (tx) => {
@@ -164,26 +165,27 @@ export async function leaveServiceNetwork(ctx: Context, serverId: string, shareS
   })
   if (!closed) return
   const { subnetId, servicePortId, tenantPortId } = partsOf(closed)
-  const [near, far, port] = await Promise.all([
+  const [serviceSubnet, tenantSubnet, port] = await Promise.all([
     subnets.get(ctx, subnetId),
     subnets.get(ctx, closed.tenantSubnetId),
     ports.get(ctx, tenantPortId),
   ])
   const nexthop = port?.data.fixedIps.find((fixed) => fixed.subnetId === closed.tenantSubnetId)?.address
-  if (near && far) await setRoute(ctx, far.data, { destination: near.data.cidr, nexthop }, false)
+  if (serviceSubnet && tenantSubnet)
+    await setRoute(ctx, tenantSubnet.data, { destination: serviceSubnet.data.cidr, nexthop }, false)
   await unlessDone(deletePort(ctx, tenantPortId))
   await unlessDone(deletePort(ctx, servicePortId))
   await unlessDone(deleteNetwork(ctx, closed.networkId))
   await transact(ctx, async (tx) => {
-    // The sweep and a server's deletion may both be here, and the record may be a successor's by now.
+    // The sweep and a server's deletion may both get here, and by now the id may belong to a new service network.
     const row = await serviceNetworks.get(ctx, closed.id)
     if (row?.data.networkId === closed.networkId) serviceNetworks.remove(tx, row)
   })
 }
 
 /**
- * Adds or removes one route, and keeps whatever the subnet's owner changes meanwhile. It goes by the topology, as the
- * server's routes will: the subnet's own item may show a rival's change sooner.
+ * Adds or removes one route, and keeps concurrent changes by the subnet's owner. It reads the topology, from which the
+ * server's routes are derived too: the subnet's own item may show a concurrent change sooner.
  */
 async function setRoute(
   ctx: Context,
@@ -192,12 +194,12 @@ async function setRoute(
   wanted: boolean,
 ): Promise<void> {
   const { destination = '', nexthop } = route
-  const isIt = (other: Route): boolean =>
+  const matches = (other: Route): boolean =>
     other.destination === destination && other.nexthop === (nexthop ?? other.nexthop)
   for (let attempt = 1; ; attempt++) {
     const subnet = (await findTopology(ctx, networkId))?.subnets.find((each) => each.id === id)
-    if (!subnet || subnet.hostRoutes.some(isIt) === wanted) return
-    const others = subnet.hostRoutes.filter((other) => !isIt(other))
+    if (!subnet || subnet.hostRoutes.some(matches) === wanted) return
+    const others = subnet.hostRoutes.filter((other) => !matches(other))
     try {
       const hostRoutes = wanted && nexthop ? [...others, { destination, nexthop }] : others
       await updateSubnet(ctx, id, { hostRoutes }, subnet.revision)

@@ -16,8 +16,11 @@ import { holdUsage } from '../../usage.ts'
 import { holdForWork, requireAvailable, shareToChange, visibleShare, visibleSnapshot } from '../access.ts'
 import { checkedClient } from './clients.ts'
 
-/** A host's agent gets each export whole, so one tenant's rules must not outgrow an answer that all its shares need. */
-const MOST_RULES = 10_000
+/**
+ * A host's agent gets each export in one piece. Without a limit, one tenant's rules could overflow the response on
+ * which all of that host's shares depend.
+ */
+const MAX_RULES = 10_000
 
 export type AccessTarget = { readonly shareId: string } | { readonly snapshotId: string }
 export type NewAccessRule = Pick<AccessRule, 'type' | 'to'> & Partial<Pick<AccessRule, 'level' | 'metadata'>>
@@ -27,7 +30,7 @@ async function idsOf(ctx: Context, target: AccessTarget): Promise<Pick<AccessRul
   return { shareId: (await visibleSnapshot(ctx, target.snapshotId)).data.shareId, snapshotId: target.snapshotId }
 }
 
-/** Answers the rule as it was accepted. A snapshot's rules are always read-only. */
+/** Returns the rule as it was accepted. A snapshot's rules are always read-only. */
 export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccessRule): Promise<AccessRule> {
   const id = ctx.random.uuid()
   return withJobs(ctx, (start) =>
@@ -45,8 +48,8 @@ export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccess
         tx.assert(snapshot, snapshot)
       }
       await holdForWork(tx, share)
-      if ((await holdUsage(tx, ids.shareId)).rules >= MOST_RULES) {
-        const limit = `A share and its snapshots may have ${MOST_RULES} access rules`
+      if ((await holdUsage(tx, ids.shareId)).rules >= MAX_RULES) {
+        const limit = `A share and its snapshots may have ${MAX_RULES} access rules`
         throw shareError('invalid_access', `${limit}. Take some away, or grant whole subnets.`)
       }
       const rule: AccessRule = {
@@ -81,7 +84,7 @@ export function denyAccess(ctx: Context, target: AccessTarget, ruleId: string): 
   )
 }
 
-/** Oldest first. Who may reach a public share is still its own project's business. */
+/** Oldest first. Even for a public share, only its own project and admins see the rules. */
 export async function listAccessRules(ctx: Context, target: AccessTarget): Promise<AccessRule[]> {
   const { shareId, snapshotId } = await idsOf(ctx, target)
   await visibleShare(ctx, shareId)
@@ -123,12 +126,12 @@ export const syncRule: JobType<{ readonly denying?: boolean }> = defineJob('shar
         driver[denying ? 'denyAccess' : 'allowAccess'](call, share, rule),
       )
     }
-    await conclude(ctx, rule.id, denying, undefined)
+    await finish(ctx, rule.id, denying, undefined)
   },
-  fail: (ctx, { subject, input }, reason) => conclude(ctx, subject, input.denying === true, reason),
+  fail: (ctx, { subject, input }, reason) => finish(ctx, subject, input.denying === true, reason),
 })
 
-function conclude(ctx: Context, id: string, denying: boolean, failure: string | undefined): Promise<void> {
+function finish(ctx: Context, id: string, denying: boolean, failure: string | undefined): Promise<void> {
   return withJobs(ctx, (start) =>
     transact(ctx, async (tx) => {
       const row = await accessRules.get(ctx, id)

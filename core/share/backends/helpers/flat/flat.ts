@@ -27,8 +27,11 @@ export function flatNetworkOf({ name, values: { plugin: _, ...options } }: Secti
   return readFlatOptions(options, name)
 }
 
-/** The network that holds a helper's segment, unless it is a flat helper's own, which gives way to the configuration. */
-export async function rivalFor(ctx: Context, wanted: FlatNetwork): Promise<string | undefined> {
+/**
+ * The id of the network that already uses a helper's segment. Flat helpers' own networks do not count, because a new
+ * configuration replaces them.
+ */
+export async function conflictingNetwork(ctx: Context, wanted: FlatNetwork): Promise<string | undefined> {
   const claim = await getRow<SegmentationClaim>(ctx, segmentationKey(wanted))
   const networkId = claim && (await segments.get(ctx, claim.data.segmentId, { staged: true }))?.data.networkId
   const network = networkId ? (await networks.get(ctx, networkId))?.data : undefined
@@ -60,7 +63,7 @@ export const flat: HelperPlugin = {
       range: {
         family: block.family,
         addresses: wanted.addresses,
-        wire: wanted.wireStated ? [type, physicalNetwork, segmentationId].filter(Boolean).join(' ') : null,
+        wire: wanted.segmentStated ? [type, physicalNetwork, segmentationId].filter(Boolean).join(' ') : null,
       },
       locate: (ctx) => reconcile(ctx, section, wanted),
     }
@@ -78,7 +81,7 @@ export async function reconcile(ctx: Context, section: string, wanted: FlatNetwo
   const described = { projectId: SHARE_PROJECT, name: `share-helper-${section}`, tags: [FLAT_TAG] }
 
   let topology = (await findTopologies(ctx, [networkId])).get(networkId)
-  if (topology && !isOnWire(topology, wanted)) {
+  if (topology && !hasSegment(topology, wanted)) {
     await unlessDone(deleteNetwork(ctx, networkId))
     topology = undefined
   }
@@ -91,29 +94,30 @@ export async function reconcile(ctx: Context, section: string, wanted: FlatNetwo
   for (const old of topology?.subnets ?? []) if (old.id !== id) await unlessDone(deleteSubnet(ctx, old.id))
   const subnet = topology?.subnets.find((each) => each.id === id)
   if (!subnet) {
-    if ((await loadState(ctx, networkId))?.members.subnets.some(({ data }) => data.retiring)) throw stillGoing('subnet')
+    if ((await loadState(ctx, networkId))?.members.subnets.some(({ data }) => data.retiring))
+      throw stillDeleting('subnet')
     const spec = { ...described, id, networkId, family: block.family, cidr, gateway, pools, dhcp: false }
     await unlessDone(createSubnet(ctx, spec), async () => (await subnets.get(ctx, id)) !== undefined)
   } else if (JSON.stringify(subnet.pools) !== JSON.stringify(pools)) await updateSubnet(ctx, id, { pools })
   return { networkId, subnetIds: [id] }
 }
 
-/** A clash with the network of an earlier configuration passes, since that is on its way out. One with any other stays. */
+/** A conflict with an earlier configuration's network is temporary, as that is being deleted. Any other is permanent. */
 async function explain(ctx: Context, wanted: FlatNetwork, cause: unknown): Promise<never> {
   if (!isRefusal(cause, 'conflict', 'flat_network_in_use', 'vlan_in_use', 'tunnel_id_in_use')) throw cause
-  if (await rivalFor(ctx, wanted)) {
+  if (await conflictingNetwork(ctx, wanted)) {
     const message = "Another network has the segment of the back end's network. An admin must move one of them."
     throw shareError('network_unusable', `${cause.message} ${message}`, { cause })
   }
-  throw stillGoing('network')
+  throw stillDeleting('network')
 }
 
-/** Whoever asked tries again, where a refusal would fail a share server. */
-function stillGoing(what: 'network' | 'subnet'): BerthError {
+/** A temporary error, so that the job is retried. A permanent one would fail the share server. */
+function stillDeleting(what: 'network' | 'subnet'): BerthError {
   return refusal('overloaded', `The flat helper's earlier ${what} is still being removed.`)
 }
 
-export function isOnWire({ segments: [segment] }: Topology, wanted: FlatNetwork): boolean {
+export function hasSegment({ segments: [segment] }: Topology, wanted: FlatNetwork): boolean {
   return (
     segment?.type === wanted.type &&
     segment.physicalNetwork === wanted.physicalNetwork &&

@@ -33,8 +33,8 @@ export interface FlatNetwork {
   readonly type: SegmentType
   readonly physicalNetwork: string | null
   readonly segmentationId: number | null
-  /** False if the physical network is only the section's name. */
-  readonly wireStated: boolean
+  /** False if no physical network is configured, and the section's name is used instead. */
+  readonly segmentStated: boolean
 }
 
 export function readFlatOptions(text: Metadata, section: string): FlatNetwork {
@@ -66,7 +66,7 @@ export function readFlatOptions(text: Metadata, section: string): FlatNetwork {
     type,
     physicalNetwork: tunnel ? null : (physical ?? section),
     segmentationId: id || null,
-    wireStated: tunnel || physical !== undefined,
+    segmentStated: tunnel || physical !== undefined,
   }
 }
 

@@ -5,10 +5,10 @@ import type { Resource } from '../platform/store/resource.ts'
 import { transactGetRow } from '../platform/store/transactional-read.ts'
 
 /**
- * Reads a resource that another one names, for a plan that would leave it alone if it were gone. The two were written
- * by one transaction, which a plain read may see halfway; this waits for it.
+ * Reads a resource that another refers to, for a transaction that would skip it if it were missing. Both were written
+ * by one transaction, which a plain read may see half applied; this read waits for it.
  */
-export function linked<T extends Resource, I extends string>(
+export function getReferenced<T extends Resource, I extends string>(
   ctx: Context,
   collection: Collection<T, I>,
   id: string,
