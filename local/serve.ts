@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { DOMAINS } from '../core/domains.ts'
 import { noteStart } from '../core/hosts/heartbeats.ts'
-import { beAlone } from '../core/operations/backup/pause.ts'
+import { markSoleProcess } from '../core/operations/backup/pause.ts'
 import { applyConfigFile } from '../core/platform/config/apply.ts'
 import { createContext, type Runtime, SYSTEM } from '../core/platform/context.ts'
 import { readMode } from '../core/platform/store/mode.ts'
@@ -71,7 +71,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     closers.push(listener.close)
 
     const url = publicUrl ?? listener.url
-    if (engine) await beAlone(createContext(runtime, SYSTEM))
+    if (engine) await markSoleProcess(createContext(runtime, SYSTEM))
     if (restoring) log.warn({}, 'a restore is unfinished: run it again; until then no configuration is applied')
     else if (configText !== undefined) await applyConfigFile(createContext(runtime, SYSTEM), configText)
     await provideAdmin(createContext(runtime, SYSTEM), { ...options, url })

@@ -7,15 +7,15 @@ import { chooseHosts } from './choice.ts'
 import { ANY_FABRIC, type Assignment, assignedHosts, type Group } from './model.ts'
 import { type Scope, segmentFor } from './scopes.ts'
 
-/** Why the scheduler runs, where that is more than a change of topology. */
+/** What triggered the scheduler, if it was not a change of topology. */
 export interface Trigger {
-  /** An admin has assigned or removed a host, and may be about to name another. Gaps stay open. */
+  /** An admin has added or removed a host and may be about to add another, so vacancies are not filled. */
   readonly byHand?: boolean
-  /** This host has become fit to serve. */
+  /** This host has just become able to serve DHCP. */
   readonly arrived?: Host
 }
 
-/** What decides who sits where, besides the scope. */
+/** The inputs, besides the scope, that decide which hosts run a group's servers. */
 export interface Rules extends Trigger {
   /** How many live servers a group should have. */
   readonly wanted: number
@@ -24,14 +24,14 @@ export interface Rules extends Trigger {
   readonly hosts: ReadonlyMap<string, HostView>
 }
 
-// Both keep a group's write within one transaction.
+// These two limits keep the write of a group within one transaction.
 const MAX_PINNED = 10
 const MAX_WANTED_FABRICS = 12
 
 /**
- * The group as it should be. Live servers stay where they are. A pinned host counts towards the wanted number, but never
- * displaces another. A silent host keeps its assignment until there is a successor, since it may still be serving; a host that
- * is disabled, gone or out of reach loses its assignment at once.
+ * The group as it should be. Live servers stay where they are. A pinned host counts towards the wanted number, but
+ * never displaces another. A silent host keeps its assignment until it can be replaced, since it may still be serving.
+ * A host that is disabled, deleted or out of reach loses its assignment at once.
  */
 export async function planAssignments(ctx: Context, scope: Scope, group: Group, rules: Rules): Promise<Group> {
   const { wanted, pinned } = rules
@@ -71,7 +71,7 @@ export async function planAssignments(ctx: Context, scope: Scope, group: Group, 
   return { ...next, searched: stillShort && (search || group.searched) }
 }
 
-/** A group that has nothing left to serve. */
+/** Empties a group that has nothing left to serve, and marks its ports for deletion. */
 export function withoutAssignments(group: Group): Group {
   const leaving = [...group.leaving, ...group.seats.map((assignment) => assignment.portId)]
   return { ...group, seats: [], leaving, wanting: [], searched: false, starved: false }

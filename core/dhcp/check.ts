@@ -2,7 +2,7 @@ import { Totals } from '../platform/check/derived.ts'
 import type { Scan } from '../platform/check/scan.ts'
 import { assignedHosts, groups, loadKey } from './model.ts'
 
-/** A host's load is its seats. A assignment's port or host may be gone: the scheduler hears of that, and mends it. */
+/** A host's load must equal its assignments. A missing port or host is no fault: the scheduler repairs that. */
 export function checkHosts(scan: Scan): void {
   const loads = new Totals()
   for (const { data } of scan.all(groups)) {

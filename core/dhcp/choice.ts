@@ -57,7 +57,7 @@ async function sampleHosts(ctx: Context, scope: Scope, taken: ReadonlySet<string
   return [...sample.values()]
 }
 
-/** The hosts that offer DHCP to a scope, outwards from a point that differs between scopes. */
+/** The hosts that offer DHCP to a scope. Each scope starts at another place in the index, which spreads the load. */
 async function* offering(ctx: Context, scope: Scope): AsyncGenerator<Row<Host>> {
   const start = groupId(scope.network.id, scope.segmentId)
   for (const fabric of new Set(scope.segments.map(fabricOf))) {

@@ -3,14 +3,14 @@ import type { Key, Row } from '../platform/store/item.ts'
 import { getRows } from '../platform/store/read.ts'
 import { type Plan, transact } from '../platform/store/transaction.ts'
 
-/** Something changed after the scheduler had read it. It starts again from its readState. */
+/** Something changed after the scheduler had read it, so the scheduler must read the network again. */
 export class Outdated extends Error {
   override readonly message = 'what the DHCP scheduler had read has changed'
 }
 
 /**
- * Commits a plan that rests on earlier reads, and so cannot be made again if one of them is out of date. A bare key in
- * `basis` stands for an item that was not there.
+ * Commits a plan built from earlier reads, or throws {@link Outdated} if any item in `basis` has changed since. A bare
+ * key stands for an item that did not exist.
  */
 export function commitOn<T>(ctx: Context, basis: readonly (Row | Key)[], plan: Plan<T>): Promise<T> {
   const rows = basis.map((seen) => ('stamp' in seen ? seen : undefined))

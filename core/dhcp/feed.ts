@@ -15,7 +15,7 @@ import { type Group, groupId, groups } from './model.ts'
 import { scopesOf, segmentFor } from './scopes.ts'
 import { leasesVersion } from './watch.ts'
 
-/** All that one DHCP server needs, but for its leases. */
+/** Everything that one DHCP server needs, except its leases. */
 export interface DhcpServer {
   readonly groupId: string
   readonly network: Network
@@ -30,7 +30,7 @@ type Unwatched = Omit<DhcpServer, 'leasesVersion'>
 
 const SERVERS_PER_READ = 100
 
-/** The servers that a host should run, in order of group. It reads a few items a server, and no client's port. */
+/** The servers that a host should run, in order of group. It reads a few items per server, and no client's port. */
 export async function* listDhcpServers(ctx: Context, name: string, after?: string): AsyncGenerator<DhcpServer> {
   requireHostAccess(ctx, name, "Listing a host's DHCP servers")
   const [{ data: host }, rows] = await Promise.all([
@@ -93,7 +93,7 @@ async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<U
   })
 }
 
-/** Nothing while the scheduler has yet to catch up with the topology. */
+/** Undefined while the scheduler has not caught up with the topology. */
 function serverOf(topology: Topology, host: Host, group: Group, port: Port): Unwatched | undefined {
   const scope = scopesOf(topology).find(({ segmentId }) => segmentId === group.segmentId)
   const segment = scope && (scope.segments.find(({ id }) => id === port.boundSegmentId) ?? segmentFor(scope, host))

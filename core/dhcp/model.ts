@@ -5,35 +5,35 @@ import { getRows } from '../platform/store/read.ts'
 import { derivedId, newResource, type Resource } from '../platform/store/resource.ts'
 import type { Transaction } from '../platform/store/transaction.ts'
 
-/** One DHCP server. The port, and so the address that clients renew at, stays with the assignment when its host changes. */
+/** One DHCP server. When it moves to another host it keeps its port, and so the address at which clients renew. */
 export interface Assignment {
   readonly portId: string
-  /** Null while the assignment waits for a successor. */
+  /** Null while no host is assigned. */
   readonly host: string | null
 }
 
 /**
  * The DHCP servers of one segment of a routed network, or of a whole network that is not routed. They share one item,
- * so of two schedulers that fill the same gap only one commits.
+ * so if two schedulers fill the same vacancy only one commits. `seats` is the stored name of its assignments.
  */
 export interface Group extends Resource {
   readonly networkId: string
   readonly segmentId: string | null
   readonly seats: readonly Assignment[]
-  /** The ports of seats that were given up, until they are deleted. */
+  /** The ports of removed assignments, until they are deleted. */
   readonly leaving: readonly string[]
-  /** While live servers are too few: the fabrics on which a new host would be of use. */
+  /** While there are too few live servers: the fabrics on which a new host could help. */
   readonly wanting: readonly string[]
   /**
-   * No host was to be had even after `wanting` was stored. The next one will find this group by itself, so a network of
-   * many racks need not search each of them again with every change.
+   * A search made after `wanting` was stored found no host. A host that arrives later finds this group through that
+   * index, so a network of many racks need not search each rack again on every change.
    */
   readonly searched: boolean
   /** A server lacks an address, because a subnet is full. */
   readonly starved: boolean
 }
 
-/** Stands in `wanting` for more fabrics than one transaction can index. */
+/** Replaces the list in `wanting` when there are more fabrics than one transaction can index. */
 export const ANY_FABRIC = 'any'
 
 export const groups = new Collection<Group, 'network' | 'host' | 'wanting' | 'starved'>({
@@ -47,7 +47,7 @@ export const groups = new Collection<Group, 'network' | 'host' | 'wanting' | 'st
   },
 })
 
-/** An admin's wish that a host serve a network, wherever it reaches it. */
+/** An admin's instruction that a host serve every segment of a network that it reaches. */
 export interface Pin extends Resource {
   readonly networkId: string
   readonly host: string
@@ -76,7 +76,7 @@ export function assignedHosts(group: Pick<Group, 'seats'> | undefined): string[]
   return group?.seats.flatMap((assignment) => assignment.host ?? []) ?? []
 }
 
-/** Holds the count `servers`: how many seats the host has. */
+/** The item whose count `servers` is the host's number of assignments. */
 export function loadKey(host: string): Key {
   return { pk: `dhcp_load#${keyPart(host)}`, sk: 'load' }
 }

@@ -12,20 +12,20 @@ import { enqueue, type TaskType } from '../platform/tasks/task.ts'
 import { assignedHosts, groups, pinId, pins, saveGroup } from './model.ts'
 import { scheduleDhcp } from './schedule.ts'
 
-/** Follows an admin's assignment. */
+/** Runs the scheduler after an admin has added or removed a host. */
 export const reassignTask: TaskType<null> = {
   type: 'dhcp.reassign',
   run: (ctx, { subject }) => scheduleDhcp(ctx, subject, { byHand: true }),
 }
 
-/** The hosts that serve a network, or were told to. */
+/** The hosts that serve a network, or are pinned to it. */
 export async function dhcpHostsOf(ctx: Context, networkId: string): Promise<HostView[]> {
   requireRole(ctx, 'admin', "Listing a network's DHCP agents")
   await getTopology(ctx, networkId)
   return withHeartbeats(ctx, await hosts.getMany(ctx, (await assignedOrPinned(ctx, networkId)).map(hostId).sort()))
 }
 
-/** The zones from which a network is served. Makes no access check, and reads nothing for a network without DHCP. */
+/** The zones from which a network is served. Checks no access rights, and reads nothing for a network without DHCP. */
 export async function zonesOfNetwork(ctx: Context, { network, subnets }: Topology): Promise<string[]> {
   if (!subnets.some((subnet) => subnet.dhcp)) return []
   const names = (await collect(groups.by(ctx, 'network', network.id))).flatMap(({ data }) => assignedHosts(data))
@@ -33,14 +33,14 @@ export async function zonesOfNetwork(ctx: Context, { network, subnets }: Topolog
   return [...new Set(serving.flatMap(({ data }) => data.zone ?? []))].sort()
 }
 
-/** The ids of the networks that a host serves, or was told to, in order. */
+/** The ids of the networks that a host serves or is pinned to, in order. */
 export async function dhcpNetworksOf(ctx: Context, host: string): Promise<string[]> {
   requireRole(ctx, 'admin', "Listing a DHCP agent's networks")
   const rows = await Promise.all([collect(groups.by(ctx, 'host', host)), collect(pins.by(ctx, 'host', host))])
   return [...new Set(rows.flat().map(({ data }) => data.networkId))].sort()
 }
 
-/** Has a host serve each segment of the network that it reaches, now or later, until it is removed or stops being fit. */
+/** Pins a host to every segment of the network that it reaches, now or later, until it is removed or cannot serve. */
 export async function assignDhcp(ctx: Context, name: string, networkId: string): Promise<void> {
   requireRole(ctx, 'admin', 'Adding a network to a DHCP agent')
   const lease = await transact(ctx, async (tx) => {
@@ -58,7 +58,7 @@ export async function assignDhcp(ctx: Context, name: string, networkId: string):
   await runLeased(ctx, reassignTask, lease)
 }
 
-/** The seats stay open, with their addresses, for the host that is added next or the next scheduling. */
+/** The vacated assignments keep their addresses, for the host that is added or scheduled next. */
 export async function unassignDhcp(ctx: Context, name: string, networkId: string): Promise<void> {
   requireRole(ctx, 'admin', 'Removing a network from a DHCP agent')
   const lease = await transact(ctx, async (tx) => {

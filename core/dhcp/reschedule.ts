@@ -16,7 +16,7 @@ import type { Trigger } from './assignments.ts'
 import { ANY_FABRIC, groups, loadKey, pins } from './model.ts'
 import { scheduleDhcp } from './schedule.ts'
 
-/** Whose networks are scheduled again: one host's, or with null everybody's. */
+/** Which networks to schedule again: those of one host, or all if `host` is null. */
 interface Rescheduling {
   readonly host: string | null
   /** The networks up to this id are done. */
@@ -41,7 +41,7 @@ export const rescheduleTask: TaskType<Rescheduling> = {
       if (ctx.clock.now() < until || n === networkIds.length - 1) continue
       await transact(ctx, (tx) => {
         enqueue(tx, rescheduleTask, { subject, input: { host, only, after: networkId } })
-        // To throw here would hand the rest over again with every attempt.
+        // Throwing here would enqueue the remaining networks again on every retry.
         if (failures.size > 0) enqueue(tx, rescheduleTask, { subject, input: { host, only: [...failures.keys()] } })
       })
       return
@@ -54,7 +54,7 @@ export const rescheduleTask: TaskType<Rescheduling> = {
 /** What was thrown, by network. */
 type Failures = Map<string, unknown>
 
-/** One network's fault must not keep the others waiting. */
+/** Records a failure instead of throwing, so that one network cannot block the others. */
 async function scheduleOrNote(ctx: Context, networkId: string, failures: Failures, trigger?: Trigger): Promise<void> {
   try {
     await scheduleDhcp(ctx, networkId, trigger)
@@ -75,7 +75,10 @@ async function fitHost(ctx: Context, name: string): Promise<Host | undefined> {
   return host && !host.lost && offersDhcp(host) ? host : undefined
 }
 
-/** The networks that the host serves and, if it is fit, those that wait for its like. An unfit host loses its pins. */
+/**
+ * The networks that the host serves and, if it can serve, those that lack a server on its fabrics. A host that cannot
+ * serve loses its pins.
+ */
 async function networksAffectedBy(ctx: Context, name: string, fit: Host | undefined): Promise<string[]> {
   const pinned = await collect(pins.by(ctx, 'host', name))
   for (const { data } of fit ? [] : pinned) {
@@ -100,12 +103,12 @@ function dropIdleLoad(ctx: Context, host: string): Promise<void> {
   })
 }
 
-/** Acts once on each DHCP host that has fallen silent. It reads heartbeats, and no network that the host does not serve. */
+/** Reschedules once for each DHCP host that stops reporting. It reads only heartbeats and that host's networks. */
 export const silenceSweep: Sweep = {
   name: 'dhcp.silence',
   async run(ctx) {
     const { lostBefore } = await readCutoffs(ctx)
-    // A longer setting can also make a silent host count as alive again.
+    // Raising `silence_seconds` can also make a silent host count as alive again.
     const turned = (beat: Heartbeat): boolean => beat.dhcp && beat.missed !== beat.at < lostBefore
     for await (const page of allHeartbeats(ctx)) {
       for (const seen of page.filter((row) => turned(row.data))) {
@@ -121,7 +124,7 @@ export const silenceSweep: Sweep = {
   },
 }
 
-/** Gives a server the address that a full subnet could not, once there is one. */
+/** Retries the servers that got no address because their subnet was full. */
 export const starvedSweep: Sweep = {
   name: 'dhcp.starved',
   async run(ctx) {
@@ -143,7 +146,7 @@ export const agentCountSweep: Sweep = {
   },
 }
 
-/** A network's owner may delete a DHCP port, and an admin may change it. The server then gets back what it lost. */
+/** A network's owner may delete a DHCP port, and an admin may change it. This restores the port or its addresses. */
 export const lostPortReaction: Reaction = {
   name: 'dhcp.lost_port',
   kinds: ['port'],

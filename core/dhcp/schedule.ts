@@ -13,11 +13,11 @@ import { planAssignments, type Rules, type Trigger, withoutAssignments } from '.
 import { commitOn, Outdated } from './commit.ts'
 import { assignedHosts, emptyGroup, type Group, groups, type Pin, pins, removeGroup, saveGroup } from './model.ts'
 import { type Scope, scopesOf } from './scopes.ts'
-import { deleteServerPort, tendPort } from './server-ports.ts'
+import { deleteServerPort, reconcilePort } from './server-ports.ts'
 
-// The scheduler surveys a network, mends what it finds, and stops only after a readState that finds nothing. That last
-// readState makes it safe to race. Whoever changes a host or a subnet writes first and looks at the groups afterwards,
-// and the scheduler writes a group first and looks at hosts and subnets afterwards, so one of the two sees the other.
+// The scheduler reads a network, repairs what is wrong, and stops only after a read that finds nothing wrong. That last
+// read makes races safe. Whoever changes a host or a subnet writes first and reads the groups afterwards, and the
+// scheduler writes a group first and reads hosts and subnets afterwards, so one of the two sees the other's write.
 
 interface State {
   readonly groups: readonly Row<Group>[]
@@ -50,7 +50,7 @@ export async function scheduleDhcp(caller: Context, networkId: string, trigger: 
 }
 
 async function readState(ctx: Context, networkId: string, trigger: Trigger): Promise<State> {
-  // Groups come first: a write that finds its group unchanged then rests on facts no older than the group.
+  // Groups are read first: a write that finds its group unchanged is then based on data no older than the group.
   const groupRows = await collect(groups.by(ctx, 'network', networkId))
   const portIds = groupRows.flatMap((row) => row.data.seats.map((assignment) => assignment.portId))
   const [pinRows, topology, portRows, settings] = await Promise.all([
@@ -71,7 +71,7 @@ async function readState(ctx: Context, networkId: string, trigger: Trigger): Pro
   }
 }
 
-/** Answers whether it changed anything. Groups are taken in turn, so that each sees the load that the last one added. */
+/** Returns whether it changed anything. Groups go one at a time, so each sees the load that the previous one added. */
 async function reconcile(ctx: Context, found: State): Promise<boolean> {
   const { topology, rules } = found
   if (!topology) return forget(ctx, found)
@@ -100,13 +100,13 @@ async function reconcileGroup(
     ctx,
     await store(ctx, row, await planAssignments(ctx, scope, current, found.rules)),
   )
-  // Ports wait for the next readState, which will have read the hosts that were chosen just now.
+  // Ports are left to the next pass, which will have read the hosts that were just chosen.
   if (group !== row) return true
   const outcomes: string[] = []
   for (const assignment of group.data.seats) {
     const host = assignment.host === null ? undefined : found.rules.hosts.get(assignment.host)
     outcomes.push(
-      await tendPort(ctx, {
+      await reconcilePort(ctx, {
         topology,
         scope,
         group,
@@ -134,26 +134,25 @@ async function handOver(ctx: Context, [old]: Row<Group>[], scopes: Scope[], grou
   return true
 }
 
-/** Answers `row` itself if there is nothing to write. */
+/** Returns `row` itself if there is nothing to write. */
 async function store(ctx: Context, row: Row<Group> | undefined, next: Group): Promise<Row<Group>> {
   if (row && isDeepStrictEqual(row.data, next)) return row
   return commitOn(ctx, [row ?? groups.key(next.id)], (tx) => saveGroup(tx, row, next))
 }
 
-/** Deletes the ports of the seats that a group has given up. */
 async function deleteLeavingPorts(ctx: Context, row: Row<Group>): Promise<Row<Group>> {
   for (const portId of row.data.leaving) await deleteServerPort(ctx, portId)
   return store(ctx, row, { ...row.data, leaving: [] })
 }
 
-/** The seats are given up first, so that no other scheduler makes a port for one while its port is being deleted. */
+/** Removes the assignments first, so that no other scheduler recreates a port that is being deleted. */
 async function deleteGroup(ctx: Context, row: Row<Group>): Promise<void> {
   const emptied = row.data.seats.length > 0 ? await store(ctx, row, withoutAssignments(row.data)) : row
   for (const portId of emptied.data.leaving) await deleteServerPort(ctx, portId)
   await commitOn(ctx, [emptied], (tx) => removeGroup(tx, emptied))
 }
 
-/** The ports go with the network. */
+/** Removes the groups and pins of a deleted network. Its ports are deleted with the network. */
 async function forget(ctx: Context, found: State): Promise<boolean> {
   for (const row of found.groups) await commitOn(ctx, [row], (tx) => removeGroup(tx, row))
   for (const row of found.pins) await commitOn(ctx, [row], (tx) => pins.remove(tx, row))

@@ -15,11 +15,11 @@ import type { Scope } from './scopes.ts'
 /** A port may have an address on each of very many subnets. One transaction adds or drops at most this many. */
 const ADDRESSES_PER_STEP = 8
 
-/** Neutron's mark on a port that waits for a new agent. */
+/** Neutron's device id for a DHCP port that has no agent. */
 const VACANT = 'reserved_dhcp_port'
 
-/** One seat, and all that is known about it. */
-export interface Post {
+/** One assignment, and what the scheduler has read about it. */
+export interface ServerState {
   readonly topology: Topology
   readonly scope: Scope
   readonly group: Row<Group>
@@ -28,9 +28,9 @@ export interface Post {
   readonly port: Row<Port> | undefined
 }
 
-/** Takes one step towards the port that a seat should have: on its host, with an address on each subnet it serves. */
-export async function tendPort(ctx: Context, post: Post): Promise<'changed' | 'starved' | 'settled'> {
-  const { topology, scope, group, portId, host, port } = post
+/** Moves an assignment's port one step towards its goal: bound to the host, with an address on each served subnet. */
+export async function reconcilePort(ctx: Context, server: ServerState): Promise<'changed' | 'starved' | 'unchanged'> {
+  const { topology, scope, group, portId, host, port } = server
   const held = port ? portView(topology, port.data).fixedIps : []
   const served = new Set(scope.subnets.map(({ id }) => id))
   const automatic = new Set(topology.subnets.filter(isSelfAddressed).map(({ id }) => id))
@@ -44,10 +44,10 @@ export async function tendPort(ctx: Context, post: Post): Promise<'changed' | 's
     .filter((ip) => !served.has(ip.subnetId) && !automatic.has(ip.subnetId))
     .slice(0, ADDRESSES_PER_STEP)
   const kept = held.filter((ip) => !dropped.includes(ip))
-  const atRest = lacking.length > 0 ? 'starved' : 'settled'
+  const idle = lacking.length > 0 ? 'starved' : 'unchanged'
 
   if (gained.length === 0 && !kept.some((ip) => served.has(ip.subnetId))) {
-    if (!port) return atRest
+    if (!port) return idle
     await deleteServerPort(ctx, portId)
     return 'changed'
   }
@@ -56,18 +56,18 @@ export async function tendPort(ctx: Context, post: Post): Promise<'changed' | 's
     host: host?.name ?? '',
     deviceId: host ? `dhcp${host.id}-${networkId}` : VACANT,
     deviceOwner: DHCP_OWNER,
-    // Naming the addresses also has the port bound afresh, should its segment have gone.
+    // Naming the addresses also rebinds the port, in case its segment was deleted.
     fixedIps: [...kept, ...gained.map(({ id }) => ({ subnetId: id }))],
   }
   const marked = port?.data.deviceId === wanted.deviceId && port.data.deviceOwner === DHCP_OWNER
-  if (gained.length + dropped.length === 0 && marked && isBound(post)) return atRest
+  if (gained.length + dropped.length === 0 && marked && isBound(server)) return idle
   await commitOn(ctx, [group, port ?? ports.key(portId)], (tx) =>
     port ? planUpdatePort(tx, port, wanted) : planCreatePort(tx, { ...wanted, id: portId, networkId, projectId }),
   )
   return 'changed'
 }
 
-/** One that is gone already is no error. */
+/** A port that is already gone is not an error. */
 export async function deleteServerPort(ctx: Context, id: string): Promise<void> {
   try {
     await deletePort(ctx, id)
@@ -76,7 +76,7 @@ export async function deleteServerPort(ctx: Context, id: string): Promise<void> 
   }
 }
 
-function isBound({ topology, host, port }: Post): boolean {
+function isBound({ topology, host, port }: ServerState): boolean {
   if (port?.data.host !== (host?.name ?? '')) return false
   return !host || topology.segments.some((segment) => segment.id === port.data.boundSegmentId && reaches(host, segment))
 }

@@ -7,11 +7,11 @@ import type { Key } from '../platform/store/item.ts'
 import { chunks, getRows } from '../platform/store/read.ts'
 import { transact } from '../platform/store/transaction.ts'
 
-// An agent's poll leaves a watch on each subnet that it serves, and the next change of a port there removes it. So an
-// unchanged poll reads one item a subnet, allocating touches no shared item, and a burst of ports costs one delete.
-// A change that finds no watch needs none: the leases are read only after the next watch was made.
+// An agent's poll stores a watch item for each subnet that it serves, and the next change of a port there deletes it.
+// So an unchanged poll reads one item per subnet, allocation touches no shared item, and a burst of ports costs one
+// delete. A change that finds no watch has nothing to do: leases are read only after the next watch is stored.
 
-/** Bounds the harm of a lost event, and clears away the watches that nobody polls. */
+/** Limits how long a lost event hides a change, and expires the watches that nobody polls. */
 const WATCH_MS = 15 * 60_000
 const WATCHES_PER_WRITE = 50
 

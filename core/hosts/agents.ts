@@ -5,7 +5,7 @@ import { type HostView, withHeartbeats } from './heartbeats.ts'
 import { dhcpAgentId, fabricsOf, hostId, hosts, offersDhcp } from './model.ts'
 import { deleteHost, listHosts, updateHost } from './reports.ts'
 
-/** One of the two jobs of a host, which Neutron's clients know as agents. Nothing is stored for it but the host. */
+/** A host's L2 or DHCP role, which Neutron's clients see as an agent. It is derived from the host, not stored. */
 export interface Agent {
   readonly id: string
   readonly job: 'l2' | 'dhcp'
@@ -60,7 +60,7 @@ export async function updateAgent(
   return (job === 'l2' ? l2AgentOf : dhcpAgentOf)(await updateHost(ctx, host.name, change))
 }
 
-/** The host goes with its last agent. */
+/** Deleting a host's last agent deletes the host. */
 export async function deleteAgent(ctx: Context, id: string): Promise<void> {
   const { job, host } = await getAgent(ctx, id)
   if (agentsOf(host).length === 1) await deleteHost(ctx, host.name)
@@ -68,7 +68,7 @@ export async function deleteAgent(ctx: Context, id: string): Promise<void> {
   else await updateHost(ctx, host.name, { dhcp: false, dhcpEnabled: true, dhcpDescription: null })
 }
 
-/** The zones of the hosts that run DHCP. Anybody may ask, in order to give a network its hints. */
+/** The zones of the hosts that run DHCP. Any caller may list them, to choose a network's zone hints. */
 export async function listZones(ctx: Context): Promise<Zone[]> {
   const zones = new Map<string, boolean>()
   for await (const { data: host } of hosts.all(ctx)) {

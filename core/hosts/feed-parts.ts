@@ -1,15 +1,15 @@
 import pMap from 'p-map'
 import { refusal } from '../platform/errors.ts'
 
-// What a host should have can be more than one answer holds, so it is read as a run of small parts. They come in stages,
-// within a stage in order of id, and after a resource come its members. A position is made of ids alone, so whatever
-// stays as it is while the pages are read is in exactly one of them, however much else changes.
+// A host's desired state may not fit in one response, so it is paged as a sequence of small parts. They are ordered by
+// stage, then by id, and a resource comes before its members. A cursor holds only ids, so a part that does not change
+// during paging appears on exactly one page, whatever else changes.
 
-/** The last part that a reader has had. */
+/** The last part that a reader has received. */
 export interface Position<Stage extends string> {
   readonly stage: Stage
   readonly id?: string
-  /** Of that resource's members, if the reader has had any. */
+  /** The last member of that resource, if the reader has received any. */
   readonly member?: string
 }
 
@@ -17,7 +17,7 @@ export function cursorAt(stage: string, id: string, member?: string): string {
   return member === undefined ? `${stage}:${id}` : `${stage}:${id}:${member}`
 }
 
-/** Without a cursor, the start. One that is not understood is refused: an empty page would say that nothing is left. */
+/** No cursor means the start. An invalid one is refused, because an empty page would mean that nothing is left. */
 export function positionOf<Stage extends string>(
   stages: readonly [Stage, ...Stage[]],
   after?: string,
@@ -29,7 +29,7 @@ export function positionOf<Stage extends string>(
   throw refusal('invalid', `${JSON.stringify(after)} is not the next of any page. Read again from the start.`)
 }
 
-/** The parts of each source in turn. Most sources have one batch, so their first batches are read side by side. */
+/** Concatenates the sources. Most have only one batch, so the first batches are read concurrently. */
 export async function* inTurn<T>(sources: readonly AsyncGenerator<T[]>[], concurrency: number): AsyncGenerator<T> {
   const started = await pMap(sources, async (rest) => ({ first: await rest.next(), rest }), { concurrency })
   for (const { first, rest } of started) {

@@ -3,11 +3,11 @@ import type { Key, Row } from '../platform/store/item.ts'
 import { readMode } from '../platform/store/mode.ts'
 import { getRows } from '../platform/store/read.ts'
 import { shardKey, walkShards } from '../platform/store/shards.ts'
-import { type Attendance, livenessAsOf, noteReport, noteReturn, readAttendance } from '../platform/tasks/attendance.ts'
+import { livenessAsOf, noteReport, noteReturn, readUptime, type Uptime } from '../platform/tasks/uptime.ts'
 import type { Host } from './model.ts'
 import { dhcpSettings } from './settings.ts'
 
-/** When a host last reported. It is no resource, so writing it causes no event. */
+/** When a host last reported. It is not a resource, so writing it causes no event. */
 export interface Heartbeat {
   readonly host: string
   readonly at: number
@@ -19,9 +19,9 @@ export interface Heartbeat {
 
 export interface HostView extends Host {
   readonly reportedAt: number
-  /** It has reported within the silence period, or Berth has not been back for that long. It may be given work. */
+  /** May be given work: it reported within the silence period, or Berth itself has been up for less than that. */
   readonly alive: boolean
-  /** Berth was hearing other hosts when its period ran out. Only then is work taken away from it. */
+  /** Its silence period ran out while other hosts' reports were arriving. Only then is its work moved elsewhere. */
   readonly lost: boolean
 }
 
@@ -36,15 +36,15 @@ export function allHeartbeats(ctx: Context): AsyncGenerator<Row<Heartbeat>[]> {
   return walkShards<Heartbeat>(ctx, SET, SHARDS, {})
 }
 
-/** A host that has not reported since the first time is not alive, and since the second, lost. */
+/** A host that last reported before `aliveSince` is not alive; before `lostBefore`, it is lost. */
 export interface Cutoffs {
   readonly aliveSince: number
   readonly lostBefore: number
 }
 
-/** After an absence of Berth's, or a pause of writes, a host that was alive before has a full period to report. */
+/** After an outage of Berth or a pause of writes, a host that was alive gets a full silence period to report. */
 export async function readCutoffs(ctx: Context): Promise<Cutoffs> {
-  return cutoffsOf(ctx, await readAttendance(ctx))
+  return cutoffsOf(ctx, await readUptime(ctx))
 }
 
 /** A host that has reported since this time is alive whether or not Berth was away. It costs no read. */
@@ -52,20 +52,20 @@ export async function surelyAliveSince(ctx: Context): Promise<number> {
   return (await cutoffsOf(ctx, undefined)).aliveSince
 }
 
-async function cutoffsOf(ctx: Context, attendance: Attendance | undefined): Promise<Cutoffs> {
+async function cutoffsOf(ctx: Context, uptime: Uptime | undefined): Promise<Cutoffs> {
   const silence = await silenceMs(ctx)
   const [now, pause] = [ctx.clock.now(), await readMode(ctx)]
-  const absences = [...(attendance?.absences ?? []), ...(pause ? [{ from: pause.since, until: pause.until }] : [])]
+  const absences = [...(uptime?.absences ?? []), ...(pause ? [{ from: pause.since, until: pause.until }] : [])]
   const asOf = (moment: number): number => livenessAsOf(moment, absences, silence) - silence
-  return { aliveSince: asOf(now), lostBefore: asOf(Math.min(now, attendance?.heardAt ?? now)) }
+  return { aliveSince: asOf(now), lostBefore: asOf(Math.min(now, uptime?.heardAt ?? now)) }
 }
 
-/** Records that Berth is hearing reports. */
+/** Records that reports are reaching Berth. */
 export async function noteHeartbeat(ctx: Context): Promise<void> {
   await noteReport(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
 }
 
-/** Starts the hosts' period of grace, for a process that is about to serve. */
+/** Starts the hosts' grace period. A server calls this as it starts. */
 export async function noteStart(ctx: Context): Promise<void> {
   await noteReturn(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
 }
@@ -80,7 +80,7 @@ async function latestHeartbeat(ctx: Context): Promise<number | undefined> {
   return latest || undefined
 }
 
-/** The same hosts, each with its last sign of life. */
+/** Adds to each host its last report time and whether it is alive. */
 export async function withHeartbeats(ctx: Context, rows: readonly Row<Host>[]): Promise<HostView[]> {
   const keys = rows.map((row) => heartbeatKey(row.data.id))
   const [beats, since] = await Promise.all([getRows<Heartbeat>(ctx, keys), surelyAliveSince(ctx)])
@@ -92,7 +92,7 @@ export async function withHeartbeats(ctx: Context, rows: readonly Row<Host>[]): 
   return reported.map((host) => ({ ...host, alive: host.reportedAt >= aliveSince, lost: host.reportedAt < lostBefore }))
 }
 
-/** For a list that is read as it is consumed. */
+/** {@link withHeartbeats}, for a list that is read lazily. */
 export async function* eachWithHeartbeat(
   ctx: Context,
   rows: AsyncIterable<Row<Host>>,

@@ -32,13 +32,13 @@ export async function* tunnelPeers(ctx: Context, name: string): AsyncGenerator<H
   for await (const { data } of byAny(ctx, hosts, fabrics, {})) if (data.name !== name) yield data
 }
 
-/** Reads each fabric once, however often it is named. Makes no access check. */
+/** Reads each fabric once, however often it is named. Checks no access rights. */
 export async function hostsByFabric(ctx: Context, fabrics: readonly string[]): Promise<Map<string, Host[]>> {
   const entry = async (fabric: string): Promise<[string, Host[]]> => [fabric, await hostsOn(ctx, fabric)]
   return new Map(await pMap(new Set(fabrics), entry, { concurrency: FAN_OUT }))
 }
 
-/** In order of name. Makes no access check. */
+/** In order of name. Checks no access rights. */
 export async function hostsOn(ctx: Context, fabric: string): Promise<Host[]> {
   return (await collect(hosts.by(ctx, 'fabric', fabric))).map((row) => row.data).sort(byName)
 }

@@ -7,7 +7,7 @@ import { derivedId, type Resource } from '../platform/store/resource.ts'
 /** Each takes up to two index rows in a report's transaction. */
 export const MAX_BRIDGE_MAPPINGS = 40
 
-/** What a host last reported. Its heartbeat is kept apart, so that a beat is no change and no event. */
+/** What a host last reported. The heartbeat is a separate item, so an unchanged report causes no event. */
 export interface Host extends Resource {
   readonly name: string
   /** The bridge for each physical network. */

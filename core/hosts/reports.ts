@@ -28,7 +28,7 @@ export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | '
 /** What only an admin decides. */
 export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'description' | 'dhcpDescription'>>
 
-/** Tasks for when the DHCP that a host offers has changed, or the host has come back. */
+/** Tasks to run when a host's offer of DHCP changes, or a silent host reports again. */
 export const dhcpOfferFollowers = new Hook<TaskType<{ readonly host: string | null }>>()
 
 /** Stores a report, which is also a heartbeat. One that changes nothing writes the heartbeat alone. */
@@ -40,7 +40,7 @@ export async function reportHost(ctx: Context, name: string, report: HostReport 
   } catch (error) {
     if (!isRefusal(error, 'too_large')) throw error
   }
-  // All that a host may drop fits in one transaction, and so does all that it may add, but not both.
+  // The removals fit in one transaction, and so do the additions, but both together may not.
   await dropUnreported(ctx, name, report)
   return storeReport(ctx, name, report)
 }
@@ -60,13 +60,13 @@ function storeReport(ctx: Context, name: string, report: HostReport): Promise<Ho
   const key = heartbeatKey(hostId(name))
   const tunnelTypes = report.tunnelTypes && [...new Set(report.tunnelTypes)].sort()
   return transactAndReschedule(ctx, name, async (tx) => {
-    // In this order, a host that is created or deleted between the reads shows in the heartbeat's stamp.
+    // The heartbeat is read first, so a host that is created or deleted between the two reads fails its condition.
     const beat = await getRow<Heartbeat>(ctx, key)
     const [row, since] = await Promise.all([getHost(ctx, name), surelyAliveSince(ctx)])
     const host = save(tx, row, patched(row?.data ?? newHost(ctx, name), { ...report, tunnelTypes }))
     const at = ctx.clock.now()
     tx.save(key, beat, { host: name, at, dhcp: host.dhcp, missed: false } satisfies Heartbeat)
-    // A scheduler whose clock is a little ahead may have passed over a host that is only nearly silent.
+    // A scheduler whose clock is a little ahead may have skipped a host that is only nearly silent.
     const nearlySilent = since + (at - since) / 10
     const returned = host.dhcp && beat !== undefined && (beat.data.missed || beat.data.at < nearlySilent)
     return {
@@ -110,7 +110,7 @@ export function listHosts(ctx: Context, walk: Walk = {}): AsyncGenerator<HostVie
   return eachWithHeartbeat(ctx, hosts.all(ctx, walk), walk.pageSize)
 }
 
-/** Makes no access check. */
+/** Checks no access rights. */
 export async function requireHost(ctx: Context, name: string): Promise<Row<Host>> {
   const row = await getHost(ctx, name)
   if (!row) throw notFound('host', name)

@@ -9,7 +9,7 @@ import { forgetSessions } from './sessions.ts'
 /** The name of the first user and of the first project. */
 export const FIRST_ADMIN = 'admin'
 
-/** Once true, true for ever: the last admin cannot be removed. */
+/** Safe to cache once true, because the last admin cannot be removed. */
 const known = perInstance(() => ({ hasAdmin: false }))
 
 export async function hasAdmin(ctx: Context): Promise<boolean> {
@@ -17,7 +17,7 @@ export async function hasAdmin(ctx: Context): Promise<boolean> {
   return known(ctx).hasAdmin
 }
 
-/** Makes user and project `admin` in a table that has no admin. Of several that race, one answers true. */
+/** Creates user and project `admin` if the table has no admin. Of several racing calls, one returns true. */
 export async function ensureFirstAdmin(ctx: Context, password: string): Promise<boolean> {
   if (await hasAdmin(ctx)) return false
   const passwordHash = await hashPassword(ctx, password)
@@ -29,7 +29,7 @@ export async function ensureFirstAdmin(ctx: Context, password: string): Promise<
   })
 }
 
-/** The way back in for whoever holds the table: user `admin` is an admin of project `admin` again, with this password. */
+/** Recovery for whoever has access to the table: makes `admin` an admin of project `admin`, with this password. */
 export async function resetFirstAdmin(ctx: Context, password: string): Promise<void> {
   const passwordHash = await hashPassword(ctx, password)
   const [projectId, userId] = [newId(ctx), newId(ctx)]
@@ -73,12 +73,12 @@ export function adminProjectIds(user: User): string[] {
   return user.assignments.filter((held) => held.role === 'admin').map((held) => held.projectId)
 }
 
-/** What a transaction takes away: a project, or from one user all but `remaining`. */
+/** The admin rights that a transaction removes: all in one project, or one user's in all but `remaining`. */
 export type Loss = { readonly projectId: string } | { readonly userId: string; readonly remaining: readonly string[] }
 
 /**
- * Refuses a change that would leave nobody who can log in as an admin. The transaction depends on the one who is left,
- * so of two admins who remove each other at once, one stays.
+ * Refuses a change that would leave nobody who can log in as an admin. The transaction is conditional on a remaining
+ * admin, so if two admins remove each other at once, one of them stays.
  */
 export async function keepAnAdmin(tx: Transaction, loss: Loss): Promise<void> {
   if (!(await hasAdmin(tx.ctx))) return

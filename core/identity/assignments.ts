@@ -49,8 +49,8 @@ export async function revokeRole(ctx: Context, userId: string, assignment: Assig
   })
 }
 
-/** The roles as they were given, without those that they imply. A batch has all of its users' roles. */
-export async function* assignmentsInLots(
+/** Directly granted roles, without the implied ones. One user's roles are never split across batches. */
+export async function* assignmentBatches(
   ctx: Context,
   { userId, projectId }: { readonly userId?: string; readonly projectId?: string },
 ): AsyncGenerator<AssignmentView[]> {
@@ -59,12 +59,12 @@ export async function* assignmentsInLots(
   for await (const holders of batches) yield await assignmentsOf(ctx, holders, projectId)
 }
 
-/** One user's roles, as they were given. */
+/** One user's directly granted roles. */
 export async function listAssignments(
   ctx: Context,
   filter: { readonly userId: string; readonly projectId?: string },
 ): Promise<AssignmentView[]> {
-  return (await collect(assignmentsInLots(ctx, filter))).flat()
+  return (await collect(assignmentBatches(ctx, filter))).flat()
 }
 
 async function assignmentsOf(

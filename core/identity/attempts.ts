@@ -8,11 +8,11 @@ import { type Key, keyPart, type Row } from '../platform/store/item.ts'
 import { getRows } from '../platform/store/read.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { RateLimited } from './errors.ts'
-import { Turns } from './turns.ts'
+import { FairQueue } from './fair-queue.ts'
 
-// Failures are counted twice: for the account from one address, and for the account from everywhere. The second limit
-// stops guessing from many addresses, and it spares those from which the account has logged in lately. So a stranger
-// cannot keep a user out of their usual place. Accounts are counted as they were named, whether they exist or not.
+// Failed logins are counted twice: per account and source address, and per account overall. The second limit stops
+// guessing from many addresses. It exempts addresses from which the account has logged in recently, so an attacker
+// cannot lock a user out of those. Accounts are counted by the name given, whether or not they exist.
 
 export const WINDOW_MS = 5 * 60_000
 export const FAILURES_PER_SOURCE = 10
@@ -43,13 +43,13 @@ export interface Origin {
   readonly familiar: boolean
 }
 
-/** Answers `undefined` for a wrong password or secret. Nothing else is a failure, and so nothing that it throws. */
+/** Returns `undefined` for a wrong password or secret. Only that counts as a failed login; a thrown error does not. */
 type Check<T> = (origin: Origin) => Promise<T | undefined>
 
 const stateOf = perInstance(() => ({
   /** The attempts under way, by account and address. */
-  queues: new Map<string, Turns>(),
-  /** Failures that the table would not take. Right logins pass meanwhile, so wrong ones must still be limited. */
+  queues: new Map<string, FairQueue>(),
+  /** Failures that could not be stored. Correct logins still succeed then, so wrong ones must still be limited. */
   unstored: new LRUCache<string, Window>({ max: 10_000 }),
 }))
 
@@ -62,9 +62,9 @@ export async function limited<T>(
 ): Promise<T | undefined> {
   // A digest, because people type passwords into the field for the name.
   const pk = `login#${createHash('sha256').update(account).digest('base64url')}`
-  // Attempts take turns, or a right guess could overtake the wrong ones that were sent before it.
+  // Attempts run one at a time, or a correct guess could overtake earlier wrong ones and escape the limit.
   const [{ queues }, name] = [stateOf(ctx), `${pk} ${siteOf(source)}`]
-  const queue = queues.get(name) ?? new Turns(Number.POSITIVE_INFINITY)
+  const queue = queues.get(name) ?? new FairQueue(Number.POSITIVE_INFINITY)
   queues.set(name, queue)
   try {
     return await queue.take(ctx, name, () => attempt(ctx, pk, source, check))

@@ -19,9 +19,9 @@ export interface NewCredential {
   readonly name?: string
   readonly description?: string | null
   readonly expiresAt?: number | null
-  /** Made up unless given. */
+  /** Generated unless given. */
   readonly secret?: string
-  /** For a user's credential; all of the caller's unless given. */
+  /** For a user's credential. The default is all of the caller's roles. */
   readonly roles?: readonly UserRole[]
   readonly unrestricted?: boolean
 }
@@ -39,14 +39,14 @@ function requireAccess(ctx: Context, holder: Holder): void {
   else if (holder.userId !== ctx.caller.userId) requireRole(ctx, 'admin', "Managing another user's credentials")
 }
 
-/** Or a stolen credential could copy itself, and outlive its own deletion. */
+/** Without this check a stolen credential could copy itself, and the copy would survive its deletion. */
 function requireUnrestricted({ credential }: Session): void {
   if (!credential || credential.unrestricted) return
   const message = `Credential ${credential.name} is restricted: it cannot make or delete credentials. Use a password.`
   throw identityError('restricted_credential', message)
 }
 
-/** The secret is in this answer and nowhere else, so no receipt is kept for an idempotency key. */
+/** The secret is returned once and never stored, so this writes no idempotency record. */
 export async function createCredential(
   ctx: Context,
   session: Session,
@@ -91,7 +91,7 @@ function delegated(
   return { projectId: caller.projectId, roles, unrestricted: input.unrestricted ?? false }
 }
 
-/** So that deleting the user or the project finds every credential. */
+/** Makes the create conditional on the user and the project, so that deleting either finds every credential. */
 async function dependOnOwners(tx: Transaction, { userId, projectId }: Credential): Promise<void> {
   const owners = await Promise.all([users.require(tx.ctx, userId), projects.require(tx.ctx, projectId)])
   for (const row of owners) tx.assert(row, row)

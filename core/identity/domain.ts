@@ -1,12 +1,12 @@
 import type { Domain } from '../platform/domain.ts'
 import { checkIdentity } from './check.ts'
+import { cleanUpTask } from './clean-up.ts'
 import { credentials, projects, users } from './model.ts'
 import { identitySettings } from './settings.ts'
-import { tidyTask } from './tidy.ts'
 
 export const identityDomain: Domain = {
   collections: [projects, users, credentials],
-  tasks: [tidyTask],
+  tasks: [cleanUpTask],
   checks: { identity: checkIdentity },
   settings: [identitySettings],
 }

@@ -53,8 +53,8 @@ export async function logIn(ctx: Context, key: string, login: Login): Promise<{ 
 export async function provePassword(ctx: Context, who: Reference, password: string, source: string): Promise<User> {
   const proven = await limited(ctx, `user ${spelled(who)}`, source, async (origin) => {
     const user = (await lookUp(ctx, users, who))?.data
-    // At a new address a user waits among strangers, so that the wait does not tell which names exist.
-    const party = user && origin.familiar ? user.id : strangers(origin)
+    // From a new address a user shares the queue of unknown names, so the wait does not reveal which names exist.
+    const party = user && origin.familiar ? user.id : anonymousParty(origin)
     return (await verifyPassword(ctx, password, user?.secrets.passwordHash, party)) ? user : undefined
   })
   if (!proven?.enabled)
@@ -62,8 +62,8 @@ export async function provePassword(ctx: Context, who: Reference, password: stri
   return proven
 }
 
-/** Names cost nothing to make up, so all that are unknown at an address share one turn at hashing. */
-function strangers({ site }: Origin): string {
+/** Names are free to invent, so all unknown names from one address share one place in the hashing queue. */
+function anonymousParty({ site }: Origin): string {
   return `strangers at ${site}`
 }
 
@@ -75,7 +75,7 @@ async function prove(ctx: Context, key: string, { proof, source }: Login): Promi
     return { userId: user.id, epoch: user.epoch, methods: ['password'] }
   }
   if (proof.method === 'token') {
-    // Not from the cache: a token that was revoked a moment ago must not beget another.
+    // Bypasses the cache: a token that was just revoked must not be exchanged for a new one.
     const claims = await readToken(key, proof.token)
     if (!claims || ctx.clock.now() >= claims.expiresAt || !(await sessionOf(ctx, claims))) {
       throw identityError('token_invalid', 'The token has expired or was revoked. Log in again.')
@@ -107,8 +107,8 @@ async function proveSecret(
   const account = `credential ${spelled(which)} ${'name' in which && user ? spelled(user) : ''}`
   const proven = await limited(ctx, account, source, async (origin) => {
     const credential = await findCredential(ctx, which, user)
-    // All hosts share a turn, so that a fleet which logs in at once does not keep people waiting.
-    const party = credential?.host ? 'hosts' : (credential?.userId ?? strangers(origin))
+    // All hosts share one place in the queue, so a fleet that logs in at once does not delay people.
+    const party = credential?.host ? 'hosts' : (credential?.userId ?? anonymousParty(origin))
     return (await verifyPassword(ctx, secret, credential?.secrets.secretHash, party)) ? credential : undefined
   })
   if (!proven || ctx.clock.now() >= (proven.expiresAt ?? Number.POSITIVE_INFINITY))
@@ -117,7 +117,7 @@ async function proveSecret(
   return proven
 }
 
-/** A host's secret is always random, but may be stored as a slow hash. If this cannot be written, the next login tries. */
+/** A host's secret is always random, so a stored slow hash is replaced. If the write fails, the next login retries. */
 async function storeFastHash(ctx: Context, { id, secrets }: Credential, secret: string): Promise<void> {
   const secretHash = hashRandomSecret(secret)
   if (secrets.secretHash === secretHash) return

@@ -26,9 +26,9 @@ export interface User extends Resource {
   readonly email: string | null
   readonly enabled: boolean
   readonly defaultProjectId: string | null
-  /** Kept with the user, so that one read says all that they may do, and one delete ends it. */
+  /** Stored in the user, so that one read gives all of their rights and one delete removes them. */
   readonly assignments: readonly Assignment[]
-  /** A token names the epoch in which it was issued. A new password starts another, and so does disabling the user. */
+  /** Tokens of an earlier epoch are invalid. Changing the password or disabling the user starts a new one. */
   readonly epoch: number
   readonly secrets: { readonly passwordHash: string | null }
 }
@@ -37,7 +37,7 @@ export interface User extends Resource {
 export interface Credential extends Resource {
   readonly name: string
   readonly description: string | null
-  /** For a host's credential no stored user, so that agents outlast the admin who set them up. */
+  /** For a host's credential this names no stored user, so agents outlive the admin who set them up. */
   readonly userId: string
   /** Empty for a host's credential. */
   readonly projectId: string

@@ -1,18 +1,18 @@
 import { createHash, createHmac, randomBytes, scrypt, timingSafeEqual } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import { type Context, perInstance } from '../platform/context.ts'
-import { Turns } from './turns.ts'
+import { FairQueue } from './fair-queue.ts'
 
 /** 32 MiB a hash. Each hash records its own cost, so this can be raised. */
 const COST = { logN: 15, r: 8, p: 1 }
 const HASH = /^scrypt\$(\d+)\$(\d+)\$(\d+)\$([\w-]+)\$([\w-]{43})$/
 
-/** Stands in when there is nobody to check against, so that an unknown name costs as much as a wrong password. */
+/** Checked when there is no stored hash, so that an unknown name takes as long as a wrong password. */
 const DECOY = `scrypt$${COST.logN}$${COST.r}$${COST.p}$decoy$${'A'.repeat(43)}`
 
 const stateOf = perInstance(() => ({
-  // Hashes take turns: they share Node's four worker threads with the disk, which a flood of logins must not starve.
-  turns: new Turns(),
+  // One hash at a time: hashing shares Node's four worker threads with disk I/O, which logins must not starve.
+  queue: new FairQueue(),
   // `openstack` logs in for every command. A match is remembered under a key that never leaves the process.
   matches: new LRUCache<string, true>({ max: 1000 }),
   key: randomBytes(32),
@@ -31,16 +31,16 @@ export function hashRandomSecret(secret: string): string {
   return `sha256$${createHash('sha256').update(secret).digest('base64url')}`
 }
 
-/** `party` is whose turn the work takes. */
+/** `party` names the queue in which the hashing waits. */
 export async function hashPassword(ctx: Context, password: string, party = ctx.caller.userId): Promise<string> {
   const salt = Buffer.from(ctx.random.bytes(16)).toString('base64url')
-  const digest = await stateOf(ctx).turns.take(ctx, party, () => derive(password, salt, COST))
+  const digest = await stateOf(ctx).queue.take(ctx, party, () => derive(password, salt, COST))
   const hash = ['scrypt', COST.logN, COST.r, COST.p, salt, digest.toString('base64url')].join('$')
   stateOf(ctx).matches.set(memoOf(ctx, password, hash), true)
   return hash
 }
 
-/** Checks against either kind of hash. Whatever does not match costs one slow hash, in a turn of `party`. */
+/** Checks against a fast or a slow hash. A mismatch always costs one slow hash, queued under `party`. */
 export async function verifyPassword(
   ctx: Context,
   password: string,
@@ -51,11 +51,11 @@ export async function verifyPassword(
   if (fast.length === expected.length && timingSafeEqual(fast, expected)) return true
   const stored = hash && HASH.test(hash) ? hash : DECOY
   const [, logN, r, p, salt = '', digest = ''] = HASH.exec(stored) ?? []
-  const { matches, turns } = stateOf(ctx)
+  const { matches, queue } = stateOf(ctx)
   const memo = memoOf(ctx, password, stored)
-  // A remembered match waits for its turn too. If it passed while wrong guesses were turned away uncounted, a guesser
-  // could keep the instance busy and try without limit.
-  return turns.take(ctx, party, async () => {
+  // A cached match is queued too. If it skipped the queue while wrong guesses were rejected uncounted, an attacker
+  // could keep the instance busy and guess without limit.
+  return queue.take(ctx, party, async () => {
     if (matches.get(memo)) return true
     const derived = await derive(password, salt, { logN: Number(logN), r: Number(r), p: Number(p) })
     if (timingSafeEqual(derived, Buffer.from(digest, 'base64url'))) matches.set(memo, true)

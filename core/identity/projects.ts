@@ -5,9 +5,9 @@ import { createOnce } from '../platform/store/idempotency.ts'
 import { newResource, patched } from '../platform/store/resource.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { keepAnAdmin } from './admins.ts'
+import { deleteAndCleanUp } from './clean-up.ts'
 import { lookUp, newId, type Project, projects, users } from './model.ts'
 import { forgetSessions } from './sessions.ts'
-import { deleteAndTidy } from './tidy.ts'
 
 export type ProjectChange = Partial<Pick<Project, 'name' | 'description' | 'enabled' | 'tags'>>
 
@@ -67,7 +67,7 @@ export async function updateProject(ctx: Context, id: string, change: ProjectCha
 /** As in Keystone, the project's networks and shares stay, for an admin to delete. */
 export async function deleteProject(ctx: Context, id: string): Promise<void> {
   requireRole(ctx, 'admin', 'Deleting a project')
-  await deleteAndTidy(ctx, 'project', id, async (tx) => {
+  await deleteAndCleanUp(ctx, 'project', id, async (tx) => {
     const row = await projects.require(ctx, id)
     await keepAnAdmin(tx, { projectId: id })
     projects.remove(tx, row)

@@ -17,7 +17,7 @@ import {
 } from './model.ts'
 import { type Claims, readToken } from './token.ts'
 
-/** What a token is worth at present. */
+/** The rights that a token gives at present. */
 export interface Session {
   readonly claims: Claims
   readonly caller: Caller
@@ -45,7 +45,7 @@ export function revocationKey(tokenId: string): Key {
   return { pk: `revoked#${tokenId}`, sk: 'revoked' }
 }
 
-/** A token that this instance has met lately costs one look-up in memory; any other, one call to the table. */
+/** A recently seen token costs one lookup in memory; any other costs one call to the table. */
 export async function findSession(ctx: Context, key: string, token: string): Promise<Session | undefined> {
   const cache = cacheOf(ctx)
   const now = ctx.clock.now()
@@ -68,16 +68,16 @@ export async function authenticate(ctx: Context, key: string, token: string): Pr
   const session = await findSession(ctx, key, token)
   if (!session)
     throw identityError('token_invalid', 'The token is not valid: it has expired or was revoked. Log in again.')
-  // An agent that read half a table would tear down what it did not find there.
+  // An agent that read a half-restored table would tear down whatever is not loaded yet.
   if (mode?.restoring && (session.caller.userId !== mode.restoring.userId || session.credential)) throw new Paused(mode)
   return session
 }
 
-/** Holds claims against the table as it is now. */
+/** Validates a token's claims against the table, bypassing the cache. */
 export async function sessionOf(ctx: Context, claims: Claims): Promise<Session | undefined> {
   const { userId, projectId, credentialId, id, rootId = id } = claims
   const userKey = users.key(userId)
-  // A key that is named twice is read once, so the user's stands in for those that the token does not have.
+  // A repeated key is read once, so the user's key fills the places of a missing project or credential.
   const [userRow, projectRow, credentialRow, ...revocations] = await getRows(ctx, [
     userKey,
     projectId ? projects.key(projectId) : userKey,

@@ -5,12 +5,12 @@ import { createOnce } from '../platform/store/idempotency.ts'
 import { patched } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { adminProjectIds, keepAnAdmin } from './admins.ts'
+import { deleteAndCleanUp } from './clean-up.ts'
 import { identityError } from './errors.ts'
 import { provePassword } from './login.ts'
 import { blankUser, lookUp, newId, projects, type User, users } from './model.ts'
 import { hashPassword } from './password.ts'
 import { forgetSessions } from './sessions.ts'
-import { deleteAndTidy } from './tidy.ts'
 
 export type UserView = Omit<User, 'secrets'>
 
@@ -68,7 +68,7 @@ export async function changePassword(
   })
 }
 
-/** Every change of a user goes through here, so that it spares the last admin and ends the tokens that it should. */
+/** Every change of a user goes through here, which protects the last admin and invalidates tokens when needed. */
 export async function reviseUser(
   ctx: Context,
   id: string,
@@ -90,7 +90,7 @@ export async function reviseUser(
 
 export async function deleteUser(ctx: Context, id: string): Promise<void> {
   requireRole(ctx, 'admin', 'Deleting a user')
-  await deleteAndTidy(ctx, 'user', id, async (tx) => {
+  await deleteAndCleanUp(ctx, 'user', id, async (tx) => {
     const row = await users.require(ctx, id)
     if (adminProjectIds(row.data).length > 0) await keepAnAdmin(tx, { userId: id, remaining: [] })
     users.remove(tx, row)

@@ -10,7 +10,7 @@ import { checkTopologies } from './check/topology.ts'
 import { networks, ports, segments, subnets } from './model.ts'
 import { networkCreator } from './networks.ts'
 import { subnetPools } from './pools/model.ts'
-import { networkChangedTask, spreadSubnetTask } from './ports/follow-up.ts'
+import { addSlaacAddressesTask, networkChangedTask } from './ports/follow-up.ts'
 import { portCreator } from './ports/ports.ts'
 import { releaseAddressesTask } from './ports/release.ts'
 import { segmentRanges } from './segments/ranges/model.ts'
@@ -36,7 +36,7 @@ export const networkDomain: Domain = {
     portCreator.task,
     releaseAddressesTask,
     networkChangedTask,
-    spreadSubnetTask,
+    addSlaacAddressesTask,
     retireSubnetTask,
     retireNetworkTask,
     applyQuotaTask,

@@ -163,7 +163,7 @@ export const ports = new Collection<
   },
 })
 
-/** A name within its project. Members look here, so that they do not pay for every other project's "private". */
+/** A name scoped to its project. Members use this index, so they do not read every other project's "private". */
 export function ownName({ projectId, name }: Pick<Described, 'projectId' | 'name'>): string | null {
   return name ? `${projectId}:${name}` : null
 }
@@ -173,7 +173,7 @@ export function fabricOf({ type, physicalNetwork }: Pick<Segment, 'type' | 'phys
   return physicalNetwork === null ? `tunnel:${type}` : `physical:${physicalNetwork}`
 }
 
-/** Whether machines on the subnet make their own addresses from their MACs. */
+/** Whether the subnet uses SLAAC: machines derive their own addresses from their MACs. */
 export function isSelfAddressed({ ipv6RaMode, ipv6AddressMode }: Subnet): boolean {
   const mode = ipv6AddressMode ?? ipv6RaMode
   return mode === 'slaac' || mode === 'dhcpv6-stateless'

@@ -13,7 +13,7 @@ import type { Context } from '../platform/context.ts'
 export type Counts = Readonly<Record<'total' | 'used' | 'reserved' | 'free' | 'resting', bigint>>
 
 /** A segment's addresses. On a network that is not routed, every segment has them all. */
-export interface Stock {
+export interface SegmentCapacity {
   readonly segment: Segment
   readonly subnets: readonly Subnet[]
   readonly inventory: Readonly<Record<Family, Counts>>
@@ -21,7 +21,7 @@ export interface Stock {
 }
 
 /** A segment as a scheduler sees it. Segments on one fabric share one list of hosts. */
-export interface Aggregate extends Stock {
+export interface Aggregate extends SegmentCapacity {
   readonly hosts: readonly Host[]
 }
 
@@ -30,18 +30,25 @@ export async function networkAggregates(ctx: Context, networkId: string, after =
   requireRole(ctx, 'admin', "Listing a network's aggregates")
   const topology = await getTopology(ctx, networkId)
   const segments = topology.segments.filter(({ id }) => id > after).sort((a, b) => (a.id < b.id ? -1 : 1))
-  return withHosts(ctx, await stocksOf(ctx, topology, segments))
+  return withHosts(ctx, await capacitiesOf(ctx, topology, segments))
 }
 
 export async function segmentAggregate(ctx: Context, segmentId: string): Promise<Aggregate> {
   requireRole(ctx, 'admin', "Showing a segment's aggregate")
   const segment = await getSegment(ctx, segmentId)
-  const [aggregate] = await withHosts(ctx, await stocksOf(ctx, await getTopology(ctx, segment.networkId), [segment]))
+  const [aggregate] = await withHosts(
+    ctx,
+    await capacitiesOf(ctx, await getTopology(ctx, segment.networkId), [segment]),
+  )
   return aggregate as Aggregate
 }
 
 /** Counts each subnet once, and reads no port. */
-export async function stocksOf(ctx: Context, topology: Topology, segments: readonly Segment[]): Promise<Stock[]> {
+export async function capacitiesOf(
+  ctx: Context,
+  topology: Topology,
+  segments: readonly Segment[],
+): Promise<SegmentCapacity[]> {
   const bySegment = subnetsBySegment(topology.subnets)
   const subnetsOf = (segment: Segment): readonly Subnet[] => bySegment.get(null) ?? bySegment.get(segment.id) ?? []
   const counted = await inventories(ctx, topology, [...new Set(segments.map(subnetsOf))].flat())
@@ -56,15 +63,15 @@ export async function stocksOf(ctx: Context, topology: Topology, segments: reado
 
 export async function withHosts(
   ctx: Context,
-  stocks: readonly Stock[],
+  capacities: readonly SegmentCapacity[],
   keep: (host: Host) => boolean = () => true,
 ): Promise<Aggregate[]> {
   const found = await hostsByFabric(
     ctx,
-    stocks.map(({ segment }) => fabricOf(segment)),
+    capacities.map(({ segment }) => fabricOf(segment)),
   )
   const kept = new Map([...found].map(([fabric, hosts]) => [fabric, hosts.filter(keep)]))
-  return stocks.map((stock) => ({ ...stock, hosts: kept.get(fabricOf(stock.segment)) ?? [] }))
+  return capacities.map((capacity) => ({ ...capacity, hosts: kept.get(fabricOf(capacity.segment)) ?? [] }))
 }
 
 function sum(parts: readonly Inventory[]): Counts {

@@ -3,7 +3,7 @@ import { getPort } from '../network/ports/ports.ts'
 import { getTopology, isRouted, type Topology } from '../network/topology/topology.ts'
 import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
-import { type Aggregate, type Stock, stocksOf, withHosts } from './aggregates.ts'
+import { type Aggregate, capacitiesOf, type SegmentCapacity, withHosts } from './aggregates.ts'
 
 /** Schedulers place instances, unless they say otherwise. */
 const INSTANCE_OWNER = 'compute:nova'
@@ -25,20 +25,20 @@ export async function portCandidates(ctx: Context, portId: string): Promise<Aggr
   const topology = await getTopology(ctx, port.networkId)
   if (port.allocation === 'deferred' && port.fixedIps.length === 0) return withRoomFor(ctx, topology, port.deviceOwner)
   const segments = topology.segments.filter(({ id }) => port.segmentId === null || id === port.segmentId)
-  return withEnabledHosts(ctx, await stocksOf(ctx, topology, segments))
+  return withEnabledHosts(ctx, await capacitiesOf(ctx, topology, segments))
 }
 
 async function withRoomFor(ctx: Context, topology: Topology, deviceOwner: string): Promise<Aggregate[]> {
   const routed = isRouted(topology)
-  const takesPort = ({ segment, subnets, hasRoom }: Stock): boolean => {
+  const takesPort = ({ segment, subnets, hasRoom }: SegmentCapacity): boolean => {
     // The allocator's own rules, over this segment's subnets alone.
     const rules = [{ ...topology, subnets }, routed ? segment.id : null, deviceOwner] as const
     return eligibleSubnets(...rules).length > 0 && defaultGroups(...rules).every((group) => group.some(hasRoom))
   }
-  const stocks = await stocksOf(ctx, topology, topology.segments)
-  return withEnabledHosts(ctx, topology.subnets.length === 0 ? stocks : stocks.filter(takesPort))
+  const capacities = await capacitiesOf(ctx, topology, topology.segments)
+  return withEnabledHosts(ctx, topology.subnets.length === 0 ? capacities : capacities.filter(takesPort))
 }
 
-async function withEnabledHosts(ctx: Context, stocks: readonly Stock[]): Promise<Aggregate[]> {
-  return (await withHosts(ctx, stocks, (host) => host.enabled)).filter(({ hosts }) => hosts.length > 0)
+async function withEnabledHosts(ctx: Context, capacities: readonly SegmentCapacity[]): Promise<Aggregate[]> {
+  return (await withHosts(ctx, capacities, (host) => host.enabled)).filter(({ hosts }) => hosts.length > 0)
 }

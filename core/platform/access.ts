@@ -16,7 +16,7 @@ export function requireRole(ctx: Context, role: Role, action: string): void {
   if (!ctx.caller.roles.includes(role)) throw refusal('forbidden', `${action} needs the ${role} role.`)
 }
 
-/** Admins, and the agent of that very host. */
+/** Allows admins, and the agent of this host. */
 export function requireHostAccess(ctx: Context, host: string, action: string): void {
   if (isAdmin(ctx) || ctx.caller.host === host) return
   throw refusal('forbidden', `${action} needs the admin role, or the agent credential of host ${host}.`)

@@ -61,7 +61,7 @@ export interface Context extends Runtime {
   readonly deadline: number
   /** The request's idempotency key, already scoped by project and route, and a digest of its body. */
   readonly idempotency?: { readonly key: string; readonly fingerprint: string }
-  /** The lease of the running task. Every transaction checks it, so a superseded run can write nothing. */
+  /** The lease of the running task. Transactions made with it check it, so they fail once the run is superseded. */
   readonly fence?: Row
   /** The bulk request under which new resources are staged. */
   readonly bulkId?: string
@@ -109,7 +109,7 @@ export function actorOf({ caller, requestId }: Context): Actor {
 
 const everyState: WeakMap<Runtime, unknown>[] = []
 
-/** Declares state, such as a cache, of which each instance has its own. */
+/** Declares state, such as a cache, of which each instance has its own copy. */
 export function perInstance<T>(create: () => T): (ctx: Context) => T {
   const states = new WeakMap<Runtime, T>()
   everyState.push(states)
@@ -120,7 +120,7 @@ export function perInstance<T>(create: () => T): (ctx: Context) => T {
   }
 }
 
-/** Voids all that an instance has remembered, as when a restore has replaced the table. */
+/** Drops all of an instance's cached state, as after a restore has replaced the table. */
 export function forgetInstanceState(runtime: Runtime): void {
   for (const states of everyState) states.delete(runtime)
 }

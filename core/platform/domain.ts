@@ -26,19 +26,19 @@ export interface Reaction {
   react(ctx: Context, change: Change): Promise<void>
 }
 
-/** Work that time alone makes necessary. The sweeper runs it about once a minute, perhaps twice at once. */
+/** Periodic work. The sweeper runs it about once a minute, and two runs may overlap. */
 export interface Sweep {
   readonly name: string
   run(ctx: Context): Promise<void>
 }
 
-/** What can be known of a collection without knowing its resource. */
+/** The part of a collection that does not depend on its resource type. */
 export type AnyCollection = Pick<
   Collection<Resource, string>,
   'kind' | 'internal' | 'key' | 'get' | 'all' | 'indexKeys' | 'indexFamilies'
 >
 
-/** What one part of Berth adds to the machinery that all parts share. */
+/** What one part of Berth registers with the platform. */
 export interface Domain {
   readonly collections?: readonly AnyCollection[]
   readonly tasks?: readonly TaskType[]
@@ -53,7 +53,7 @@ export interface Domain {
   readonly hooks?: readonly Registration[]
   /** Faults of a configuration that its sections' schemas cannot see, each naming section, key and cause. */
   checkConfig?(ctx: Context, next: Sections, current: Sections): Promise<string[]>
-  /** Claims a section whose name the operator has chosen. */
+  /** Whether the domain owns a section with an operator-chosen name. */
   ownsSection?(sections: Sections, name: string): boolean
   /** Acts on a new configuration at once. It may fail, so one of the domain's sweeps must do the same. */
   configApplied?(ctx: Context): Promise<void>

@@ -5,7 +5,7 @@ import { createContext, type Runtime, SYSTEM } from '../../core/platform/context
 import type { Domain } from '../../core/platform/domain.ts'
 import { taskIn, type Written } from '../../core/platform/events/changes.ts'
 import type { Consumer } from '../../core/platform/events/consumer.ts'
-import { type Consumers, type Dispatched, delivering, dispatch } from '../../core/platform/events/dispatch.ts'
+import { type Consumers, type Dispatched, deliveryTask, dispatch } from '../../core/platform/events/dispatch.ts'
 import { reacting } from '../../core/platform/events/reactions.ts'
 import type { Task } from '../../core/platform/tasks/task.ts'
 import { feed } from './feed.ts'
@@ -38,7 +38,7 @@ export function createWorker(
   }
   const patience = patienceMs === undefined ? undefined : (): AbortSignal => AbortSignal.timeout(patienceMs)
   return {
-    domains: [...domains, { tasks: [delivering(consumers)] }],
+    domains: [...domains, { tasks: [deliveryTask(consumers)] }],
     handle: (records, requestId) =>
       dispatch(createContext(runtime, SYSTEM, { requestId }), consumers, records.map(written), patience),
   }

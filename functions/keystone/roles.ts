@@ -2,7 +2,7 @@ import { type Role, type RoleAssignment, roleRoutes } from '../../contract/keyst
 import { DOMAIN } from '../../contract/keystone/values.ts'
 import {
   type AssignmentView,
-  assignmentsInLots,
+  assignmentBatches,
   grantRole,
   listAssignments,
   notAssigned,
@@ -80,7 +80,7 @@ export const roleEndpoints = serve(roleRoutes, {
   'GET /role_assignments'({ ctx, c, query }) {
     const { 'user.id': userId, 'scope.project.id': projectId, 'role.id': roleId } = query
     async function* held(): AsyncGenerator<RoleAssignment> {
-      for await (const given of assignmentsInLots(ctx, { userId, projectId })) {
+      for await (const given of assignmentBatches(ctx, { userId, projectId })) {
         yield* (query.effective ? effective(given) : given)
           .filter(({ role }) => [undefined, roleReference(role).id].includes(roleId))
           .filter(() => !NEVER_MATCHED.some((filter) => filter in query))

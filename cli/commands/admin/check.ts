@@ -31,9 +31,9 @@ export function checkDeployment(admin: AdminCalls, options: CheckOptions, progre
 
   return checkLive(
     {
-      still: options.pause === true,
+      paused: options.pause === true,
       read: (take) => (options.pause ? whilePaused(admin, progress, (pause) => read(take, pause)) : read(take)),
-      standing: (findings) => those(findings, (group) => admin.confirm(group)),
+      confirm: (findings) => those(findings, (group) => admin.confirm(group)),
       repair(findings) {
         progress.say(`Repairing ${findings.length} fault(s), and checking again.`)
         return those(findings, (group) => admin.repair(group))

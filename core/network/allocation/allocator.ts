@@ -13,7 +13,7 @@
  * not stored in it. They are a window applied on reading, and reshaping them moves nothing.
  *
  * An allocation reads one lane and writes it back, on condition that it has not changed, in the transaction that stores
- * the port. Each instance keeps to a lane of its own (slots.ts), so they seldom meet. When its lane is dry it tries a
+ * the port. Each instance keeps to a lane of its own (store/slots.ts), so they seldom meet. When its lane is dry it tries a
  * few others, and then reads all 64 in one call. That is the most it ever reads, however large or full the subnet is.
  *
  * Only a DHCP port, which is rare, always reads all 64 and takes the lowest address. Berth makes it unasked, and people
@@ -44,9 +44,9 @@ export interface Holder {
   readonly dhcp: boolean
 }
 
-/** What an instance has learnt about where a subnet has room. It only orders the search, so it may be wrong. */
+/** Where this instance last saw free addresses in a subnet. It only orders the search, so it may be wrong. */
 interface Hints {
-  /** The lanes not known to be dry. */
+  /** The lanes not known to be exhausted. */
   open: number[]
   /** The lane that each slot drew from last. */
   readonly bySlot: Map<number, number>
@@ -83,7 +83,7 @@ export class Allocator {
     return undefined
   }
 
-  /** Call this before reporting that {@link choose} found nothing. It makes the plan again if that may be untrue. */
+  /** Call this before reporting that {@link choose} found nothing. It makes the plan retry if that may be untrue. */
   async confirmFull(): Promise<void> {
     for (const lanes of chunks([...this.lanes.values()], 100)) {
       const keys = lanes.map((lane) => lane.key)
@@ -100,7 +100,7 @@ export class Allocator {
     })
   }
 
-  /** An address that nobody was ever told of need not rest. */
+  /** Pass `rest: false` for an address that no client ever saw: it can be reused at once. */
   async release(subnet: Subnet, text: string, holder: Holder, { rest = true } = {}): Promise<void> {
     releaseAddress(this.tx, subnet.id, text)
     await this.change(subnet, text, { used: -1, dhcp: -Number(holder.dhcp) }, async (lane, position) => {
@@ -121,7 +121,7 @@ export class Allocator {
     counts: { used: number; dhcp: number },
     edit: (lane: Lane, position: bigint) => Promise<void>,
   ): Promise<void> {
-    // A machine makes such an address from its MAC, which is unique already. The lane only counts it.
+    // A SLAAC address is derived from the MAC, which is already unique, so the lane only counts it.
     if (isSelfAddressed(subnet)) return this.tx.count(laneKey(subnet, slotOf(this.tx).number), { add: counts })
     const { value } = address(text)
     const lane = await this.lane(subnet, laneOf(value))
@@ -143,7 +143,7 @@ export class Allocator {
       const value = await draw(await this.lane(subnet, this.likelyLane(hints, slot)))
       if (value !== undefined) return value
     }
-    const likely = (await this.survey(subnet)).filter((lane) => lane.tree.mayHaveRested(lane.window))
+    const likely = (await this.readAllLanes(subnet)).filter((lane) => lane.tree.mayHaveRested(lane.window))
     hints.open = likely.map((lane) => lane.number)
     for (const lane of shuffled(ctx, likely)) {
       const value = await draw(lane)
@@ -154,7 +154,7 @@ export class Allocator {
 
   private async lowestRested(subnet: Subnet): Promise<bigint | undefined> {
     const firsts = await Promise.all(
-      (await this.survey(subnet)).map(async (lane) => {
+      (await this.readAllLanes(subnet)).map(async (lane) => {
         const position = await lane.tree.firstRested(lane.window)
         return position === undefined ? [] : [lane.addressAt(position)]
       }),
@@ -173,10 +173,10 @@ export class Allocator {
   }
 
   private async resting(subnet: Subnet): Promise<bigint | undefined> {
-    const lanes = (await this.survey(subnet))
+    const lanes = (await this.readAllLanes(subnet))
       .map((lane) => ({ lane, earliest: lane.tree.earliestRelease(lane.window) }))
       .filter(({ earliest }) => earliest < Number.POSITIVE_INFINITY)
-    // Rivals would all go for the longest-rested address, so a plan that has lost a race takes any lane's.
+    // Concurrent requests would all pick the oldest release, so after a lost race any lane will do.
     const racing = this.tx.attempt > 1
     let best: { value: bigint; since: number } | undefined
     for (const { lane, earliest } of racing
@@ -195,7 +195,7 @@ export class Allocator {
   }
 
   /** Every lane that has an address in a pool, with one call for those not read yet. */
-  private async survey(subnet: Subnet): Promise<Lane[]> {
+  private async readAllLanes(subnet: Subnet): Promise<Lane[]> {
     const { poolLanes } = geometryOf(subnet)
     const unread = poolLanes.filter((number) => !this.lanes.has(`${subnet.id} ${number}`))
     const keys = unread.map((number) => laneKey(subnet, number))

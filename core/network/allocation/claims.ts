@@ -29,7 +29,7 @@ export function releaseAddress(tx: Transaction, subnetId: string, text: string):
   tx.discard(addressKey(subnetId, text))
 }
 
-/** Claims the MAC that was asked for, or a random one. If that happens to be taken, the plan is made again. */
+/** Claims the MAC that was asked for, or a random one. If that happens to be taken, the plan is retried. */
 export function claimMac(tx: Transaction, networkId: string, requested: string | undefined, portId: string): string {
   const chosen = tx.once('macs', () => new Set<string>())
   let mac = requested ?? randomMac(tx.ctx.random)

@@ -106,7 +106,7 @@ export class FreeTree {
     return sum
   }
 
-  /** Makes a position held. Answers false, changing nothing, if it was held already. */
+  /** Makes a position held. Returns false, changing nothing, if it was held already. */
   take(position: bigint): Promise<boolean> {
     return this.edit(position, (runs) => {
       const run = runs.find((candidate) => contains(candidate, position))
@@ -119,7 +119,7 @@ export class FreeTree {
     })
   }
 
-  /** Makes a position free. Answers false, changing nothing, if it was free already. */
+  /** Makes a position free. Returns false, changing nothing, if it was free already. */
   give(position: bigint, since: number): Promise<boolean> {
     return this.edit(position, (runs) => {
       if (runs.some((run) => contains(run, position))) return undefined
@@ -139,7 +139,7 @@ export class FreeTree {
     return true
   }
 
-  /** Answers the changed node, which may now be empty or overflow. */
+  /** Returns the changed node, which may now be empty or overflow. */
   private async editBelow(
     node: Node,
     at: bigint,

@@ -33,7 +33,7 @@ export function inventories(
   topology: { readonly network: Network; readonly subnets: readonly Subnet[] },
   subnets: readonly Subnet[] = topology.subnets,
 ): Promise<Map<string, Inventory>> {
-  // A plan that writes nothing, so that it is made again if it meets a page that has changed.
+  // A read-only plan, so that it is retried if a page changes while it is being read.
   return transact(ctx, async (tx) => {
     const heads = new Map((await readHeads(ctx, topology.network, subnets)).map((row) => [keyId(row), row]))
     const cutoff = await restedBy(ctx)
@@ -81,8 +81,8 @@ async function inventoryOf(
 }
 
 /**
- * Deletes the lanes of a subnet that gives out no addresses any more, and has none out. It can be repeated. `isDue` is
- * asked after each read, and what was read is deleted only if it is unchanged.
+ * Deletes the lanes of a retiring subnet that has no addresses in use. It can be repeated. `isDue` is checked after
+ * each read, and what was read is deleted only if it is unchanged.
  */
 export async function dropLanes(ctx: Context, subnet: Subnet, isDue: () => Promise<boolean>): Promise<void> {
   const keys = EVERY_SLOT.map((lane) => laneKey(subnet, lane))

@@ -18,7 +18,7 @@ export interface Head {
   /** Rises with every write, and names the pages written with it. */
   readonly version: number
   readonly nextPage: number
-  /** Tells its pages from those of an earlier lane under the same keys, whose versions were the same. */
+  /** Distinguishes its pages from those of an earlier lane that had the same keys and version numbers. */
   readonly generation?: string
 }
 
@@ -117,7 +117,7 @@ export class Lane implements Pages {
     return (value - this.firstAddress) / STRIDE
   }
 
-  /** Adds to the counts, and lists the head's write. Its condition protects the pages too. */
+  /** Adds to the counts, and plans the write of the head. That write's condition also protects the pages. */
   save(change: { used: number; dhcp: number }): void {
     this.counts.used += change.used
     this.counts.dhcp += change.dhcp

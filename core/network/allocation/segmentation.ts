@@ -6,7 +6,7 @@ import type { Transaction } from '../../platform/store/transaction.ts'
 import { networkError } from '../errors.ts'
 import type { Segment, SegmentType } from '../model.ts'
 
-/** What sets a segment apart on the wire. A flat segment takes its physical network's untagged traffic. */
+/** What identifies a segment on the wire. A flat segment takes its physical network's untagged traffic. */
 export type Wiring = Pick<Segment, 'type' | 'physicalNetwork' | 'segmentationId'>
 
 export interface IdRange extends Pick<Segment, 'type' | 'physicalNetwork'> {
@@ -26,14 +26,14 @@ export function segmentationKey({ type, physicalNetwork, segmentationId }: Wirin
   return { pk: `segmentation#${scope}`, sk: (segmentationId ?? 0).toString(16).padStart(8, '0') }
 }
 
-/** If an id that Berth chose is taken meanwhile, the plan is made again. One that the caller chose is refused. */
+/** If an id that Berth chose is taken meanwhile, the plan is retried. One that the caller chose is refused. */
 export function claimSegmentation(tx: Transaction, wiring: Wiring, claim: SegmentationClaim, chosen: boolean): void {
   const key = segmentationKey(wiring)
   claimedIn(tx).add(keyId(key))
   tx.create(key, claim, { refusal: chosen ? undefined : () => inUse(wiring) })
 }
 
-/** The refusal that a claim would meet now, for work that must know before its first write. */
+/** Throws now what a claim would throw later, for work that must know before its first write. */
 export async function requireUnclaimed(ctx: Context, wiring: Wiring): Promise<void> {
   if ((await snapshotRows(ctx, [segmentationKey(wiring)]))[0]) throw inUse(wiring)
 }
@@ -42,7 +42,7 @@ export function releaseSegmentation(tx: Transaction, wiring: Wiring): void {
   tx.discard(segmentationKey(wiring))
 }
 
-/** A free id from the first range that has one: a few at random, and then the first gap among its claims. */
+/** A free id from the first range that has one. It probes a few at random, then looks for the first gap. */
 export async function chooseSegmentation(tx: Transaction, ranges: readonly IdRange[]): Promise<Wiring | undefined> {
   const { ctx } = tx
   for (const { type, physicalNetwork, first, last } of ranges) {

@@ -7,7 +7,7 @@ import { addressKey } from '../allocation/claims.ts'
 import { DHCP_OWNER, type FixedIp, ports } from '../model.ts'
 import { type Release, releaseAddressesTask } from '../ports/release.ts'
 
-/** An address that is not free, and the port or task that says so. */
+/** An address in use, and the port or task that holds it. */
 export interface Holding extends FixedIp, Holder {
   readonly owner: Row<Pick<Resource, 'id'>>
 }

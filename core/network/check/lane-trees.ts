@@ -5,9 +5,9 @@ import { chunks } from '../../platform/store/read.ts'
 import { type Branch, decodeNode, encodeNode, isRun, type Node, type Run } from '../allocation/free-tree.ts'
 import type { Head, Page } from '../allocation/lane.ts'
 
-// A whole lane at once, read from its rows or written afresh. The allocator only ever follows one path through it.
+// Reads or rebuilds the whole tree of a lane. The allocator itself only ever follows one path through it.
 
-/** Within the bounds of both kinds of node. */
+/** Small enough for both leaves and branches. */
 const ENTRIES_PER_NODE = 16
 
 /** The free runs of a lane, in order. It throws if the head and the pages do not form exactly one sound tree. */
@@ -34,8 +34,8 @@ export function readRuns(head: Head, pages: readonly Row<Page>[]): Run[] {
 }
 
 /**
- * A new tree of these runs. It takes no page number that `old` or its pages may have in use. It has no generation until
- * its next write, so no page that an instance has cached is taken for one of its own.
+ * Builds a new tree of these runs. It avoids every page number that `old` or its pages may use. It has no generation
+ * until its next write, so no instance mistakes a cached page for one of the new tree.
  */
 export function buildTree(
   runs: readonly Run[],

@@ -28,7 +28,7 @@ interface Held {
   readonly dhcp: boolean
 }
 
-/** What a subnet's lanes call free is exactly what no port holds, and they count what is held. */
+/** The free addresses in a subnet's lanes are exactly those that no port holds, and the lanes' counts are right. */
 export function checkLanes(scan: Scan): void {
   const everyHeld = holdings(scan).map(({ subnetId, address: text, dhcp }) => ({
     subnetId,
@@ -40,7 +40,7 @@ export function checkLanes(scan: Scan): void {
   for (const row of scan.all(subnets)) {
     const subnet = row.data
     const held = heldIn.get(subnet.id) ?? []
-    // An empty subnet that is on its way out loses its lanes piece by piece.
+    // An empty subnet that is being deleted loses its lanes in several steps.
     if (held.length === 0 && (subnet.retiring || scan.find(networks, subnet.networkId)?.data.retiring)) continue
     if (isSelfAddressed(subnet)) {
       checkCounters(scan, row, held)
@@ -64,7 +64,7 @@ function countsOf(held: readonly Held[]): Row['counts'] {
   return { used: held.length, dhcp: held.filter(({ dhcp }) => dhcp).length }
 }
 
-/** Where machines make their own addresses, the lanes only count, and any of them may count any address. */
+/** On a SLAAC subnet the lanes only hold counts, and any lane may count any address. */
 function checkCounters(scan: Scan, subnet: Row<Subnet>, held: readonly Held[]): void {
   const keys = EVERY_SLOT.map((lane) => laneKey(subnet.data, lane))
   const rows = keys.map((key) => scan.get(key))
@@ -125,7 +125,7 @@ function sameSet(a: RangeSet, b: RangeSet): boolean {
   return a.length === b.length && a.every(({ first, last }, n) => first === b[n]?.first && last === b[n]?.last)
 }
 
-/** The free positions as runs. Those that were resting go on resting. */
+/** The free positions as runs, keeping the release times of those that were resting. */
 function keepingRest(free: RangeSet, old: readonly Run[]): Run[] {
   const resting = old.flatMap((run) =>
     run.since > 0 ? clip(free, run).map((part) => ({ ...part, since: run.since })) : [],

@@ -37,7 +37,7 @@ function checkAccount(scan: Scan, account: Account, used: number): void {
   const counters = keys.map((key) => scan.get(key))
   const quotaKey = quotas.key(quotaId(projectId))
   const report = (code: 'count' | 'allowance', message: string): void => {
-    // Void allowances are split again by the next create.
+    // The next create redistributes allowances that are marked VOID.
     const repair = keys.map((key, n) => put(key, undefined, { used: n === 0 ? used : 0, room: 0, basis: VOID }))
     scan.report(code, keys[0] ?? quotaKey, message, [quotaKey, ...keys], repair)
   }

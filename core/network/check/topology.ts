@@ -9,7 +9,7 @@ import { guardKey } from '../allocation/keys.ts'
 import { DHCP_OWNER, networks, type Port, ports, segments, subnets } from '../model.ts'
 import { digestOf, type Members, type Root, rootKey } from '../topology/topology.ts'
 
-/** Each network's root vouches for its members, and its guards hold its epoch and count its ports. */
+/** Each network's root has the digest of its members, and its guards hold its epoch and count its ports. */
 export function checkTopologies(scan: Scan): void {
   const networkOf = ({ data }: Row<{ networkId: string }>): string => data.networkId
   const segmentsOf = groupBy(scan.all(segments), networkOf)
@@ -42,7 +42,7 @@ function checkTopology(scan: Scan, members: Members, held: readonly Row<Port>[])
     guests: held.filter(({ data }) => data.projectId !== members.network.data.projectId).length,
   }
 
-  /** A higher epoch makes every instance read the topology again, and overtakes a change that has it sealed. */
+  /** A higher epoch makes every instance read the topology again, and overrides any change that holds the lock. */
   function rebuilt(): RepairWrite[] {
     const epoch = 1 + Math.max(root?.seal?.epoch ?? root?.epoch ?? 0, ...guards.map((row) => row?.counts.epoch ?? 0))
     const slots = EVERY_SLOT.filter((slot) => slot === 0 || guards[slot])
@@ -56,14 +56,14 @@ function checkTopology(scan: Scan, members: Members, held: readonly Row<Port>[])
     ]
   }
 
-  const witnesses = [members.network, key, ...keys]
+  const evidence = [members.network, key, ...keys]
   const fault = root ? rootFault(root, digest, guards) : 'is missing'
-  if (fault) scan.report('topology', key, `The root of network ${id} ${fault}.`, witnesses, rebuilt())
+  if (fault) scan.report('topology', key, `The root of network ${id} ${fault}.`, evidence, rebuilt())
   const miscounted = differences(
     { ports: sumOf(guards, 'ports'), dhcp: sumOf(guards, 'dhcp'), guests: sumOf(guards, 'guests') },
     right,
   )
-  if (miscounted) scan.report('count', key, `Network ${id} is miscounted. ${miscounted}`, witnesses, rebuilt())
+  if (miscounted) scan.report('count', key, `Network ${id} is miscounted. ${miscounted}`, evidence, rebuilt())
 }
 
 function rootFault(root: Root, digest: string, guards: readonly (Row | undefined)[]): string | undefined {

@@ -9,8 +9,8 @@ import { chunks, getRows, queryRows } from '../../platform/store/read.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { type FixedIp, type Port, ports } from '../model.ts'
 
-// There is an item for each address and each port that has held it. It collects marks by the port's revision, so the
-// result is the same whatever order they arrive in: a delete is another item's record, and may overtake the create.
+// There is one item for each address and each port that has held it. Its marks are ordered by the port's revision, so
+// the order of arrival does not matter. A delete is streamed from another item, and may arrive before the create.
 
 type Holder = Pick<Port, 'name' | 'mac' | 'deviceId' | 'deviceOwner'>
 
@@ -23,7 +23,7 @@ interface Mark {
   readonly holder: Holder
 }
 
-interface Tenure extends FixedIp {
+interface HistoryItem extends FixedIp {
   readonly portId: string
   readonly projectId: string
   readonly networkId: string
@@ -31,7 +31,7 @@ interface Tenure extends FixedIp {
 }
 
 /** A time during which one port, with one name, MAC and device, held an address. */
-export interface Holding extends Omit<Tenure, 'marks'>, Holder {
+export interface Holding extends Omit<HistoryItem, 'marks'>, Holder {
   /** Null if the beginning is not on record. */
   readonly from: number | null
   readonly fromActor: Actor | null
@@ -40,7 +40,7 @@ export interface Holding extends Omit<Tenure, 'marks'>, Holder {
   readonly untilActor: Actor | null
 }
 
-/** With these two, an item and a transaction stay within DynamoDB's limits however long the names are. */
+/** These two limits keep an item and a transaction within DynamoDB's, however long the names are. */
 const MOST_MARKS = 64
 const PER_TRANSACTION = 10
 const PORTS_PER_BATCH = 10
@@ -63,7 +63,7 @@ export const history: Consumer = {
   },
 }
 
-type Keyed = Tenure & { readonly key: Key }
+type Keyed = HistoryItem & { readonly key: Key }
 
 function marksOf(change: Change<Port>): Keyed[] {
   const { before, after, at, actor } = change
@@ -91,22 +91,22 @@ async function record(ctx: Context, news: readonly Keyed[]): Promise<void> {
   const horizon = ctx.clock.now() - retention
   const keys = news.map(({ key }) => key)
   await transact(ctx, async (tx) => {
-    const rows = await getRows<Tenure>(ctx, keys)
-    for (const [n, { key, ...tenure }] of news.entries()) {
+    const rows = await getRows<HistoryItem>(ctx, keys)
+    for (const [n, { key, ...item }] of news.entries()) {
       const row = rows[n]
-      const byRevision = new Map([...(row?.data.marks ?? []), ...tenure.marks].map((mark) => [mark.revision, mark]))
+      const byRevision = new Map([...(row?.data.marks ?? []), ...item.marks].map((mark) => [mark.revision, mark]))
       const marks = [...byRevision.values()].sort((a, b) => a.revision - b.revision).slice(-MOST_MARKS)
       const last = marks.at(-1)
       if (!last) continue
       // A dead letter may be replayed so late that the release which followed it has been forgotten.
-      if (!row && last.at < horizon && !holds((await ports.get(ctx, tenure.portId))?.data, tenure)) continue
+      if (!row && last.at < horizon && !holds((await ports.get(ctx, item.portId))?.data, item)) continue
       const kept = marks.filter((_, index) => (marks[index + 1]?.at ?? horizon) >= horizon)
-      tx.save(key, row, { ...tenure, marks: kept }, { expiresAt: last.held ? undefined : last.at + retention })
+      tx.save(key, row, { ...item, marks: kept }, { expiresAt: last.held ? undefined : last.at + retention })
     }
   })
 }
 
-/** Who held an address, latest first. Members are told of their own project's ports. */
+/** Who held an address, latest first. Members see only their own project's ports. */
 export async function addressHistory(
   ctx: Context,
   address: string,
@@ -116,19 +116,19 @@ export async function addressHistory(
   const horizon = ctx.clock.now() - (await retentionOf(ctx))
   const prefix = isAdmin(ctx) ? undefined : `${keyPart(ctx.caller.projectId)}#`
   const ended = ({ until }: Holding): number => until ?? Number.MAX_SAFE_INTEGER
-  return (await queryRows<Tenure>(ctx, partition(address), { prefix }))
+  return (await queryRows<HistoryItem>(ctx, partition(address), { prefix }))
     .flatMap((row) => holdingsOf(row.data))
     .filter((holding) => ended(holding) >= horizon && (networkId === undefined || holding.networkId === networkId))
     .filter((holding) => at === undefined || ((holding.from ?? 0) <= at && at < ended(holding)))
     .sort((a, b) => ended(b) - ended(a) || (b.from ?? 0) - (a.from ?? 0))
 }
 
-function holdingsOf({ marks, ...tenure }: Tenure): Holding[] {
+function holdingsOf({ marks, ...item }: HistoryItem): Holding[] {
   return marks.flatMap((mark, index) => {
     if (!mark.held && marks[index - 1]?.held) return []
     const [first, last] = mark.held ? [mark, marks[index + 1]] : [undefined, mark]
     const times = { from: first?.at ?? null, until: last?.at ?? null }
-    return { ...tenure, ...mark.holder, ...times, fromActor: first?.actor ?? null, untilActor: last?.actor ?? null }
+    return { ...item, ...mark.holder, ...times, fromActor: first?.actor ?? null, untilActor: last?.actor ?? null }
   })
 }
 

@@ -16,9 +16,9 @@ import { type FixedIp, type Port, ports, type Subnet, subnets } from '../model.t
 import { stagedAddresses } from '../ports/staged.ts'
 import { findTopology } from '../topology/topology.ts'
 
-// Measuring a subnet reads up to 64 items, so its gauge says how many addresses must change hands before any threshold
-// can be crossed, and batches only count that down. A repeated batch counts twice, which just measures sooner. A gauge
-// and its crossings are written together, so rival handlers neither lose a crossing nor record it twice.
+// Measuring a subnet reads up to 64 items. So its gauge stores a margin: how many addresses must be taken or released
+// before any threshold can be crossed. Batches only count the margin down; a repeated batch counts twice, which just
+// measures sooner. A gauge and its crossings commit together, so concurrent handlers record each crossing exactly once.
 
 interface Gauge {
   /** The thresholds that were configured, and those of them that the subnet had reached, when it was measured. */
@@ -89,7 +89,7 @@ function onlyIn(port: Port | undefined, other: Port | undefined): FixedIp[] {
 }
 
 async function account(tx: Transaction, movement: Movement, thresholds: readonly number[]): Promise<void> {
-  // Read before the subnet is measured: whatever is counted off it meanwhile then makes this plan start over.
+  // Read before the subnet is measured, so that a concurrent change of the margin makes this plan retry.
   const gauge = await getRow<Gauge>(tx.ctx, gaugeKey(movement.id))
   if (!gauge && thresholds.length === 0) return
   if (gauge && !movement.reshaped && gauge.data.thresholds.join() === thresholds.join()) {
@@ -112,7 +112,7 @@ async function measure(
   const subnet = row.data
   // A gauge must not outlive its subnet, nor describe pools that have changed.
   tx.assert(row, row)
-  await lanesWritten(ctx, movement)
+  await waitForLanes(ctx, movement)
   const earlier = gauge?.data.reached ?? []
   const fill = async (): Promise<{ total: bigint; used: bigint }> => {
     const { total = 0n, free = 0n } = (await inventories(ctx, topology, [subnet])).get(subnet.id) ?? {}
@@ -151,16 +151,16 @@ async function measure(
   tx.save<Gauge>(gaugeKey(subnet.id), gauge, { thresholds, reached, margin, crossings })
 }
 
-/** Staged addresses are listed on both sides of the count, since a bulk may be staging them or erasing them meanwhile. */
+/** Staged addresses are listed before and after the count, since a bulk request may add or erase some meanwhile. */
 async function withoutBulks(ctx: Context, subnet: Subnet, fill: () => Promise<{ used: bigint }>): Promise<bigint> {
   const before = await stagedAddresses(ctx, subnet.id)
   const { used } = await fill()
   return used - BigInt(new Set([...before, ...(await stagedAddresses(ctx, subnet.id))]).size)
 }
 
-/** A port's record can reach the stream before its transaction has reached the lane. A snapshot waits for that. */
-async function lanesWritten(ctx: Context, movement: Movement): Promise<void> {
+/** A port's change can be streamed before its transaction has written the lane. A transactional read waits for it. */
+async function waitForLanes(ctx: Context, movement: Movement): Promise<void> {
   const lanes = new Set(movement.addresses.map((text) => laneOf(address(text).value)))
-  // One at a time: a snapshot of many busy lanes would rarely find them all at rest.
+  // One lane per read: a transactional read of many busy lanes would nearly always conflict.
   await pMap(lanes, (lane) => snapshotRows(ctx, [laneKey(movement, lane)]), { concurrency: FAN_OUT })
 }

@@ -91,7 +91,7 @@ export class Ledger {
       if (addresses > 0n) tx.overwrite(key, String(addresses))
       else tx.discard(key)
     }
-    // The head outlives the last run, or a pool that was filled and emptied meanwhile would look unchanged.
+    // The head stays after the last run goes, or a pool that was filled and emptied meanwhile would look unchanged.
     if (!this.closed) tx.save(headKey, head, null)
     else if (head) tx.remove(head)
     else tx.assert(headKey, undefined)

@@ -109,7 +109,7 @@ export function addPrefixes(
   return revise(ctx, id, revision, (pool) => checked({ ...pool, prefixes: [...pool.prefixes, ...cidrs] }))
 }
 
-/** Takes space that no subnet uses out of a pool. What was never in it is passed over. */
+/** Takes space that no subnet uses out of a pool. What was never in it is skipped. */
 export function removePrefixes(
   ctx: Context,
   id: string,
@@ -171,7 +171,7 @@ async function ownRow(
   return row
 }
 
-/** The pool with its prefixes merged, if it is sound. */
+/** Validates the pool, and returns it with its prefixes merged. */
 function checked(pool: SubnetPool): SubnetPool {
   const { family, minLength, defaultLength, maxLength } = pool
   requireFamily(family, pool.prefixes)

@@ -18,7 +18,7 @@ export interface PrefixRequest {
   readonly family: Family
   /** A pool's id, or 'default' for the family's default pool. */
   readonly poolId: string
-  /** That very block. Without it, any of `prefixLength`, or of the pool's default length. */
+  /** This exact block. Without it, any block of `prefixLength`, or of the pool's default length. */
   readonly cidr?: string
   readonly prefixLength?: number
   /** An address that a block of that length must hold. */

@@ -10,7 +10,7 @@ import { type FixedIp, isSelfAddressed, type Subnet, subnets } from '../model.ts
 import type { Topology } from '../topology/topology.ts'
 import { serves } from './eligibility.ts'
 
-/** One address that a caller asks for: this one, any from this subnet, or both. */
+/** One requested address: a given address, any address of a subnet, or a given address in a given subnet. */
 export interface AddressRequest {
   readonly subnetId?: string
   readonly address?: string
@@ -23,7 +23,7 @@ export interface Resolved {
   readonly held: boolean
 }
 
-export interface Asker {
+export interface Requester {
   readonly mac: string
   readonly deviceOwner: string
   readonly held: readonly FixedIp[]
@@ -37,13 +37,13 @@ export async function resolveRequests(
   ctx: Context,
   topology: Topology,
   requests: readonly AddressRequest[],
-  asker: Asker,
+  requester: Requester,
 ): Promise<Resolved[]> {
-  const { held } = asker
+  const { held } = requester
   const named = requests.flatMap((request) => request.address ?? [])
   const twice = named.find((text, n) => named.indexOf(text) !== n)
   if (twice) throw refusal('invalid', `The address ${twice} is listed twice in fixed IPs.`)
-  requireServed(topology, requests, asker)
+  requireServed(topology, requests, requester)
   const spare = held.filter((fixedIp) => !named.includes(fixedIp.address))
   const resolved: Resolved[] = []
   for (const request of requests) {
@@ -55,7 +55,7 @@ export async function resolveRequests(
       address: text,
       held: held.some((each) => each.address === text && each.subnetId === subnet.id),
     }
-    if (!entry.held) requireUsable(topology, subnet, request, asker)
+    if (!entry.held) requireUsable(topology, subnet, request, requester)
     resolved.push(entry)
   }
   if (new Set(resolved.map(({ subnet }) => subnet.segmentId)).size > 1) {
@@ -66,20 +66,20 @@ export async function resolveRequests(
     )
   }
   for (const { subnet, address: text, held } of resolved) {
-    if (held || text === undefined || !isSelfAddressed(subnet) || text === selfAssigned(subnet, asker.mac)) continue
+    if (held || text === undefined || !isSelfAddressed(subnet) || text === selfAssigned(subnet, requester.mac)) continue
     const cause = `addresses on subnet ${subnet.id} follow from the MAC. Name only the subnet`
     throw networkError('address_on_slaac_subnet', `IP address ${text} cannot be chosen: ${cause}.`)
   }
   return resolved
 }
 
-/** A port that no subnet in reach serves may keep what it has, and gains nothing. */
-function requireServed(topology: Topology, requests: readonly AddressRequest[], asker: Asker): void {
-  const inReach = topology.subnets.filter(({ segmentId }) => asker.reach?.includes(segmentId) ?? true)
-  if (inReach.length === 0 || inReach.some((subnet) => serves(subnet, asker.deviceOwner))) return
+/** If no reachable subnet serves the port's device owner, the port may keep its addresses but not add any. */
+function requireServed(topology: Topology, requests: readonly AddressRequest[], requester: Requester): void {
+  const inReach = topology.subnets.filter(({ segmentId }) => requester.reach?.includes(segmentId) ?? true)
+  if (inReach.length === 0 || inReach.some((subnet) => serves(subnet, requester.deviceOwner))) return
   const isHeld = ({ subnetId, address: text }: AddressRequest): boolean =>
-    asker.held.some((held) => (text ? held.address === text : held.subnetId === subnetId))
-  if (!requests.every(isHeld)) throw noMatchingSubnet(topology, asker.deviceOwner)
+    requester.held.some((held) => (text ? held.address === text : held.subnetId === subnetId))
+  if (!requests.every(isHeld)) throw noMatchingSubnet(topology, requester.deviceOwner)
 }
 
 /** The address that a machine with this MAC gives itself on a SLAAC subnet. */
@@ -128,11 +128,15 @@ function canHold(subnet: Subnet, text: string): boolean {
   return family === subnet.family && contains(hostRange(geometryOf(subnet).block), value)
 }
 
-function requireUsable(topology: Topology, subnet: Subnet, request: AddressRequest, asker: Asker): void {
-  if (asker.reach && !asker.reach.includes(subnet.segmentId)) {
-    throw unusable(topology, request, `it lies on segment ${subnet.segmentId}, which host ${asker.host} does not reach`)
+function requireUsable(topology: Topology, subnet: Subnet, request: AddressRequest, requester: Requester): void {
+  if (requester.reach && !requester.reach.includes(subnet.segmentId)) {
+    throw unusable(
+      topology,
+      request,
+      `it lies on segment ${subnet.segmentId}, which host ${requester.host} does not reach`,
+    )
   }
-  if (!serves(subnet, asker.deviceOwner)) {
+  if (!serves(subnet, requester.deviceOwner)) {
     throw unusable(topology, request, `${subnet.cidr} is only for ${subnet.serviceTypes.join(', ')}`)
   }
   if (request.address !== undefined && !canHold(subnet, request.address)) {

@@ -17,23 +17,23 @@ import { type AddressRequest, noMatchingSubnet, resolveRequests, selfAssigned } 
 import { defaultGroups, eligibleSubnets, segmentOfAddresses } from './eligibility.ts'
 import { planRelease, subnetIn } from './release.ts'
 
-/** Each new address takes up to three of a transaction's 100 writes, and more in a fragmented lane. There, fewer may fit. */
+/** A new address takes up to three of a transaction's 100 writes. In a fragmented lane it takes more, so fewer fit. */
 export const MAX_NEW_ADDRESSES = 24
 
-export type Addressee = Pick<Port, 'id' | 'mac' | 'deviceOwner' | 'host' | 'boundSegmentId' | 'fixedIps'>
+export type AddressedPort = Pick<Port, 'id' | 'mac' | 'deviceOwner' | 'host' | 'boundSegmentId' | 'fixedIps'>
 
 /** Works out one port's addresses and binding, within a transaction that holds the network's guard. */
 export class Addressing {
   fixedIps: readonly FixedIp[]
   private readonly tx: Transaction
   private readonly topology: Topology
-  private readonly port: Addressee
+  private readonly port: AddressedPort
   private readonly allocator: Allocator
   private readonly holder: Holder
   private reachedOnce: Promise<Segment[]> | undefined
 
   /** `port` is the port as it will be, but with the addresses that it has now. */
-  constructor(tx: Transaction, topology: Topology, port: Addressee) {
+  constructor(tx: Transaction, topology: Topology, port: AddressedPort) {
     this.tx = tx
     this.topology = topology
     this.port = port
@@ -62,7 +62,7 @@ export class Addressing {
     throw await this.exhausted(full)
   }
 
-  /** Exactly these addresses, and those that the port gives itself on their segment. */
+  /** Gives the port exactly these addresses, plus the SLAAC addresses of their segment. */
   async set(requests: readonly AddressRequest[]): Promise<void> {
     const { topology, port } = this
     const reach = port.host && isRouted(topology) ? (await this.requireConnected()).map(({ id }) => id) : undefined
@@ -77,7 +77,7 @@ export class Addressing {
     }
     const leaving = this.fixedIps.filter((fixedIp) => !stays(fixedIp))
     const added = wanted.filter(({ subnet, held }) => !held && !isSelfAddressed(subnet))
-    // Named addresses first, so that none is drawn by chance; and releases last, so that none is drawn again at once.
+    // Explicit addresses go first, so that no automatic one takes them. Releases go last, so none is reused at once.
     for (const { subnet, address } of added) if (address) await this.take({ subnetId: subnet.id, address })
     for (const { subnet } of added.filter(({ address }) => !address)) {
       const fixedIp = await this.allocator.choose([subnet], this.holder)
@@ -95,7 +95,7 @@ export class Addressing {
     }
   }
 
-  /** After a change of MAC. */
+  /** Recomputes the port's SLAAC addresses after its MAC has changed. */
   async followMac(): Promise<void> {
     for (const fixedIp of this.fixedIps) {
       const subnet = this.subnet(fixedIp.subnetId)
@@ -123,14 +123,14 @@ export class Addressing {
     throw networkError('host_not_connected', `${cause} Check the bridge mappings that it reports.`)
   }
 
-  /** For a port that no address ties down: where it is bound already, or else the best segment in reach. */
+  /** For a port whose addresses name no segment: the one it is bound to, or else the best that the host reaches. */
   private async hostSegment(): Promise<string | null> {
     const ids = (await this.reached()).map(({ id }) => id)
     const withSubnet = ids.find((id) => this.topology.subnets.some(({ segmentId }) => segmentId === id))
     return ids.find((id) => id === this.port.boundSegmentId) ?? withSubnet ?? ids[0] ?? null
   }
 
-  /** Read in this very attempt, never cached: a binding rests on the host's latest report. */
+  /** Read in each attempt and never cached, because a binding must follow the host's latest report. */
   private reached(): Promise<Segment[]> {
     const { tx, topology, port } = this
     const [reach] = hostReach.all(tx.ctx)

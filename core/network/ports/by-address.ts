@@ -12,17 +12,17 @@ import { geometryOf } from '../allocation/lane.ts'
 import { networks, type Port, ports } from '../model.ts'
 import { findTopologies } from '../topology/topology.ts'
 
-// Every project may hold 10.0.0.2, and a claim's key names no project, so a member who reads an address's claims pays for
-// ports that they cannot see. They could look through their own project instead, but that may be the larger. So the two
-// are tried in turn, each with a budget that grows, and the cost follows the smaller.
+// Every project may use 10.0.0.2, and a claim's key names no project. So a member who reads an address's claims also
+// pays for ports that they cannot see. Reading their own project's ports instead may cost even more. The two ways are
+// tried alternately with a growing budget, so the cost follows the cheaper one.
 
 const FIRST_BUDGET = 16
 const GROWTH = 8
-/** A holder costs its network's topology too, where a port of the project's own is one item. */
+/** Following a claim also reads a topology, while a port of the caller's own project is one item. */
 const OWN_PER_HOLDER = 8
 
 /** Addresses or MACs that are looked for. */
-export interface Sought {
+export interface ClaimQuery {
   /** The partitions of their claims. */
   readonly partitions: readonly string[]
   /** Where their claims on these networks would be. */
@@ -30,7 +30,7 @@ export interface Sought {
   heldBy(port: Port): boolean
 }
 
-export function soughtAddresses(texts: readonly string[]): Sought {
+export function addressQuery(texts: readonly string[]): ClaimQuery {
   const wanted = new Map(texts.flatMap((text) => parseAddress(text) ?? []).map((each) => [formatAddress(each), each]))
   return {
     partitions: [...wanted.keys()].map((text) => addressKey('', text).pk),
@@ -44,7 +44,7 @@ export function soughtAddresses(texts: readonly string[]): Sought {
   }
 }
 
-export function soughtMacs(texts: readonly string[]): Sought {
+export function macQuery(texts: readonly string[]): ClaimQuery {
   const wanted = [...new Set(texts.flatMap((text) => parseMac(text) ?? []))]
   return {
     partitions: wanted.map((mac) => macKey('', mac).pk),
@@ -56,25 +56,25 @@ export function soughtMacs(texts: readonly string[]): Sought {
   }
 }
 
-/** The ids of the holders that the caller can see, on the given networks or on any. It may name others too. */
-export async function findHolders(ctx: Context, sought: Sought, networkIds: Wanted): Promise<string[]> {
-  if (indexable(networkIds)) return holdersOn(ctx, sought, networkIds)
+/** The ids of the holders that the caller can see, on the given networks or on any. It may include hidden ones. */
+export async function findHolders(ctx: Context, query: ClaimQuery, networkIds: Wanted): Promise<string[]> {
+  if (indexable(networkIds)) return holdersOn(ctx, query, networkIds)
   // Each value's claims cost a call, so with many values the project comes first.
-  const calls = sought.partitions.length
-  const own = !isAdmin(ctx) && calls > FAN_OUT && (await ownHolders(ctx, sought, calls * ITEMS_PER_CALL))
+  const calls = query.partitions.length
+  const own = !isAdmin(ctx) && calls > FAN_OUT && (await ownHolders(ctx, query, calls * ITEMS_PER_CALL))
   if (own) return own
   for (let budget = isAdmin(ctx) ? Number.POSITIVE_INFINITY : FIRST_BUDGET; ; budget *= GROWTH) {
-    const found = (await everyHolder(ctx, sought, budget)) ?? (await ownHolders(ctx, sought, budget * OWN_PER_HOLDER))
+    const found = (await everyHolder(ctx, query, budget)) ?? (await ownHolders(ctx, query, budget * OWN_PER_HOLDER))
     if (found) return found
   }
 }
 
-async function holdersOn(ctx: Context, sought: Sought, networkIds: readonly string[]): Promise<string[]> {
-  return (await getRows<string>(ctx, await sought.keysOn(ctx, networkIds))).flatMap((claim) => claim?.data ?? [])
+async function holdersOn(ctx: Context, query: ClaimQuery, networkIds: readonly string[]): Promise<string[]> {
+  return (await getRows<string>(ctx, await query.keysOn(ctx, networkIds))).flatMap((claim) => claim?.data ?? [])
 }
 
-/** Nothing if an address or MAC has more holders than the budget. */
-async function everyHolder(ctx: Context, { partitions }: Sought, budget: number): Promise<string[] | undefined> {
+/** Undefined if an address or MAC has more holders than the budget. */
+async function everyHolder(ctx: Context, { partitions }: ClaimQuery, budget: number): Promise<string[] | undefined> {
   async function* claims(pk: string, pageSize?: number): AsyncGenerator<string> {
     for await (const page of queryPages<string>(ctx, pk, { pageSize })) yield* page.map((claim) => claim.data)
   }
@@ -84,16 +84,16 @@ async function everyHolder(ctx: Context, { partitions }: Sought, budget: number)
   return lists.every((ids) => ids !== undefined) ? lists.flat() : undefined
 }
 
-/** A member sees their project's ports, and any port on its networks. Nothing if it has more of either than the budget. */
-async function ownHolders(ctx: Context, sought: Sought, budget: number): Promise<string[] | undefined> {
+/** A member sees their project's ports, and any port on its networks. Undefined if it has more of either than the budget. */
+async function ownHolders(ctx: Context, query: ClaimQuery, budget: number): Promise<string[] | undefined> {
   const { projectId } = ctx.caller
   async function* held(pageSize?: number): AsyncGenerator<string[]> {
     const rows = ports.by(ctx, 'project', projectId, { pageSize })
-    for await (const { data } of rows) yield sought.heldBy(data) ? [data.id] : []
+    for await (const { data } of rows) yield query.heldBy(data) ? [data.id] : []
   }
   // Every value is looked for on every network.
-  const mostNetworks = Math.min(budget, Math.ceil((budget * ITEMS_PER_CALL) / sought.partitions.length))
+  const mostNetworks = Math.min(budget, Math.ceil((budget * ITEMS_PER_CALL) / query.partitions.length))
   const networkIds = await within(mostNetworks, (pageSize) => networks.idsBy(ctx, 'project', projectId, { pageSize }))
   const own = networkIds && (await within(budget, held))
-  return own && [...own.flat(), ...(await holdersOn(ctx, sought, networkIds))]
+  return own && [...own.flat(), ...(await holdersOn(ctx, query, networkIds))]
 }

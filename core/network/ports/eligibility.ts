@@ -6,7 +6,7 @@ export function serves({ serviceTypes }: Subnet, deviceOwner: string): boolean {
   return serviceTypes.length === 0 || deviceOwner === DHCP_OWNER || serviceTypes.includes(deviceOwner)
 }
 
-/** The subnets of a segment that serve a device owner, those meant for it first. Null is a network that is not routed. */
+/** A segment's subnets that serve a device owner, those with service types first. Null means not routed. */
 export function eligibleSubnets(topology: Topology, segmentId: string | null, deviceOwner: string): Subnet[] {
   return topology.subnets
     .filter((subnet) => subnet.segmentId === segmentId && serves(subnet, deviceOwner))

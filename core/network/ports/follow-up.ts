@@ -16,11 +16,8 @@ export const networkChangedTask: TaskType<null> = {
   run: (ctx, { subject }) => followTopology(ctx, subject),
 }
 
-/**
- * Gives the ports that were there before a SLAAC subnet the address that they will now give themselves. Its input is the
- * port after which an earlier run stopped.
- */
-export const spreadSubnetTask: TaskType<string | null> = {
+/** Gives existing ports their address on a new SLAAC subnet. Its input is the last port that an earlier run handled. */
+export const addSlaacAddressesTask: TaskType<string | null> = {
   type: 'subnet.spread',
   async run(ctx, { subject, input }) {
     const networkId = (await subnets.get(ctx, subject))?.data.networkId
@@ -33,11 +30,11 @@ export const spreadSubnetTask: TaskType<string | null> = {
       !port.fixedIps.some(({ subnetId }) => subnetId === subnet.id)
     const rows = ports.by(ctx, 'network', subnet.networkId, { after: input ?? undefined })
     const stoppedAt = await refreshPorts(ctx, rows, lacks)
-    if (stoppedAt) await transact(ctx, (tx) => enqueue(tx, spreadSubnetTask, { subject, input: stoppedAt }))
+    if (stoppedAt) await transact(ctx, (tx) => enqueue(tx, addSlaacAddressesTask, { subject, input: stoppedAt }))
   },
 }
 
-/** Brings the chosen ports in line with their network's subnets. If time runs out, it answers the last port it saw. */
+/** Brings the chosen ports in line with their network's subnets. If time runs out, it returns the last port it saw. */
 export async function refreshPorts(
   ctx: Context,
   rows: AsyncIterable<Row<Port>>,

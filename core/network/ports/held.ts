@@ -3,8 +3,8 @@ import { Hook } from '../../platform/hooks.ts'
 import { networkError } from '../errors.ts'
 import type { FixedIp, Port } from '../model.ts'
 
-// Share servers, VNICs and the like keep their addresses in ports. Such a port changes with its holder, through the
-// plans in plans.ts. What is asked of the port itself, or of its subnet, must leave the holder what it needs.
+// Share servers, VNICs and the like keep their addresses in ports. The holder changes such a port itself, through
+// plans.ts. A request made directly to the port or its subnet must not take away anything that the holder needs.
 
 /** One of Berth's own resources, as the holder of a port. */
 export interface PortHolder {
@@ -18,7 +18,7 @@ export interface PortHolder {
 /** Finds the holders of the ports that have one device owner. Other ports cost no read. */
 export interface PortHolderType {
   readonly deviceOwner: string
-  /** Nothing if the holder is gone, or does not name this port. */
+  /** Undefined if the holder is gone, or does not name this port. */
   find(ctx: Context, port: Port): Promise<PortHolder | undefined>
 }
 

@@ -16,11 +16,11 @@ import { guardKey } from '../allocation/keys.ts'
 import { type Network, networks, type Port, ports } from '../model.ts'
 import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
 import { type Root, rootKey } from '../topology/topology.ts'
-import { findHolders, soughtAddresses, soughtMacs } from './by-address.ts'
+import { addressQuery, findHolders, macQuery } from './by-address.ts'
 import { canSeePort } from './policy.ts'
 import { type PortView, portView } from './view.ts'
 
-/** These choose what is read. Only the most telling one is applied, so the caller filters the result again. */
+/** Only the most selective filter is applied, to choose what is read. The caller must filter the result again. */
 export interface PortFilter {
   readonly id?: Wanted
   readonly address?: Wanted
@@ -53,8 +53,8 @@ export async function* listPorts(ctx: Context, filter: PortFilter = {}, walk: Wa
 }
 
 async function claimants(ctx: Context, { address, mac, networkId }: PortFilter): Promise<Wanted> {
-  const sought = address ? soughtAddresses(address) : mac && soughtMacs(mac)
-  return sought && findHolders(ctx, sought, networkId)
+  const query = address ? addressQuery(address) : mac && macQuery(mac)
+  return query && findHolders(ctx, query, networkId)
 }
 
 /**
@@ -94,6 +94,6 @@ async function withGuests(ctx: Context, networkIds: readonly string[]): Promise<
   const roots = await getRows<Root>(ctx, networkIds.map(rootKey))
   const keys = networkIds.map((id, n) => (roots[n]?.data.slots ?? []).map((slot) => guardKey(id, slot)))
   const guards = await getRows(ctx, keys.flat())
-  // A sum could come to nothing by mistake, since the guards are not read at one instant.
+  // The guards are not read at one instant, so their sum could wrongly be zero. Any nonzero count is enough.
   return networkIds.filter((_, n) => guards.splice(0, keys[n]?.length ?? 0).some((guard) => guard?.counts.guests))
 }

@@ -13,7 +13,7 @@ import { isRouted, requireVisible, viewOf } from '../topology/topology.ts'
 import type { AddressRequest } from './address-requests.ts'
 import { Addressing } from './addressing.ts'
 import { homeSegment } from './eligibility.ts'
-import { canSeePort, requireMaySet, requireModest } from './policy.ts'
+import { canSeePort, requireListLimits, requireMaySet } from './policy.ts'
 import { planRelease, subnetIn } from './release.ts'
 import { type PortView, portView } from './view.ts'
 
@@ -44,7 +44,7 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
     const topology = requireVisible(ctx, networkId, await viewOf(ctx, guard.members))
     if (!topology.network.shared) requireOwner(ctx, topology.network, 'Adding a port to a network')
     requireMaySet(ctx, topology.network, input)
-    requireModest(input)
+    requireListLimits(input)
     const mac = claimMac(tx, networkId, input.mac, id)
     const { host = '', deviceOwner = '' } = input
     const addressing = new Addressing(tx, topology, { id, mac, deviceOwner, host, boundSegmentId: null, fixedIps: [] })
@@ -79,7 +79,7 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
 
 export interface UpdateOptions {
   readonly revision?: number
-  /** Brings the port in line with subnets that have come or are going, even if nothing else changes. */
+  /** Adds or drops addresses for subnets that are new or being deleted, even if nothing else changes. */
   readonly refresh?: boolean
 }
 
@@ -96,7 +96,7 @@ export function planUpdatePort(
     if (!topology || !canSeePort(ctx, topology.network, before)) throw notFound('port', before.id)
     requireOwner(ctx, before, 'Changing a port')
     requireMaySet(ctx, topology.network, change, before)
-    requireModest(change)
+    requireListLimits(change)
     requireRevision(before, revision)
     const current = portView(topology, before)
     const asked = Object.values(change).some((value) => value !== undefined)
@@ -183,7 +183,7 @@ async function releaseAll(
   await planRelease(tx, subnets, { portId: port.id, dhcp: isDhcp(port), networkId: port.networkId, fixedIps }, { rest })
 }
 
-/** Moves a port between the two kinds that are counted apart. */
+/** Updates the counts when a port becomes a DHCP port, or stops being one. */
 async function recount(tx: Transaction, guard: Guard, before: Port, next: Port): Promise<void> {
   if (isDhcp(before) === isDhcp(next)) return
   tally(tx, guard, before, -1)
@@ -194,7 +194,7 @@ async function recount(tx: Transaction, guard: Guard, before: Port, next: Port):
   }
 }
 
-/** Counts a port in its network and its project. DHCP ports are Berth's doing, so they use up no quota. */
+/** Counts a port in its network and its project. Berth creates DHCP ports itself, so they use no quota. */
 export function tally(tx: Transaction, guard: Guard, port: Port, amount: 1 | -1): void {
   const guest = port.projectId !== guard.members.network.data.projectId
   guard.count({ ports: amount, dhcp: isDhcp(port) ? amount : 0, guests: guest ? amount : 0 })

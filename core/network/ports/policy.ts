@@ -20,7 +20,7 @@ export interface Privileged {
 export const MAX_ADDRESS_PAIRS = 256
 export const MAX_DHCP_OPTIONS = 64
 
-export function requireModest({ addressPairs = [], dhcpOptions = [] }: Privileged): void {
+export function requireListLimits({ addressPairs = [], dhcpOptions = [] }: Privileged): void {
   const lists = [
     [addressPairs.length, MAX_ADDRESS_PAIRS, 'allowed address pairs'],
     [dhcpOptions.length, MAX_DHCP_OPTIONS, 'extra DHCP options'],
@@ -35,7 +35,7 @@ export function canSeePort(ctx: Context, network: Network, port: Port): boolean 
   return owns(ctx, port) || owns(ctx, network)
 }
 
-/** Where a port lands is for admins. What could take another port's traffic is for the network's owner. */
+/** Only admins set a binding. Only the network's owner sets what could capture another port's traffic. */
 export function requireMaySet(ctx: Context, network: Network, request: Privileged, current?: Port): void {
   if (request.host !== undefined || request.profile !== undefined) requireRole(ctx, 'admin', "Setting a port's binding")
   if (current && request.mac !== undefined && request.mac !== current.mac) {
@@ -63,7 +63,7 @@ export function requireMaySet(ctx: Context, network: Network, request: Privilege
   if (what) throw refusal('forbidden', `Choosing ${what} on network ${network.id} is for its owner, or an admin.`)
 }
 
-/** To send back what the port has already changes nothing. */
+/** Sending back the port's current values does not count as a change. */
 function repurposes({ deviceOwner, deviceId, fixedIps }: Privileged, port: Port): boolean {
   const listed = (ips: readonly AddressRequest[]): string => JSON.stringify(ips.map(({ address }) => address).sort())
   return (

@@ -78,7 +78,7 @@ async function changePort<T>(
   try {
     return await transactReleasing(ctx, async (tx) => plan(tx, await ports.require(ctx, id)))
   } catch (error) {
-    // The port was read, and then went with its network.
+    // The network was deleted after the port was read.
     throw isRefusal(error, 'network_not_found') ? notFound('port', id) : error
   }
 }

@@ -10,8 +10,8 @@ import { addressKey } from '../allocation/claims.ts'
 import { type FixedIp, ports, type Subnet } from '../model.ts'
 import { guarded } from '../topology/guard.ts'
 
-// A port can give up more addresses than one transaction can release. It still changes in one, which also stores a task
-// that releases them. Until then they stay claimed in the port's name, so nobody else is given one.
+// A port can drop more addresses than one transaction can release. The port still changes in one transaction, which
+// also stores a task to release them. Until then they stay claimed in the port's name, so no other port gets one.
 
 /** Addresses that a port has given up. */
 export interface Release extends Holder {

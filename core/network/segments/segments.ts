@@ -106,8 +106,8 @@ export async function renumber(edit: TopologyEdit, topology: Topology, segmentat
 }
 
 /**
- * Trades a segment's id for another, unless a port would be left behind on the old one. The ports are listed under the
- * lock however many they are, since nothing would mend one that was bound meanwhile.
+ * Changes a segment's segmentation id, unless a port still uses the old one. The ports are listed under the lock
+ * however many there are, because nothing would repair a port that was bound meanwhile.
  */
 async function moveClaim(
   edit: TopologyEdit,
@@ -171,7 +171,7 @@ function current(edit: TopologyEdit, id: string, revision: number | undefined): 
   return segment
 }
 
-/** The network shows its segments, so it changes with them; and so may where its DHCP servers belong. */
+/** A network shows its segments, so it gets a new revision. Its DHCP servers may have to move too. */
 function announce(edit: TopologyEdit): void {
   edit.updateNetwork()
   if (edit.subnets.rows.size > 0) edit.followUp(networkChangedTask, edit.network.data.id)

@@ -17,7 +17,7 @@ export interface SegmentSpec {
   readonly dhcp?: boolean
 }
 
-/** Makes a segment for a network that has `siblings` already, and claims its place on the wire. */
+/** Builds a segment for a network that already has `siblings`, and claims its segmentation id. */
 export async function wireSegment(
   tx: Transaction,
   network: Pick<Network, 'id' | 'projectId'>,
@@ -29,7 +29,7 @@ export async function wireSegment(
   if (physicalNetwork && siblings.some((other) => other.type === type && other.physicalNetwork === physicalNetwork)) {
     const message = `Network ${network.id} already has a ${type} segment on physical network ${physicalNetwork}.`
     const same = siblings.some((other) => other.segmentationId === wiring.segmentationId)
-    // The very same wiring is refused by its claim, as it would be for any other network.
+    // An exact duplicate is refused by its claim instead, as it would be on any other network.
     if (!same) throw networkError('segment_duplicate', message)
   }
   claimSegmentation(tx, wiring, { segmentId: spec.id, projectId: network.projectId }, chosen)

@@ -10,7 +10,7 @@ import { defineCreator, type Identified } from '../../platform/tasks/bulk.ts'
 import { networkError } from '../errors.ts'
 import { isSelfAddressed, type Subnet, subnets } from '../model.ts'
 import { reservePrefix } from '../pools/prefixes.ts'
-import { networkChangedTask, spreadSubnetTask } from '../ports/follow-up.ts'
+import { addSlaacAddressesTask, networkChangedTask } from '../ports/follow-up.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { requireVisible, type Topology } from '../topology/topology.ts'
@@ -120,10 +120,10 @@ function addressInside({ family, gateway, pools }: NewSubnet): Address | undefin
   return given.find((each) => each.family === family && !holds(LINK_LOCAL, each))
 }
 
-/** What follows when a subnet comes into being. */
+/** Revises the network and queues the tasks that a new subnet needs. */
 export function announce(edit: TopologyEdit, subnet: Subnet): void {
   edit.updateNetwork()
-  if (isSelfAddressed(subnet)) edit.followUp(spreadSubnetTask, subnet.id)
+  if (isSelfAddressed(subnet)) edit.followUp(addSlaacAddressesTask, subnet.id)
   if (subnet.dhcp) edit.followUp(networkChangedTask, subnet.networkId)
 }
 

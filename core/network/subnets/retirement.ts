@@ -16,10 +16,10 @@ import type { TopologyEdit } from '../topology/edit.ts'
 import { followTopology } from '../topology/hooks.ts'
 import { loadState, type Members, topologyOf } from '../topology/topology.ts'
 
-// Deleting a subnet or a network can take more writes than a transaction holds. So the delete only marks it as retiring,
-// which hides it and stops new allocations, and these tasks take it apart from the inside out. Nothing is removed while
-// something still points to it. A task that is repeated may find another resource under its subject's id, so each step
-// first makes sure that what it removes is retiring.
+// Deleting a subnet or a network can take more writes than a transaction holds. So the delete only marks it as
+// retiring, which hides it and stops new allocations, and these tasks remove it, dependants first. Nothing is removed
+// while something still refers to it. A repeated task may find a new resource with the same id, so each step first
+// checks that what it removes is retiring.
 
 const SEGMENTS_AT_ONCE = 4
 
@@ -80,25 +80,25 @@ async function removeSubnet(ctx: Context, subnet: Subnet): Promise<void> {
     members?.subnets.some(({ data }) => data.id === subnet.id && (data.retiring || members.network.data.retiring)) ??
     false
   if (!(await isEmpty(ctx, subnet))) throw stillHeld('subnet', subnet.id)
-  // The network's task and the subnet's may both be at it, and one may finish while the other is stalled.
+  // The network's task and the subnet's may both run this, and one may finish while the other is stalled.
   await dropLanes(ctx, subnet, async () => isRetiring((await loadState(ctx, subnet.networkId))?.members))
   const committed = await subnets.get(ctx, subnet.id)
   await changeTopology(ctx, subnet.networkId, async (edit) => {
     if (!isRetiring(edit.members)) return
     const row = edit.subnets.row(subnet.id)
-    // The request may yet commit, so only its own task can say that the subnet never was.
+    // The bulk request may still commit, so only its own task may erase the subnet.
     if (row.bulkId && !committed) throw new Error(`A bulk request still holds on to subnet ${subnet.id}.`)
     await dropSubnet(edit, subnet, 'remove')
   }).catch(unlessGone)
 }
 
-/** Final once true, since a retiring subnet gives out no address. */
+/** Stays true once it is, since a retiring subnet gives out no address. */
 async function isEmpty(ctx: Context, subnet: Subnet): Promise<boolean> {
   const keys = EVERY_SLOT.map((lane) => laneKey(subnet, lane))
   return sumOf(await snapshotRows(ctx, keys), 'used') === 0
 }
 
-/** A port was written as it was listed, or is staged by a bulk request. The next attempt will find it or find it gone. */
+/** A port was written during the listing, or is staged by a bulk request. The next attempt deals with it. */
 function stillHeld(kind: string, id: string): Error {
   return new Error(`A port still holds on to ${kind} ${id}.`)
 }

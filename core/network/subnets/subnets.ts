@@ -74,7 +74,7 @@ export function updateSubnet(ctx: Context, id: string, change: SubnetChange, rev
     }
     requireWellFormed(next)
     requireNameServersFit(next, subnet.dnsServers)
-    // An update takes the mark off a staged subnet, so its bulk's task will pass it by.
+    // An update also unstages the subnet, so the bulk request's task will skip it.
     if (edit.subnets.row(id).bulkId) announce(edit, next)
     const mattersToDhcp = next.dhcp !== subnet.dhcp || next.segmentId !== subnet.segmentId || change.pools !== undefined
     if (mattersToDhcp) edit.followUp(networkChangedTask, subnet.networkId)

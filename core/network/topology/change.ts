@@ -12,7 +12,7 @@ import { guardKey } from '../allocation/keys.ts'
 import { TopologyEdit } from './edit.ts'
 import { loadState, type Root, rootKey, type Topology, viewOf } from './topology.ts'
 
-/** How long port writes wait for a change that has died. Being overtaken is safe for a change that was only slow. */
+/** How long port writes wait for a change that has crashed. If it was only slow, losing the lock is still safe. */
 const LOCK_MS = 5000
 
 /** `visible` is the topology as readers see it before the change, if they do. */
@@ -52,9 +52,9 @@ export async function changeTopology<T>(ctx: Context, networkId: string, plan: T
   }
 }
 
-/** Ends the lock of a change that has died, leaving the topology as it was. */
+/** Releases the lock of a change that has crashed, leaving the topology as it was. */
 export function recoverLock(ctx: Context, networkId: string): Promise<void> {
-  return changeTopology(bare(ctx), networkId, () => {})
+  return changeTopology(unfenced(ctx), networkId, () => {})
 }
 
 function commitChange<T>(
@@ -78,7 +78,7 @@ function commitChange<T>(
 }
 
 async function lock(ctx: Context, networkId: string, holder: string): Promise<void> {
-  const root = await transact(bare(ctx), async (tx): Promise<Row<Root> | undefined> => {
+  const root = await transact(unfenced(ctx), async (tx): Promise<Row<Root> | undefined> => {
     const row = await getRow<Root>(ctx, rootKey(networkId))
     if (!row) return undefined
     if (heldByAnother(ctx, row.data, holder)) throw new Retry(`network ${networkId} is being changed`)
@@ -87,9 +87,9 @@ async function lock(ctx: Context, networkId: string, holder: string): Promise<vo
   })
   if (!root?.data.seal) return
   const { epoch } = root.data.seal
-  await writeEach(bare(ctx), root.data.slots, async (tx, slot) => {
+  await writeEach(unfenced(ctx), root.data.slots, async (tx, slot) => {
     const key = guardKey(networkId, slot)
-    // A change that was overtaken must not lower a guard, nor touch one of a deleted network or of a later one with its id.
+    // A change that lost its lock must not lower a guard, nor touch one of a deleted or recreated network.
     const held = tx.attempt > 1 ? ((await readGuard(ctx, key))?.counts.epoch ?? epoch) : root.data.epoch
     if (held < root.data.epoch || held >= epoch) return
     const between: CountTest[] = [
@@ -100,14 +100,14 @@ async function lock(ctx: Context, networkId: string, holder: string): Promise<vo
   })
 }
 
-/** The root may list a guard before the transaction that opens it has reached the guard itself. */
+/** The transaction that creates a guard may have written the root, but not yet the guard. */
 async function readGuard(ctx: Context, key: Key): Promise<Row | undefined> {
   return (await getRow(ctx, key)) ?? transactGetRow(ctx, key)
 }
 
-/** After a refusal under the lock. Every guard has been raised, so the epoch moves on with nothing changed. */
+/** Unlocks after a refusal. Every guard has been raised, so the epoch advances although nothing has changed. */
 function unlock(ctx: Context, networkId: string, holder: string): Promise<void> {
-  return transact(bare(ctx), async (tx) => {
+  return transact(unfenced(ctx), async (tx) => {
     const row = await getRow<Root>(ctx, rootKey(networkId))
     if (row?.data.seal?.holder === holder) tx.replace(row, { ...row.data, epoch: row.data.seal.epoch, seal: undefined })
   })
@@ -117,7 +117,7 @@ function heldByAnother(ctx: Context, { seal }: Root, holder: string): boolean {
   return seal !== undefined && seal.holder !== holder && ctx.clock.now() < seal.until
 }
 
-/** Locks are safe whoever writes them, so they need neither the caller's lease nor its bulk. */
-function bare(ctx: Context): Context {
+/** Any writer may safely take or release a lock, so this needs neither the task's lease nor the bulk request. */
+function unfenced(ctx: Context): Context {
   return { ...ctx, fence: undefined, bulkId: undefined }
 }

@@ -99,12 +99,12 @@ export class TopologyEdit {
   }
 
   updateNetwork(change: Partial<Network> = {}): void {
-    // An update takes the mark off a staged network, so its bulk's task will pass it by.
+    // An update also unstages the network, so the bulk request's task will skip it.
     if (this.networkRow.bulkId) this.revealNetwork()
     this.networkRow = networks.update(this.tx, this.networkRow, { ...this.networkRow.data, ...change })
   }
 
-  /** The network of a bulk request that has committed, with its segments. */
+  /** Unstages the network and its segments, once their bulk request has committed. */
   revealNetwork(): void {
     for (const row of this.members.segments) if (row.bulkId) this.segments.reveal(row.data.id)
     this.networkRow = networks.reveal(this.tx, this.networkRow)
@@ -120,7 +120,7 @@ export class TopologyEdit {
     this.followUps.push({ type, lease: enqueue(this.tx, type, { subject, input: null, leased: true }) })
   }
 
-  /** Reads counts that port writes keep. They are final when it matters: in the run of the plan that commits. */
+  /** Reads counts that port writes maintain. In the attempt that commits, the lock keeps them from changing. */
   readCounts(keys: readonly Key[]): Promise<(Row | undefined)[]> {
     return (this.locked ? snapshotRows : getRows)(this.tx.ctx, keys)
   }
@@ -149,7 +149,7 @@ export class TopologyEdit {
     }
     const epoch = root ? (root.data.seal?.epoch ?? root.data.epoch + 1) : firstEpoch(tx.ctx)
     const next: Root = { epoch, digest: digestOf(members), slots: root?.data.slots ?? [] }
-    // A new network's own item says that its id is free, and says so with the right refusal.
+    // For a new network, the insert of the network already checks that the id is free, and gives the right error.
     const saved = root ? tx.replace(root, next) : tx.overwrite(rootKey(id), next)
     tx.onEnd(({ committed }) => committed && topologyCache(tx.ctx).set(id, { root: saved, members }))
   }

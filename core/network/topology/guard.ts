@@ -8,19 +8,19 @@ import { guardKey } from '../allocation/keys.ts'
 import { recoverLock } from './change.ts'
 import { loadState, type Members, type Root, rootKey, type TopologyState, topologyCache } from './topology.ts'
 
-/** A transaction's assurance that a network's topology is still the one that it plans with. */
+/** A transaction's check that the topology it planned with is still current when it commits. */
 export interface Guard {
   readonly members: Members
   /** Adds to the network's count of ports; of those that are DHCP ports; and of those that other projects own. */
   count(change: { ports: number; dhcp: number; guests: number }): void
 }
 
-/** A network that this many slots have written to is busy, and gets all of its guards at once. */
+/** Once this many slots have written to a network it counts as busy, and gets all its other guards at once. */
 const GUARDS_ONE_BY_ONE = 2
 
 /**
  * Plans a port write with the cached topology, at no cost in reads. If the cache is stale, the guard's condition fails
- * and the plan is made again. A refusal never reaches that check, so the topology is read again before one is believed.
+ * and the plan is retried. A refusal never gets as far as that check, so the topology is read again to confirm it.
  */
 export async function guarded<T>(tx: Transaction, networkId: string, plan: (guard: Guard) => Promise<T>): Promise<T> {
   const { ctx } = tx

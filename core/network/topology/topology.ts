@@ -22,15 +22,15 @@ export interface Topology {
 /** The one item that every change of a topology writes. Port writes never touch it: they check a guard instead. */
 export interface Root {
   /**
-   * Every guard holds this number, except while a change has the topology locked. It starts at random and rises with each
-   * change, so it names one topology even if the network is deleted and its id is used again.
+   * Every guard holds this number, except while the topology is locked. It starts at random and rises with each change,
+   * so it identifies one topology even if the network is deleted and its id is reused.
    */
   readonly epoch: number
   /** Of the members' ids and revisions. Members that match it were not read in the middle of a change. */
   readonly digest: string
   /** The slots that have a guard. */
   readonly slots: readonly number[]
-  /** A change is raising the guards to `epoch`. After `until`, another may take over. */
+  /** The lock (stored as `seal`). Its holder is raising the guards to `epoch`. After `until`, another may take it. */
   readonly seal?: { readonly holder: string; readonly epoch: number; readonly until: number }
 }
 
@@ -65,7 +65,7 @@ function rowsOf(members: Members): Row<Resource>[] {
   return [members.network, ...members.segments, ...members.subnets]
 }
 
-/** What this instance last saw of each network. It may be stale, so only a guard or the root can vouch for it. */
+/** What this instance last saw of each network. It may be stale, so it must be checked against a guard or the root. */
 export const topologyCache = perInstance(
   () =>
     new LRUCache<string, TopologyState>({
@@ -107,7 +107,7 @@ async function stateUnder(ctx: Context, id: string, first: Row<Root> | undefined
   return undefined
 }
 
-/** A `search` does without the indexes, and so reads every network's segments and subnets. */
+/** With `search`, this bypasses the indexes and reads every network's segments and subnets. */
 async function readMembers(ctx: Context, id: string, search: boolean): Promise<Members | undefined> {
   async function read<T extends Segment | Subnet, I extends string>(
     collection: Collection<T, I | 'network'>,
@@ -127,7 +127,7 @@ async function readMembers(ctx: Context, id: string, search: boolean): Promise<M
 
 const views = new WeakMap<Members, Topology>()
 
-/** The members that exist for a reader: not what is staged, and not what is on its way out. */
+/** The topology as readers see it: without what is staged or being deleted. */
 export async function viewOf(ctx: Context, members: Members): Promise<Topology | undefined> {
   const known = views.get(members)
   if (known) return known

@@ -4,8 +4,8 @@ import type { Context } from '../../platform/context.ts'
 import type { Key } from '../../platform/store/item.ts'
 import { everyCollection } from '../check/check.ts'
 
-/** Names a resource that a new deployment would not have, if there is one. */
-export async function surplusIn(ctx: Context): Promise<string | undefined> {
+/** Describes one resource that a new deployment would not have, if there is any. */
+export async function findExtraResource(ctx: Context): Promise<string | undefined> {
   const own = new Map([
     [users.kind, ctx.caller.userId],
     [projects.kind, ctx.caller.projectId],

@@ -6,23 +6,25 @@ import { familyOf, type Key, type Row } from '../../platform/store/item.ts'
 import { CACHE_MS, MODE_KEY, type Mode, readControls } from '../../platform/store/mode.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { drain } from '../../platform/store/write-gate.ts'
-import { ATTENDANCE_KEY } from '../../platform/tasks/attendance.ts'
+import { UPTIME_KEY } from '../../platform/tasks/uptime.ts'
 import { backupError } from './errors.ts'
 
-// A scan is no snapshot, so a backup reads the table while writes are paused. Work that the pause cuts short is left as
-// a crash would leave it, and its task finishes it afterwards, here or wherever the backup is restored.
+// A scan is not a snapshot, so a backup reads the table while writes are paused. Work that the pause interrupts is left
+// as a crash would leave it, and its task finishes it afterwards, here or wherever the backup is restored.
 
 /** Writes resume this long after the holder of a pause was last heard from. */
 export const PAUSE_LEASE_MS = 60_000
 
-/** An instance may miss a pause for as long as its cache lasts. What it sends by then times out within 10 s. */
+/** How long writes can land after a pause begins: an instance's cache of the mode, plus the 10 s request timeout. */
 export const DRAIN_MS = CACHE_MS + 10_000
 
-/** What belongs to one table, is only there to make an event, or is written during a pause and not missed. */
+/**
+ * Items that are specific to one table, exist only to cause an event, or are written during a pause and can be lost.
+ */
 const NOT_BACKED_UP = new Set([
   MODE_KEY.pk,
   BOOKMARK_KEY.pk,
-  ATTENDANCE_KEY.pk,
+  UPTIME_KEY.pk,
   'tombstone',
   'crossing',
   'login',
@@ -38,14 +40,14 @@ export interface Pause {
   readonly waitMs: number
 }
 
-/** For the only process on a table, as it starts. Its pauses need no wait, and one that it finds is over. */
-export async function beAlone(ctx: Context): Promise<void> {
+/** Called at start by the only process on a table. Its pauses need no wait, and a pause left by a crash is ended. */
+export async function markSoleProcess(ctx: Context): Promise<void> {
   alone.add(ctx.runtime)
   const mode = (await currentMode(ctx))?.data
   if (mode?.holder && !mode.restoring) await resumeWrites(ctx, mode.holder)
 }
 
-export function isAlone(ctx: Context): boolean {
+export function isSoleProcess(ctx: Context): boolean {
   return alone.has(ctx.runtime)
 }
 
@@ -63,7 +65,7 @@ export async function pauseWrites(ctx: Context, id: string): Promise<Pause> {
     return tx.save<Mode>(MODE_KEY, row, { ...row?.data, holder: id, since, until: since + PAUSE_LEASE_MS })
   })
   await drain(ctx)
-  return { id, since: data.since, waitMs: isAlone(ctx) ? 0 : DRAIN_MS }
+  return { id, since: data.since, waitMs: isSoleProcess(ctx) ? 0 : DRAIN_MS }
 }
 
 export function requireUnpaused(ctx: Context, mode: Mode | undefined): void {

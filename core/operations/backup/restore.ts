@@ -12,8 +12,8 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { MAX_WRITES } from '../../platform/store/write.ts'
 import { drain } from '../../platform/store/write-gate.ts'
 import { backupError } from './errors.ts'
-import { adminKeys, surplusIn } from './first-admin.ts'
-import { currentMode, DRAIN_MS, isAlone, isBackedUp, requireUnpaused } from './pause.ts'
+import { adminKeys, findExtraResource } from './first-admin.ts'
+import { currentMode, DRAIN_MS, isBackedUp, isSoleProcess, requireUnpaused } from './pause.ts'
 
 // A restore closes the deployment, clears the table, loads the backup's rows in order and opens it again. Each of its
 // transactions also writes the mode, which records how far it has come and fences off any other attempt. The admin's
@@ -25,7 +25,7 @@ export interface Progress {
   readonly loaded: number
   /** Until the next step. */
   readonly waitMs: number
-  /** Rows with these keys are passed over by {@link loadRows}, and must be given to {@link finishRestore}. */
+  /** Rows with these keys are skipped by {@link loadRows}, and must be given to {@link finishRestore}. */
   readonly lastKeys: readonly Key[]
 }
 
@@ -33,7 +33,7 @@ const ROWS_PER_WRITE = MAX_WRITES - 1
 /** A request starts no transaction this close to its deadline. */
 const MARGIN_MS = 8000
 
-/** Begins a restore, or takes its next step. Call it until the phase is `loading`. Another file starts it afresh. */
+/** Begins a restore, or takes its next step. Call it until the phase is `loading`. A different file starts over. */
 export async function prepareRestore(ctx: Context, checksum: string): Promise<Progress> {
   requireRole(ctx, 'admin', 'Restoring a backup')
   if ((await currentMode(ctx))?.data.restoring?.checksum !== checksum) await begin(ctx, checksum)
@@ -52,24 +52,24 @@ async function begin(ctx: Context, checksum: string): Promise<void> {
     const earlier = row?.data.restoring
     if (!earlier) {
       requireUnpaused(ctx, row?.data)
-      const surplus = await surplusIn(ctx)
+      const surplus = await findExtraResource(ctx)
       if (surplus) throw notEmpty(surplus)
     }
     const phase = !earlier || earlier.phase === 'settling' ? 'settling' : 'clearing'
     const restoring = { checksum, userId: ctx.caller.userId, phase, loaded: 0 } as const
     const since = ctx.clock.now()
-    const until = since + (isAlone(ctx) ? 0 : DRAIN_MS)
+    const until = since + (isSoleProcess(ctx) ? 0 : DRAIN_MS)
     tx.save<Mode>(MODE_KEY, row, { ...row?.data, holder: checksum, since, until, restoring })
   })
   await drain(ctx)
 }
 
-/** Another instance may have taken a write before it saw the pause. That write was acknowledged, so it stays. */
+/** Another instance may have accepted a write before it saw the pause. The restore then stops, and the write stays. */
 async function confirmEmpty(ctx: Context, checksum: string): Promise<void> {
   const surplus = await transact(ctx, async (tx) => {
     const { mode, restoring } = await held(ctx, checksum)
     if (restoring.phase !== 'settling') return undefined
-    const found = await surplusIn(ctx)
+    const found = await findExtraResource(ctx)
     const next = found
       ? { holder: undefined, restoring: undefined }
       : { restoring: { ...restoring, phase: 'clearing' } }
@@ -101,7 +101,7 @@ async function clear(ctx: Context, checksum: string, lastKeys: readonly Key[]): 
   await whileClearing(() => ({ phase: 'loading' }))
 }
 
-/** Stores as many as there is time for of the rows that follow the first `offset`. Answers how many are loaded now. */
+/** Stores as many as there is time for of the rows that follow the first `offset`. Returns how many are loaded now. */
 export async function loadRows(
   ctx: Context,
   checksum: string,
@@ -133,7 +133,7 @@ export interface Ending {
   readonly rows: readonly Dumped[]
 }
 
-/** Puts the backup's admin in place of this deployment's, though not their password, and opens the deployment. */
+/** Replaces this deployment's admin with the backup's, keeping the current password, and resumes writes. */
 export async function finishRestore(ctx: Context, checksum: string, { total, takenAt, rows }: Ending): Promise<void> {
   requireRole(ctx, 'admin', 'Restoring a backup')
   requireRestorable(rows)
@@ -148,14 +148,14 @@ export async function finishRestore(ctx: Context, checksum: string, { total, tak
       const isAdmin = keyId(row) === keyId(admin)
       store(tx, isAdmin ? { ...row, data: { ...(row.data as User), secrets: admin.data.secrets } } : row)
     }
-    // To hosts and tasks, all the time since the backup was one pause.
+    // For host liveness and task leases, all the time since the backup counts as one pause.
     tx.replace<Mode>(mode, { since: takenAt, until: ctx.clock.now(), generation: `${checksum} ${tx.stamp}` })
   })
   await currentMode(ctx)
-  if (!isAlone(ctx)) await ctx.clock.sleep(2 * PAUSED_CACHE_MS)
+  if (!isSoleProcess(ctx)) await ctx.clock.sleep(2 * PAUSED_CACHE_MS)
 }
 
-/** Without its `kind` a row makes no event. A staged one makes none anyway, and owes one when it is revealed. */
+/** A row without `kind` causes no event. A staged row keeps it, for the event that is due when it is revealed. */
 function store(tx: Transaction, row: Row): void {
   tx.overwrite(row, row.data, { ...row, kind: row.bulkId ? row.kind : undefined })
 }

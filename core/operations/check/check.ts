@@ -18,10 +18,10 @@ export function check(rows: Iterable<Row>, checked: readonly Domain[] = DOMAINS)
   return runChecks(scan, checked)
 }
 
-/** {@link check}, for rows that were gathered as they came. */
+/** {@link check}, for rows that are already in a {@link Scan}. */
 export function runChecks(scan: Scan, checked: readonly Domain[] = DOMAINS): Finding[] {
   const collections = checked.flatMap((domain) => domain.collections ?? [])
-  // Resources are the truth. Each rule works out from them what something else must hold, and compares.
+  // Resources are the source of truth. Each rule derives from them what other items must hold, and compares.
   const generic = { resources: checkShapes, indexes: checkIndexes, 'unfinished work': checkUnfinished }
   for (const [name, rule] of [generic, ...checked.map(({ checks = {} }) => checks)].flatMap(Object.entries)) {
     try {
@@ -35,7 +35,7 @@ export function runChecks(scan: Scan, checked: readonly Domain[] = DOMAINS): Fin
     .flatMap((domain) => domain.migrations ?? [])
     .flatMap(({ name, builds }) => (scan.get<Progress>(migrationKey(name))?.data.done ? [] : builds))
   const findings = scan.findings.filter(({ key }) => !unfinished.includes(familyOf(key)))
-  // What looks left over may belong to the resource that cannot be read.
+  // An item that looks orphaned may belong to the unreadable resource, so no repair is offered.
   const blind = findings.some(({ code }) => code === 'unreadable')
   return blind ? findings.map((finding) => ({ ...finding, repair: undefined })) : findings
 }

@@ -4,7 +4,7 @@ import type { AnyCollection } from '../../platform/domain.ts'
 import { familyOf, keyId, type Row } from '../../platform/store/item.ts'
 import type { Resource } from '../../platform/store/resource.ts'
 
-/** Sets aside what is stored as a resource and is none. It must run before any other rule. */
+/** Excludes items that are stored as resources but are malformed. It must run before any other rule. */
 export function checkShapes(scan: Scan, collections: readonly AnyCollection[]): void {
   for (const collection of collections) {
     for (const row of scan.all(collection)) {

@@ -11,15 +11,15 @@ import { transact } from '../../platform/store/transaction.ts'
 import { MAX_WRITES } from '../../platform/store/write.ts'
 import { everyCollection } from './check.ts'
 
-// The deployment's side of a check. No request has the time or the memory for a whole table, so the rules run in the
-// command, and these calls give it rows and act on its findings.
+// The server's side of a check. No request has the time or the memory for a whole table, so the rules run in the `berth
+// check` command. These calls give it rows, and confirm or repair its findings.
 
 /** No rule reads these, and they are large or confidential. */
 const UNCHECKED = new Set(
   'config crossing feed feed.project history letter login mode receipt revoked stream tombstone'.split(' '),
 )
 
-/** Differs between releases that store other things. One must not judge the other's table. */
+/** A digest of what this release stores. A command must not check a table whose layout differs from its own. */
 export function layout(): string {
   const families = everyCollection().flatMap(({ kind, indexFamilies }) => [kind, ...indexFamilies])
   return `${FORMAT}-${createHash('sha256').update(families.sort().join()).digest('hex').slice(0, 12)}`
@@ -29,30 +29,30 @@ export function layout(): string {
 export async function checkedPage(ctx: Context, after?: Key): Promise<DumpedPage> {
   requireRole(ctx, 'admin', 'Checking the stored data')
   const { rows, next } = await dumpPage(ctx, after)
-  return { rows: rows.filter(isChecked).map(disclosed), next }
+  return { rows: rows.filter(isChecked).map(withoutSecrets), next }
 }
 
 export function isChecked(key: Key): boolean {
   return !UNCHECKED.has(familyOf(key))
 }
 
-function disclosed(row: Dumped): Dumped {
+function withoutSecrets(row: Dumped): Dumped {
   if (!row.data?.includes('"secrets":')) return row
   return { ...row, data: isReadable(row) ? JSON.stringify({ ...JSON.parse(row.data), secrets: undefined }) : '?' }
 }
 
 /** Whether every item is still as it was seen. */
-export async function isUnchanged(ctx: Context, witnesses: readonly ItemVersion[]): Promise<boolean> {
+export async function isUnchanged(ctx: Context, evidence: readonly ItemVersion[]): Promise<boolean> {
   requireRole(ctx, 'admin', 'Checking the stored data')
-  const distinct = [...new Map(witnesses.map((item) => [keyId(item), item])).values()]
+  const distinct = [...new Map(evidence.map((item) => [keyId(item), item])).values()]
   const rows = await snapshotRows(ctx, distinct, { data: false })
   return distinct.every(({ stamp }, n) => rows[n]?.stamp === stamp)
 }
 
-/** Makes a finding's repair, unless one of its witnesses has changed. Answers whether it did. */
+/** Applies a finding's repair, unless its evidence has changed. Returns whether it did. */
 export async function applyRepair(
   ctx: Context,
-  witnesses: readonly ItemVersion[],
+  evidence: readonly ItemVersion[],
   writes: readonly RepairWrite[],
 ): Promise<boolean> {
   requireRole(ctx, 'admin', 'Repairing the stored data')
@@ -61,15 +61,15 @@ export async function applyRepair(
   const foreign = writes.find((write) => !derived.has(familyOf(write)))
   if (foreign) throw refusal('invalid', `A repair writes only what is derived, and ${foreign.pk} is not.`)
 
-  const watched = new Set(witnesses.map(keyId))
+  const watched = new Set(evidence.map(keyId))
   const [last = [], ...earlier] = chunks(
     writes.filter((write) => !watched.has(keyId(write))).reverse(),
     MAX_WRITES - watched.size,
   )
   for (const group of [...earlier.reverse(), [...last, ...writes.filter((write) => watched.has(keyId(write)))]]) {
     const done = await transact(ctx, async (tx) => {
-      if (!(await isUnchanged(ctx, witnesses))) return false
-      for (const { pk, sk, stamp } of witnesses) {
+      if (!(await isUnchanged(ctx, evidence))) return false
+      for (const { pk, sk, stamp } of evidence) {
         tx.assert({ pk, sk }, stamp === undefined ? undefined : { pk, sk, stamp, data: undefined, counts: {} })
       }
       for (const { put, ...key } of group) {

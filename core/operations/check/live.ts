@@ -6,30 +6,30 @@ import type { Dumped } from '../../platform/store/model.ts'
 import { runChecks } from './check.ts'
 import { isChecked } from './inspection.ts'
 
-/** A deployment, as a check reaches it. */
-export interface Inspected {
+/** The calls that a check makes to a deployment. */
+export interface CheckTarget {
   /** Whether writes are paused while it is read. */
-  readonly still: boolean
+  readonly paused: boolean
   read(take: (page: readonly Dumped[]) => void): Promise<void>
-  /** Those of the findings whose witnesses have not changed. */
-  standing(findings: readonly Finding[]): Promise<Finding[]>
-  /** Answers those that it could repair. */
+  /** Returns the findings whose evidence has not changed. */
+  confirm(findings: readonly Finding[]): Promise<Finding[]>
+  /** Returns those that it could repair. */
   repair(findings: readonly Finding[]): Promise<Finding[]>
 }
 
 export interface Verdict {
   readonly rows: number
   readonly findings: readonly Finding[]
-  /** Seen both times, but in items that kept changing: each may be a race or a fault. */
+  /** Found by both scans, but in items that kept changing: each may be a race or a fault. */
   readonly unsettled: readonly Finding[]
   readonly repaired: readonly Finding[]
 }
 
-/** One repair can change another's witnesses, or call for a further one. */
+/** One repair can change another's evidence, or make a further one necessary. */
 const MOST_ROUNDS = 4
 
 /** Checks a deployment that may be in use. With `repair`, it goes on until nothing that can be repaired is left. */
-export async function checkLive(deployment: Inspected, { repair = false } = {}): Promise<Verdict> {
+export async function checkLive(deployment: CheckTarget, { repair = false } = {}): Promise<Verdict> {
   let repaired: Finding[] = []
   for (let round = 0; ; round++) {
     const verdict = await examine(deployment)
@@ -40,23 +40,23 @@ export async function checkLive(deployment: Inspected, { repair = false } = {}):
 }
 
 /**
- * A scan that runs beside writes sees some before and some after, so what it finds is only a suspicion. If a finding's
- * witnesses are the same in the first scan, in a second and after that, nothing that bears on it was written during the
- * second scan, and it is real.
+ * A scan that runs during writes sees some of them and misses others, so its findings are only suspected. If a
+ * finding's evidence is the same in the first scan, in a second one and after that, nothing relevant was written during
+ * the second scan, and the finding is real.
  */
-async function examine(deployment: Inspected): Promise<Omit<Verdict, 'repaired'>> {
+async function examine(deployment: CheckTarget): Promise<Omit<Verdict, 'repaired'>> {
   const first = await scanTable(deployment)
-  if (deployment.still || first.findings.length === 0) return { ...first, unsettled: [] }
+  if (deployment.paused || first.findings.length === 0) return { ...first, unsettled: [] }
   const subjectOf = ({ code, key }: Finding): string => `${code} ${keyId(key)}`
   const evidenceOf = (finding: Finding): string => JSON.stringify([subjectOf(finding), finding.witnesses])
   const [suspects, evidence] = [new Set(first.findings.map(subjectOf)), new Set(first.findings.map(evidenceOf))]
   const second = await scanTable(deployment)
   const again = second.findings.filter((finding) => suspects.has(subjectOf(finding)))
-  const real = new Set(await deployment.standing(again.filter((finding) => evidence.has(evidenceOf(finding)))))
+  const real = new Set(await deployment.confirm(again.filter((finding) => evidence.has(evidenceOf(finding)))))
   return { rows: second.rows, findings: [...real], unsettled: again.filter((finding) => !real.has(finding)) }
 }
 
-async function scanTable(deployment: Inspected): Promise<Pick<Verdict, 'rows' | 'findings'>> {
+async function scanTable(deployment: CheckTarget): Promise<Pick<Verdict, 'rows' | 'findings'>> {
   const scan = new Scan()
   let rows = 0
   await deployment.read((page) => {

@@ -12,7 +12,7 @@ import { Transaction } from '../../platform/store/transaction.ts'
 import type { Entry, Outcome } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
 
-/** Judges each entry by itself and by the configuration, and writes nothing. How entries fit together is not judged. */
+/** Validates each entry alone and against the configuration, and writes nothing. Entries are not compared. */
 export async function dryRunEntries(ctx: Context, entries: readonly Entry[]): Promise<Outcome[]> {
   requireRole(ctx, 'admin', 'Importing')
   const outcomes: Outcome[] = []
@@ -41,7 +41,7 @@ async function dryRun(ctx: Context, entry: Entry): Promise<void> {
   }
 }
 
-/** An import cannot choose another MTU, as a user would: the way out is the setting. */
+/** An import must keep its MTU, so the error advises changing the setting instead. */
 async function requireMtu(ctx: Context, segment: Segment, mtu: number | undefined): Promise<void> {
   const wiring = { segments: [segment], subnets: [] }
   const most = await chooseMtu(ctx, wiring, undefined)

@@ -95,7 +95,7 @@ function create(ctx: Context, entry: Structure): Promise<unknown> {
   }
 }
 
-/** An import is no sign of life. The host takes ports at once, and new DHCP servers when its agent has reported. */
+/** An import is not a heartbeat. The host takes ports at once, but DHCP servers only after its agent has reported. */
 function createSilentHost(ctx: Context, { kind, ...host }: HostEntry): Promise<void> {
   const id = hostId(host.name)
   const tunnelTypes = [...new Set(host.tunnelTypes)].sort()

@@ -57,7 +57,7 @@ export async function importPorts(ctx: Context, entries: readonly PortEntry[]): 
   return outcomes
 }
 
-/** Names the lane of a port's first address, taking a block of 256 for its subnet. A wrong guess costs only a write. */
+/** Guesses the lane of a port's first address, assuming a subnet of 256. A wrong guess costs only a write. */
 function laneHint({ networkId, addresses: [first] }: PortEntry): { lane: number; key: string } {
   const value = first === undefined ? 0n : address(first).value
   return { lane: laneOf(value), key: `${networkId} ${value >> 8n} ${laneOf(value)}` }
@@ -135,7 +135,7 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
   })
 }
 
-/** Adds to a port that has the first of its addresses and no others. Answers whether there was anything to add. */
+/** Adds to a port that has the first of its addresses and no others. Returns whether there was anything to add. */
 async function planNextStep(tx: Transaction, entry: PortEntry): Promise<boolean> {
   const row = await ports.require(tx.ctx, entry.id)
   const port = row.data

@@ -47,7 +47,7 @@ export async function laneCounter(tx: Transaction, subnet: Subnet): Promise<Coun
 
 const MOST_PORTS = 2000
 
-/** For a subnet whose machines make their own addresses. Its lanes do not know which those are, so ports are read. */
+/** For a SLAAC subnet. Its lanes do not record which addresses are held, so this reads ports. */
 export async function portCounter(ctx: Context, subnet: Subnet, mostPorts = MOST_PORTS): Promise<Counter> {
   const held: bigint[] = []
   const count = async (range: Range): Promise<Tally> => ({

@@ -42,7 +42,7 @@ export interface MapRequest {
   readonly fit?: boolean
 }
 
-/** Counts tell of every port on a network, so they are for those who may see them all. */
+/** Counts reveal something about every port on a network, so only those who may see all its ports get them. */
 async function ownTopology(ctx: Context, networkId: string): Promise<Topology> {
   const topology = await getTopology(ctx, networkId)
   if (owns(ctx, topology.network)) return topology
@@ -65,7 +65,7 @@ export async function mapSubnet(ctx: Context, id: string, request: MapRequest = 
   if (asked.family !== block.family || !covers(block, asked)) {
     throw refusal('invalid', `${formatPrefix(asked)} is not a part of ${subnet.cidr}. Choose a block within it.`)
   }
-  // A plan that writes nothing, so that it is made again if it meets a page that has changed.
+  // A read-only plan, so that it is retried if a page changes while it is being read.
   const drawing = transact(ctx, async (tx) => {
     const counter = await (isSelfAddressed(subnet) ? portCounter(ctx, subnet) : laneCounter(tx, subnet))
     return { ...(await draw(counter, asked, request.fit === true)), complete: counter.complete }

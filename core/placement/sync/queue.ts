@@ -18,7 +18,7 @@ export interface SyncState extends Resource {
 
 export const syncStates = new Collection<SyncState>({ kind: 'placement_sync', internal: true })
 
-/** Has a segment synced soon. However often it is called meanwhile, there is one task, and mostly no write. */
+/** Schedules a sync of the segment. Repeated calls share one task, and most of them write nothing. */
 export function requestSync(ctx: Context, segmentId: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await syncStates.get(ctx, segmentId)

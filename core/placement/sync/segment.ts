@@ -16,7 +16,7 @@ export function countsAsReserved(deviceOwner: string): boolean {
 }
 
 /**
- * Makes Placement and Nova show a segment as it is now, and answers whether it has a provider. It sends the whole
+ * Makes Placement and Nova show a segment as it is now, and returns whether it has a provider. It sends the whole
  * state and never a difference, so one run makes up for any number of missed ones.
  */
 export async function syncSegment(ctx: Context, { placement, nova }: Cloud, segmentId: string): Promise<boolean> {

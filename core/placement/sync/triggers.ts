@@ -31,8 +31,8 @@ export const syncReaction: Reaction = batched({
 })
 
 /**
- * Syncs every segment when the settings change, and once an hour. That mends what no event tells of: a restored
- * Placement, or a compute host that Nova came to know after Berth did.
+ * Syncs every segment when the settings change, and once an hour. That repairs drift that causes no event: a restored
+ * Placement, or a compute host that Nova learnt of after Berth did.
  */
 export const resyncSweep: Sweep = {
   name: 'placement.resync',
@@ -48,7 +48,7 @@ export const resyncSweep: Sweep = {
       Math.floor(ctx.clock.now() / RESYNC_MS),
     ])
     await whenChanged(ctx, 'placement', { value: on ? derivedId(round) : 'off', initial: 'off' }, (tx) => {
-      // The delay covers the events that an instance with the old settings passes over.
+      // The delay covers the events that an instance with the old settings skips.
       if (on) enqueue(tx, resyncTask, { subject: 'placement', input: { after: '' }, delayMs: CONFIG_CACHE_MS })
     })
   },

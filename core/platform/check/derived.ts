@@ -6,7 +6,7 @@ import { type Kind, nameOf, type Scan, sentence } from './scan.ts'
 
 // The three shapes that most rules have: an item that mirrors a resource, a count of resources, and a reference.
 
-/** An item that must exist because `owner` does. */
+/** A derived item that must exist because `owner` does. */
 export interface Mirror {
   readonly key: Key
   readonly data: unknown
@@ -78,7 +78,7 @@ export function differences(stored: Row['counts'], right: Row['counts']): string
     .join(' ')
 }
 
-/** The resource that `from` names must exist, unless a task is clearing up after it. Answers it if it does. */
+/** The resource that `from` refers to must exist, unless a task is cleaning up after it. Returns it if it does. */
 export function requireTarget<T extends Resource>(
   scan: Scan,
   from: Row<Resource>,

@@ -16,7 +16,7 @@ export const FINDING_CODES = [
 ] as const
 export type FindingCode = (typeof FINDING_CODES)[number]
 
-/** An item as the check saw it. Without a stamp it was not there. */
+/** The version of an item that the check saw. No stamp means that the item did not exist. */
 export interface ItemVersion extends Key {
   readonly stamp?: string
 }
@@ -32,10 +32,11 @@ export interface Finding {
   readonly key: Key
   readonly message: string
   /**
-   * Fewer than 100 items, of which every transaction that bears on the finding writes at least one. If none changed
-   * while the table was read, the finding is no race. While none has changed, its repair is right.
+   * The finding's evidence (`witnesses` on the wire): fewer than 100 items, such that every transaction that affects
+   * the finding writes at least one. If none changed during the scan, the finding is not a race. Its repair is valid
+   * for as long as none changes.
    */
   readonly witnesses: readonly ItemVersion[]
-  /** Missing where only a person can say what is right. Writes of witnesses come last. */
+  /** Missing where only a person can say what is right. Writes to items of the evidence come last. */
   readonly repair?: readonly RepairWrite[]
 }

@@ -19,7 +19,7 @@ export class Scan {
     this.families.set(name, family.set(keyId(row), row))
   }
 
-  /** Keeps an item that makes no sense from the rules that follow. */
+  /** Reports an unreadable item, and hides it from the rules that follow. */
   setAside(key: Key, cause: string): void {
     this.report('unreadable', key, `This item cannot be read: ${cause}`, [key])
     this.families.get(familyOf(key))?.delete(keyId(key))

@@ -9,7 +9,7 @@ export interface ConfigChange {
   readonly change: 'added' | 'changed' | 'removed'
 }
 
-/** What the last file changed. The configuration itself is no resource; this one is, so that a change is an event. */
+/** What the last applied file changed. Unlike the configuration this is a resource, so a change causes an event. */
 export interface ConfigRecord extends Resource {
   readonly changes: readonly ConfigChange[]
 }

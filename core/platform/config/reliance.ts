@@ -3,8 +3,8 @@ import { getRow } from '../store/read.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { CONFIG_KEY } from './settings.ts'
 
-// A new configuration is checked against what is in use. These two keep the first use of a section and its removal
-// from both succeeding: whichever commits second is planned again.
+// A new configuration is checked against what is in use. These two functions keep the first use of a section and its
+// removal from both succeeding: whichever commits second is retried.
 
 const RELIANCE_KEY: Key = { pk: 'config', sk: 'reliance' }
 

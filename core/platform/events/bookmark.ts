@@ -30,7 +30,7 @@ export function takeBookmark(ctx: Context, reader: string): Promise<Row<Bookmark
   })
 }
 
-/** Stores how far a reader has come and until when it goes on. Answers nothing if another has taken over. */
+/** Stores how far a reader has come and until when it goes on. Returns nothing if another has taken over. */
 export function moveBookmark(ctx: Context, bookmark: Bookmark): Promise<Row<Bookmark> | undefined> {
   return transact(ctx, async (tx) => {
     const row = await getRow<Bookmark>(ctx, BOOKMARK_KEY)

@@ -22,8 +22,8 @@ export function taskIn({ after }: Written): Task | undefined {
 }
 
 /**
- * What a write means to a user. It depends on that write alone, so the order in which the stream delivers different
- * items does not matter, and a repeat yields the same changes with the same ids.
+ * The user-visible changes in one write. They depend on that write alone, so the order in which the stream delivers
+ * different items does not matter, and a repeat yields the same changes with the same ids.
  */
 export function changesIn(write: Written): Change[] {
   try {
@@ -47,8 +47,8 @@ function read({ before, after }: Written): Change[] {
     changes.push({
       id: derivedId('updated', kind, row.data.id, row.stamp),
       kind,
-      before: disclosed(old.data),
-      after: disclosed(row.data),
+      before: withoutSecrets(old.data),
+      after: withoutSecrets(row.data),
       actor: row.actor ?? UNKNOWN,
       at: row.data.updatedAt,
     })
@@ -65,16 +65,16 @@ export function subjectOf<T extends Resource>({ id, before, after }: Change<T>):
 
 function creation(kind: string, stamp: string, resource: Resource, actor = UNKNOWN): Change {
   const id = derivedId('created', kind, resource.id, stamp, String(resource.revision))
-  return { id, kind, after: disclosed(resource), actor, at: resource.updatedAt }
+  return { id, kind, after: withoutSecrets(resource), actor, at: resource.updatedAt }
 }
 
 function deletion({ data: { kind, resource, deletedAt }, stamp, actor = UNKNOWN, bulkId }: Row<Tombstone>): Change[] {
   const id = derivedId('deleted', kind, resource.id, stamp)
-  const deleted = { id, kind, before: disclosed(resource), actor, at: deletedAt }
-  // It went while it was still marked as staged, so no other write will say that it was created, or by whom.
+  const deleted = { id, kind, before: withoutSecrets(resource), actor, at: deletedAt }
+  // It was deleted while still marked as staged, so no other write will report its creation, or who made it.
   return bulkId ? [creation(kind, stamp, resource), deleted] : [deleted]
 }
 
-function disclosed({ secrets: _, ...resource }: Resource): Resource {
+function withoutSecrets({ secrets: _, ...resource }: Resource): Resource {
   return resource
 }

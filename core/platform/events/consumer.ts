@@ -9,13 +9,13 @@ export interface Failure {
   readonly error: unknown
 }
 
-/** Somewhere that changes go: the feed, the bus, a reaction. Given a change again, it must have no new effect. */
+/** A receiver of changes: the feed, the bus or a reaction. It must be idempotent, because changes can be repeated. */
 export interface Consumer {
   /** Stored with dead letters, so never renamed. */
   readonly name: string
   /** The changes that concern it, in batches that may be consumed at the same time. */
   batches(changes: readonly Change[]): Change[][]
-  /** Answers with the changes that failed, or throws if it cannot tell which. */
+  /** Returns the changes that failed, or throws if it cannot tell which. */
   consume(ctx: Context, batch: readonly Change[]): Promise<Failure[]>
 }
 
@@ -58,7 +58,7 @@ function batchesOf(consumer: Consumer, changes: readonly Change[], failures: Fai
   }
 }
 
-/** Halves a batch that throws, until the changes to blame stand alone. */
+/** Halves a batch that throws, until the failing changes are isolated. */
 async function isolating(ctx: Context, consumer: Consumer, batch: readonly Change[]): Promise<Failure[]> {
   try {
     return await consumer.consume(ctx, batch)

@@ -12,12 +12,13 @@ import { enqueue, type Task, taskKey } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
 import { runsOf } from './packing.ts'
 
-// What a consumer did not take is stored as a delivery, which a task makes with the usual retries. A dead letter is
-// such a task that has failed. The contents lie apart from the task, so that the sweeper does not read them.
+// Changes that a consumer did not take are stored as a delivery: a task that offers them again, with the usual retries.
+// A dead letter is a delivery that has used up its attempts. The contents are separate items, under the key `letter#`,
+// so that the sweeper does not read them.
 
 export const DELIVER = 'event.deliver'
 
-/** Stands in for a consumer's name in a delivery whose writes could not be read as changes. */
+/** The consumer name of a delivery that holds stream records which could not be decoded. */
 export const UNREAD = 'stream'
 
 /** A delivery's task. Its subject names the contents. */
@@ -38,7 +39,12 @@ function partKeys(subject: string): Key[] {
 }
 
 /** Stores what a consumer has yet to take, for a task to deliver after `delayMs`. */
-export async function post(ctx: Context, consumer: string, contents: Contents, delayMs: number): Promise<void> {
+export async function storeDelivery(
+  ctx: Context,
+  consumer: string,
+  contents: Contents,
+  delayMs: number,
+): Promise<void> {
   const size = (item: unknown): number => Buffer.byteLength(JSON.stringify(item))
   const deliveries = [
     ...runsOf(contents.changes, PER_DELIVERY, size).map((changes) => ({ changes, writes: [] })),

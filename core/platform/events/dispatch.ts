@@ -5,7 +5,7 @@ import { transact } from '../store/transaction.ts'
 import type { TaskType } from '../tasks/task.ts'
 import { changesIn, type Written } from './changes.ts'
 import { type Consumer, offer, type Remainder } from './consumer.ts'
-import { DELIVER, type Delivery, post, readContents, UNREAD, writeContents } from './deliveries.ts'
+import { DELIVER, type Delivery, readContents, storeDelivery, UNREAD, writeContents } from './deliveries.ts'
 
 /** Everything that takes changes. */
 export interface Consumers {
@@ -25,9 +25,8 @@ const NOTHING: Remainder = { changes: [], failures: [] }
 
 /**
  * Hands a batch of the stream to every consumer. When this returns, each change has been taken or is in a delivery. It
- * throws only if the table cannot be written, and the batch must then come again.
- *
- * `patience` makes the signal after which slow consumers are left to finish from a delivery.
+ * throws only if the table cannot be written, and the batch must then be sent again. `patience` creates a timeout
+ * signal; what a slow consumer has not finished by then is stored as a delivery.
  */
 export async function dispatch(
   ctx: Context,
@@ -53,7 +52,7 @@ export async function dispatch(
     defer(ctx, feed, unfed),
     ...others.map(async (consumer) => defer(ctx, consumer, await offer(ctx, consumer, changes, signal))),
   ])
-  await post(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
+  await storeDelivery(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
   return { changes: changes.length, deferred: deferred.reduce((sum, count) => sum + count, unread.length) }
 }
 
@@ -62,25 +61,25 @@ async function defer(ctx: Context, { name }: Consumer, { changes, failures }: Re
     const about = { requestId: change.actor.requestId, event: change.id, consumer: name }
     ctx.log.warn({ ...about, err: error }, 'an event was not taken, and will be offered again')
   }
-  await post(renewed(ctx), name, { changes, writes: [] }, failures.length > 0 ? FIRST_RETRY_MS : 0)
+  await storeDelivery(renewed(ctx), name, { changes, writes: [] }, failures.length > 0 ? FIRST_RETRY_MS : 0)
   return changes.length
 }
 
-/** The consumers may have used up the batch's time. */
+/** A context with a new deadline, since the consumers may have used up the batch's time. */
 function renewed({ runtime, requestId }: Context): Context {
   return createContext(runtime, SYSTEM, { requestId })
 }
 
-/** The task that makes a delivery. What is taken leaves the delivery, so a dead one holds only what kept failing. */
-export function delivering(consumers: Consumers): TaskType<Delivery['input']> {
+/** The task that runs a delivery. Delivered changes are removed, so a dead letter holds only what kept failing. */
+export function deliveryTask(consumers: Consumers): TaskType<Delivery['input']> {
   return {
     type: DELIVER,
     async run(fenced, delivery) {
-      // Consumers bear repeats, so they need no fence; with one, all their transactions would conflict.
+      // Consumers are idempotent, so they need no lease check. With one, all their transactions would conflict.
       const ctx = { ...fenced, fence: undefined }
       const { changes, writes } = await readContents(ctx, delivery)
       if (writes.length > 0) {
-        // Throws if they still cannot be read, where dispatch would only post them again.
+        // Throws if they still cannot be decoded; dispatch would only store them in another delivery.
         for (const write of writes) changesIn(write)
         await dispatch(ctx, consumers, writes)
       }
@@ -98,6 +97,7 @@ export function delivering(consumers: Consumers): TaskType<Delivery['input']> {
 
 function named({ feed, others }: Consumers, { input: { consumer: name } }: Delivery): Consumer {
   const consumer = [feed, ...others].find((candidate) => candidate.name === name)
-  if (!consumer) throw new Error(`Nothing named ${name} takes events here. Configure it again, or discard the letter.`)
+  if (!consumer)
+    throw new Error(`Nothing named ${name} takes events here. Configure it again, or discard the dead letter.`)
   return consumer
 }

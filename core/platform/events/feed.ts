@@ -53,7 +53,7 @@ function projectLog(projectId: string): string {
   return `feed.project#${keyPart(projectId)}`
 }
 
-/** A batch that comes again usually comes to the same instance, so this spares readers most repeats. */
+/** A repeated batch usually reaches the same instance, so this filters out most duplicates. */
 const appended = perInstance(() => new LRUCache<string, true>({ max: 10_000 }))
 
 /** A project's events share a log, and so keep the order in which they were posted. */

@@ -32,7 +32,7 @@ export interface Logged {
   readonly next: Position
 }
 
-/** Even what does not compress fits an item. */
+/** Small enough that an entry fits in an item even if it does not compress. */
 const PER_ENTRY = { count: 200, bytes: 250_000 }
 const ENTRIES_PER_READ = 25
 
@@ -65,7 +65,7 @@ export async function lengthsOf(ctx: Context, logs: readonly string[]): Promise<
   return (await getRows<Head>(ctx, logs.map(headKey))).map((head) => head?.data.entries ?? 0)
 }
 
-/** Before the oldest entry that has not expired. Expired ones vanish in any order, so none of them is a safe start. */
+/** The position before the oldest unexpired entry. Expired ones are deleted in any order, so none is a safe start. */
 export async function oldest(ctx: Context, log: string, length: number): Promise<Position> {
   let [expired, kept] = [0, length + 1]
   for (let probe = 1; kept - expired > 1; probe = Math.floor((expired + kept) / 2)) {

@@ -11,14 +11,16 @@ interface BatchReaction extends Reaction {
   reactAll(ctx: Context, changes: readonly Change[]): Promise<void>
 }
 
-/** A reaction that takes all of a batch's changes at once, in Berth's own name. For what would cost a call a change. */
+/**
+ * A reaction that takes a whole batch at once, as Berth itself. Use it where one call per change would cost too much.
+ */
 export function batched(reaction: Omit<BatchReaction, 'react'>): BatchReaction {
   return { ...reaction, react: (ctx, change) => reaction.reactAll(ctx, [change]) }
 }
 
 /**
- * A change is streamed as soon as one item of its transaction is written. This waits until a deleted resource is gone
- * for readers too, and until the named indexes list any other. Call it before a reaction goes by what it reads.
+ * A change is streamed as soon as one item of its transaction is written. This waits until reads no longer return a
+ * deleted resource, and the named indexes list any other. Call it before a reaction relies on what it reads.
  */
 export async function untilReadable<T extends Resource, I extends string>(
   ctx: Context,

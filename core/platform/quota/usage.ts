@@ -125,7 +125,7 @@ async function requireUnderLimit(
   throw refusal('over_quota', `Quota exceeded for resources: ['${account.resource}']. ${way}`)
 }
 
-/** Moves room from the richest counters in the same transaction, and answers how much. */
+/** Moves room from the richest counters in the same transaction, and returns how much. */
 async function borrow(tx: Transaction, account: Account, own: Key, amount: number): Promise<number> {
   const { ctx } = tx
   const { limit, basis, counters } = await readLedger(ctx, account)

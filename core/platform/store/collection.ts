@@ -61,7 +61,7 @@ export class Collection<T extends Resource, I extends string = never> {
     if (defaults || options.upgrade) registerUpgrade<T>(this.kind, (stored) => upgrade({ ...defaults, ...stored }))
   }
 
-  /** For a resource that was stored inside something else, such as a first answer. Other reads upgrade by themselves. */
+  /** Upgrades a resource stored inside another item, such as an idempotency record. Other reads do this themselves. */
   readonly upgrade = <View>(stored: View): View => upgraded(this.kind, stored)
 
   /** How the partition keys of its index rows begin. */
@@ -127,7 +127,7 @@ export class Collection<T extends Resource, I extends string = never> {
     return undefined
   }
 
-  /** Adds a resource. `taken` is the refusal if its id is in use; without it the plan is made again. */
+  /** Adds a resource. `taken` is the refusal if its id is in use; without it the plan is retried. */
   insert(tx: Transaction, resource: T, taken?: () => BerthError): Row<T> {
     const options = { ...this.labels(tx), bulkId: tx.ctx.bulkId, refusal: taken }
     const row = tx.create(this.key(resource.id), resource, options)
@@ -162,7 +162,7 @@ export class Collection<T extends Resource, I extends string = never> {
     this.reindex(tx, row.data, undefined)
   }
 
-  /** Takes the mark off a staged resource of a bulk request that succeeded. */
+  /** Unstages a resource of a bulk request that succeeded. */
   reveal(tx: Transaction, row: Row<T>): Row<T> {
     return tx.replace(row, row.data, { kind: row.kind, actor: row.actor })
   }
@@ -220,7 +220,7 @@ function valuesOf<T>(index: Index<T>, resource: T): string[] {
   return [...new Set([index.of(resource) ?? []].flat())].filter((value) => value !== '')
 }
 
-/** A caller's marker is any text. */
+/** A caller's page marker may be any text, so it is made safe for use in a key. */
 function safe(walk: Walk): Walk {
   return walk.after ? { ...walk, after: keyPart(walk.after) } : walk
 }

@@ -7,7 +7,7 @@ import { type Plan, type Transaction, transact } from './transaction.ts'
 import { transactGetRow, transactGetRows } from './transactional-read.ts'
 import type { Upgrade } from './upgrades.ts'
 
-/** The first answer to a request with an idempotency key. A long one is compressed and continues in more rows. */
+/** The result of the first request with an idempotency key, stored under `receipt#`. A long one is split over rows. */
 interface IdempotencyRecord {
   readonly fingerprint: string
   readonly result?: unknown
@@ -24,7 +24,7 @@ function recordKey(key: string, part?: number): Key {
   return { pk: `receipt#${keyPart(key)}`, sk: part === undefined ? 'receipt' : `part#${part}` }
 }
 
-/** Stores the answer to the request with the transaction that makes it true. `result` must survive JSON. */
+/** Writes the idempotency record in the transaction that does the request's work. `result` must survive JSON. */
 export function recordResult(tx: Transaction, result: unknown): void {
   if (!tx.ctx.idempotency) return
   const { key, fingerprint } = tx.ctx.idempotency
@@ -36,7 +36,7 @@ export function recordResult(tx: Transaction, result: unknown): void {
     for (const [n, part] of parts.entries()) tx.overwrite(recordKey(key, n), part, { expiresAt })
     record = { fingerprint, parts: parts.length, deflated: true }
   }
-  // Never shown: any refusal sends `replaying` to the receipt.
+  // This refusal is never shown: on any refusal, `replaying` returns the recorded result.
   tx.create(recordKey(key), record, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
 }
 
@@ -59,14 +59,14 @@ export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | unde
   return { result: unpack<T>(packed, row.data.deflated ? undefined : brotliDecompressSync) }
 }
 
-/** Brings a first answer that an earlier release stored up to date. For a resource, this is its collection. */
+/** Upgrades a result that an earlier release recorded. For a resource, pass its collection. */
 export interface Upgrading<T> {
   readonly upgrade: Upgrade<T>
 }
 
 /**
- * Runs a create that calls {@link recordResult}. A repeat is refused, by its receipt or by what it made the first time,
- * and only then is the receipt read: a first request pays for no read.
+ * Runs a create that calls {@link recordResult}. A repeat is refused, by its idempotency record or by what it created
+ * the first time. Only then is the record read, so a first request pays for no read.
  */
 export async function replaying<T>(
   ctx: Context,

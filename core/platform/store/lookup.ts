@@ -6,9 +6,9 @@ import { chunks, FAN_OUT, inBatches } from './read.ts'
 import type { Resource } from './resource.ts'
 import type { Walk } from './shards.ts'
 
-/** A lookup of more calls than this is long, and it pays to try another way. */
+/** A lookup that needs more calls than this tries its {@link Scope} first. */
 export const LONG_LOOKUP = 32
-/** About as many resources as take the time of one call to read. */
+/** Reading about this many resources takes as long as one call. */
 export const ITEMS_PER_CALL = 8
 /** The ids that one lookup reads ahead, over all of its values. */
 const IDS_HELD = 20_000
@@ -17,8 +17,8 @@ const IDS_HELD = 20_000
 export type Entries<I> = readonly (readonly [index: I, value: string])[]
 
 /**
- * Other index values that list all that the caller can see of a lookup, and more: usually their project. Nothing if
- * finding them would take more than `budget` items.
+ * Broader index values, usually the caller's project, that cover every result of a lookup that the caller can see.
+ * Undefined if finding them would read more than `budget` items.
  */
 export type Scope<I> = (budget: number) => Entries<I> | undefined | Promise<Entries<I> | undefined>
 
@@ -68,8 +68,8 @@ export async function* byAny<T extends Resource, I extends string>(
 }
 
 /**
- * Reads through the first filter that an index can answer, or answers `undefined` if there is none. List the filters
- * from the most telling to the least. The others may not be applied; by default the shortest of them is the `scope`.
+ * Reads through the first filter that an index can answer, or returns `undefined` if there is none. List the filters
+ * from the most selective to the least. The others may not be applied; by default the shortest of them is the `scope`.
  */
 export function narrowest<T extends Resource, I extends string>(
   ctx: Context,

@@ -7,7 +7,7 @@ import type { Action, Counts, Expectation, Write } from './write.ts'
 // doing them in turn, under the conditions of both. Where no single write can do that, it is a fault of the plan.
 
 export interface PlannedWrite extends Write {
-  /** What it means if the expectation fails. Without one, a race was lost and the plan is made again. */
+  /** What it means if the expectation fails. Without one, a race was lost and the plan is retried. */
   readonly refusal?: () => BerthError
 }
 

@@ -21,7 +21,7 @@ export interface Restoring {
   readonly checksum: string
   /** The one user who is served meanwhile. */
   readonly userId: string
-  /** It waits for the writes under way, then empties the table, then fills it. */
+  /** In order: wait for writes in flight (`settling`), empty the table, load the backup. */
   readonly phase: 'settling' | 'clearing' | 'loading'
   /** How many of the backup's rows are stored. */
   readonly loaded: number

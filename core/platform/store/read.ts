@@ -11,8 +11,8 @@ import type { Context } from '../context.ts'
 import { decodeItem, encodeKey, type Item, type Key, keyId, type Row } from './item.ts'
 import { backOff, withRetries } from './retry.ts'
 
-// Every read here is strongly consistent: it shows every acknowledged write. But a transaction that is not yet
-// acknowledged reaches its items one by one, and only snapshotRows cannot see it halfway.
+// Every read here is strongly consistent: it shows every acknowledged write. But a transaction that is still in flight
+// reaches its items one by one, and every read except snapshotRows can see it half applied.
 
 export const KEYS_PER_CALL = 100
 

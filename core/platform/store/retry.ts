@@ -5,8 +5,8 @@ const FIRST_WAIT_MS = 4
 const LONGEST_WAIT_MS = 400
 
 /**
- * Thrown by a plan that saw another transaction halfway, or must wait for one. The plan is made again. The caller is
- * shown the reason if it lasts until the deadline, so it names the resource, and nothing that the caller may not see.
+ * Thrown by a plan that saw another transaction half applied, or must wait for one. The plan is retried. If that lasts
+ * until the deadline the caller sees the reason, so it should name the resource, and nothing hidden from the caller.
  */
 export class Retry extends Error {
   constructor(reason: string) {
@@ -15,8 +15,8 @@ export class Retry extends Error {
 }
 
 /**
- * Logs why an attempt failed, and waits before the next, for a random time so that rivals part. Gives up at the
- * deadline. A reason in text is for the log alone.
+ * Logs why an attempt failed, and waits a random time so that competing requests spread out. Throws once the deadline
+ * has passed. A cause given as a string appears only in the log.
  */
 export async function backOff(ctx: Context, attempt: number, cause: string | Error): Promise<void> {
   const about = { requestId: ctx.requestId, attempt, reason: typeof cause === 'string' ? cause : cause.message }
@@ -36,7 +36,7 @@ function explain({ requestId }: Context, cause: string | Error): string {
   return `Berth could not finish in time: ${cause.message}. Try again shortly. If it lasts, an admin can run: berth check`
 }
 
-const PASSING_ERRORS = new Set([
+const TRANSIENT_ERRORS = new Set([
   'ThrottlingException',
   'ProvisionedThroughputExceededException',
   'RequestLimitExceeded',
@@ -52,8 +52,8 @@ function isFault(error: unknown): boolean {
 }
 
 /** Whether the same request may succeed if it is sent again. */
-function passes(error: unknown): boolean {
-  return PASSING_ERRORS.has((error as Error).name) || isFault(error)
+function isTransient(error: unknown): boolean {
+  return TRANSIENT_ERRORS.has((error as Error).name) || isFault(error)
 }
 
 /** Sends one request until DynamoDB answers it. The SDK's own retries are off: they know nothing of the deadline. */
@@ -62,7 +62,7 @@ export async function withRetries<T>(ctx: Context, send: (attempt: number) => Pr
     try {
       return await send(attempt)
     } catch (error) {
-      if (!passes(error)) throw error
+      if (!isTransient(error)) throw error
       await backOff(ctx, attempt + 1, error as Error)
     }
   }

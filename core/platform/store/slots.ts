@@ -9,7 +9,7 @@ export const EVERY_SLOT: readonly number[] = Array.from({ length: SLOTS }, (_, s
 /** A transaction's hold on a slot. */
 export interface Slot {
   readonly number: number
-  /** Reports a race lost here, so that the instance's next transaction goes elsewhere. */
+  /** Reports a conflict on this slot, so that the instance's next transaction uses another. */
   leave(): void
 }
 
@@ -17,8 +17,8 @@ export interface Slot {
 const idle = perInstance<{ slots?: number[] }>(() => ({}))
 
 /**
- * The slot of a transaction. An instance keeps to one slot until it loses a race there, so instances drift apart
- * without talking. Transactions that run at once in one instance each have their own.
+ * The slot of a transaction. An instance keeps using one slot until it has a conflict there, so instances spread over
+ * the slots without coordinating. Concurrent transactions in one instance each get their own.
  */
 export function slotOf(tx: Transaction): Slot {
   return tx.once('slot', () => {

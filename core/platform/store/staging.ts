@@ -2,7 +2,7 @@ import type { Context } from '../context.ts'
 import type { Key, Row } from './item.ts'
 import { getRow, getRows } from './read.ts'
 
-/** The one item whose change makes everything that a bulk request staged exist. */
+/** Setting `committed` on this one item makes everything that a bulk request has staged visible at once. */
 export interface BulkRecord {
   readonly committed: boolean
 }

@@ -11,7 +11,7 @@ const POLL_MS = 200
 
 /**
  * Creates the table if it is missing, also beside another process that does so. On AWS, infra/ does this instead.
- * Answers the ARN of its stream, if it has one that shows items before and after.
+ * Returns the ARN of its stream, if it has one that shows items before and after.
  */
 export async function ensureTable({ table, clock }: Pick<Runtime, 'table' | 'clock'>): Promise<string | undefined> {
   const { client, name: TableName } = table

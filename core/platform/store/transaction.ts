@@ -109,7 +109,7 @@ export class Transaction {
     }
   }
 
-  /** Whether an attempt that was given up committed after all. */
+  /** Whether an attempt that seemed to fail did commit after all. */
   async landed(): Promise<boolean> {
     const keys = [...this.writes.values()].filter((write) => write.action.type === 'put').map((write) => write.key)
     return (await snapshotRows(this.ctx, keys)).some((row) => row?.stamp === this.stamp)
@@ -140,14 +140,14 @@ export interface Ending {
   readonly committed: boolean
   /** The item was not as expected. */
   failed(key: Key): boolean
-  /** That, or another transaction held it. */
+  /** The item was not as expected, or another transaction held it. */
   lost(key: Key): boolean
 }
 
 export type Plan<T> = (tx: Transaction) => T | Promise<T>
 
 /**
- * Makes a plan and commits it atomically. When a race is lost the plan is made again from fresh reads, until the
+ * Makes a plan and commits it atomically. When a race is lost the plan is retried from fresh reads, until the
  * deadline. A plan must therefore have no other effect, and the ids of what it creates are chosen before it.
  */
 export async function transact<T>(ctx: Context, plan: Plan<T>): Promise<T> {
@@ -174,7 +174,7 @@ export async function transact<T>(ctx: Context, plan: Plan<T>): Promise<T> {
   }
 }
 
-/** A refusal stands only if the plan behind it was made from current data: that is, if nothing else failed. */
+/** A refusal is final only if the plan was based on current data: that is, if no other write failed. */
 function refusalIn({ failed, contended }: Cancellation<PlannedWrite>): BerthError | undefined {
   const refusals = failed.map((write) => write.refusal?.())
   const superseded = refusals.find((error) => error?.code === 'lease_lost')

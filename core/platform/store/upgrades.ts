@@ -1,5 +1,5 @@
-// A resource is stored as the release that last wrote it had it. It is brought up to date as it is decoded, and so on
-// every path by which it can reach code: reads, stream records, tombstones and the check. The next write stores the result.
+// A stored resource has the shape of the release that last wrote it. It is upgraded as it is decoded, which covers
+// every path into the code: reads, stream records, tombstones and the check. The next write stores the new shape.
 
 /** It must leave a current resource as it is, and keep fields that it does not know. */
 export type Upgrade<T> = (stored: T) => T

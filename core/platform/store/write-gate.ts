@@ -5,7 +5,7 @@ import { MODE_KEY, type Mode, readControls, readMode } from './mode.ts'
 import { backOff } from './retry.ts'
 import { type Action, commitWrites, newStamp } from './write.ts'
 
-/** Writes are paused. To a caller, and to whatever retries, that is one more way of being busy. */
+/** Writes are paused. Callers and retry loops treat this like any other overload. */
 export class Paused extends BerthError {
   constructor({ restoring }: Mode) {
     const cause = restoring ? 'A backup is being restored' : 'Writes are paused for a backup or a check'
@@ -13,7 +13,7 @@ export class Paused extends BerthError {
   }
 }
 
-/** Signs of life, failed logins and spent request tokens. Nothing else must agree with them, so no pause stops them. */
+/** Heartbeats, failed logins, watches and request tokens. No other item depends on them, so a pause lets them pass. */
 const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'dhcp_watch', 'token'])
 
 const sending = new WeakMap<Runtime, Set<Promise<unknown>>>()
@@ -62,7 +62,7 @@ export async function drain(ctx: Context): Promise<void> {
   await Promise.allSettled(sending.get(ctx.runtime) ?? [])
 }
 
-/** A lease that has run out is ended in the table before anything is written, so its holder is sure to learn of it. */
+/** An expired pause is ended in the table before anything else is written, so its holder is sure to notice. */
 async function pauseInForce(ctx: Context): Promise<Mode | undefined> {
   const expired = (mode: Mode): boolean => !!mode.holder && !mode.restoring && ctx.clock.now() >= mode.until
   let row = (await readControls(ctx)).mode

@@ -53,11 +53,10 @@ export function newStamp(ctx: Context): string {
 }
 
 /**
- * Commits all of the writes or none, and answers `undefined` if it did. A request whose answer is lost is sent again
- * under the same token, so DynamoDB applies it once.
- *
- * The unanswered copy may still be on its way, and could commit after a later one was cancelled: behind a refusal, or
- * beside the next attempt. So its token is then spent on a transaction that does nothing, and DynamoDB turns it away.
+ * Commits all of the writes or none, and returns `undefined` on success. A request whose response is lost is sent again
+ * with the same token, so DynamoDB applies it once. The first copy may still be in flight, and could commit after the
+ * second was cancelled: after the caller was refused, or alongside the next attempt. To prevent that, the token is then
+ * used up on an empty transaction, so that DynamoDB rejects the late copy.
  */
 export async function commitWrites<W extends Write>(
   ctx: Context,
@@ -73,7 +72,7 @@ export async function commitWrites<W extends Write>(
   return again && { ...again, doubtful: true }
 }
 
-/** Answers false if another request has used the token. */
+/** Returns false if another request has used the token. */
 async function spendToken(ctx: Context, stamp: string, gate: Gate): Promise<boolean> {
   const nothing: Write = { key: { pk: `token#${stamp}`, sk: 'none' }, action: { type: 'check' }, expect: 'absent' }
   try {

@@ -21,7 +21,7 @@ export interface BulkSpec<Input, Result, Stored> extends Upgrading<Result> {
     group: readonly Identified<Input>[],
     finish: (tx: Transaction, results: Result[]) => void,
   ): Promise<Result[]>
-  /** Both must pass over a resource that is no longer staged. */
+  /** Both must skip a resource that is no longer staged. */
   reveal(ctx: Context, staged: readonly Row<Stored>[]): Promise<void>
   erase(ctx: Context, staged: readonly Row<Stored>[]): Promise<void>
 }
@@ -41,7 +41,7 @@ const CLEAN_UP_MS = 4000
 
 /**
  * Creates resources all or nothing, however many transactions that takes. What does not fit in one is staged: it holds
- * its addresses and names, but readers and the stream pass it by until a single write commits the bulk's record.
+ * its addresses and names, but readers and the stream ignore it until a single write commits the bulk request's record.
  */
 export function defineCreator<Input extends { readonly id?: string }, Result, Stored>(
   spec: BulkSpec<Input, Result, Stored>,
@@ -51,7 +51,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
   const task: TaskType<string[]> = {
     type: `${collection.kind}.bulk`,
     async run(ctx, { subject: bulkId, input: ids }) {
-      // Every staging step checks the record, so with an uncommitted one gone no more can be staged.
+      // Every staging step checks the record, so deleting an uncommitted record stops further staging.
       const committed = await transact(ctx, async (tx) => {
         const [record] = await snapshotRows<BulkRecord>(ctx, [bulkKey(bulkId)])
         if (record && !record.data.committed) tx.remove(record)
@@ -96,7 +96,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
         return results
       })
     } catch (error) {
-      // The sweeper took the request for dead, and removed its record.
+      // The sweeper assumed that the request had crashed, and removed its record.
       throw isRefusal(error, 'lease_lost') ? tooSlow() : error
     } finally {
       await runLeased({ ...ctx, deadline: Math.max(ctx.deadline, ctx.clock.now() + CLEAN_UP_MS) }, task, lease)

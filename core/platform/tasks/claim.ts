@@ -20,8 +20,8 @@ export function typeOf(domains: readonly Domain[], { type }: Task): TaskType {
 }
 
 /**
- * Takes the lease of a task if it is due. The attempt is counted now, so a run that dies uses one up too; when that
- * was the last, the task fails here. A run that is `excused` does not.
+ * Takes the lease of a task if it is due. The attempt is counted now, so a run that crashes also uses one up, and if
+ * that was the last, the task fails here. With `excused`, the previous run's expired lease costs no attempt.
  */
 export async function claim(
   ctx: Context,
@@ -34,7 +34,7 @@ export async function claim(
     const row = await getRow<Task>(ctx, taskKey(id, host))
     if (!row || !isDue(row.data, ctx.clock.now())) return undefined
     const { state, dueAt } = row.data
-    // A run that a pause of writes cut off is not to blame, so its attempt is made again.
+    // A run that was interrupted by a pause of writes does not count as an attempt.
     const cutOff = state === 'running' && (excused || (await wasPaused(ctx, dueAt - LEASE_MS, dueAt)))
     const died = state === 'running' && !cutOff
     const spent = died && isSpent(type, row.data)

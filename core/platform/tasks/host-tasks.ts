@@ -5,13 +5,13 @@ import { isRefusal, refusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
-import { absencesUntil, readAttendance } from './attendance.ts'
 import { claim, typeOf } from './claim.ts'
 import { hostTasks } from './queue.ts'
 import { attempt, type Outcome, recordFailure, taskContext } from './run.ts'
 import { amend, isDue, LEASE_MS, type Task, taskKey } from './task.ts'
+import { absencesUntil, readUptime } from './uptime.ts'
 
-/** What an agent shows to say that a task is still its own. */
+/** An agent's proof that it still holds a task. */
 export interface Lease {
   readonly host: string
   readonly id: string
@@ -49,10 +49,10 @@ export async function claimHostTasks(
   return claimed
 }
 
-/** An agent cannot renew a lease while Berth is away, so that attempt is made again. */
+/** An agent cannot renew a lease while Berth is absent, so that attempt is not counted. */
 async function lapsedInAbsence(ctx: Context, { state, dueAt }: Task): Promise<boolean> {
   if (state !== 'running') return false
-  const absences = absencesUntil(await readAttendance(ctx), ctx.clock.now())
+  const absences = absencesUntil(await readUptime(ctx), ctx.clock.now())
   return absences.some(({ from, until }) => from <= dueAt && dueAt - LEASE_MS <= until)
 }
 
@@ -61,7 +61,7 @@ export async function renewHostTask(ctx: Context, lease: Lease): Promise<Task> {
   requireHostAccess(ctx, lease.host, 'Renewing a lease')
   return transact(ctx, async (tx) => {
     const row = await requireHeld(ctx, lease)
-    // A renewal that was overtaken by the report must not break the fence under which the report is being stored.
+    // A renewal that arrives after the report must not change the task, or storing the report would lose its lease.
     return row.data.reported ? row.data : amend(tx, row, { dueAt: ctx.clock.now() + LEASE_MS }).data
   })
 }
@@ -94,7 +94,7 @@ export async function failHostTask(
 /** What became of a task that an agent reported on. */
 export type Reported = Exclude<Outcome, 'lost'>
 
-/** Writing the task fences off an earlier copy of the same report. */
+/** Rewriting the task makes any earlier copy of the same report lose its lease. */
 async function beginReport(ctx: Context, lease: Lease): Promise<Row<Task>> {
   requireHostAccess(ctx, lease.host, 'Reporting on a task')
   return transact(ctx, async (tx) =>

@@ -14,7 +14,7 @@ export interface Migration<T extends Resource = Resource> {
   /** Stored, so never renamed. */
   readonly name: string
   readonly collection: Pick<Collection<T>, 'all'>
-  /** The families of the rows that it writes. The check passes over them until it has finished. */
+  /** The families of the rows that it writes. The check skips them until it has finished. */
   readonly builds: readonly string[]
   /** Lists up to 8 writes for one resource. They commit only if the resource is unchanged, and may be repeated. */
   plan(tx: Transaction, row: Row<T>): void | Promise<void>
@@ -82,7 +82,7 @@ export function migrationTask(migration: Migration): TaskType<null> {
   }
 }
 
-/** Answers whether the migration is done. */
+/** Returns whether the migration is done. */
 async function planStep(tx: Transaction, { name, collection, plan }: Migration): Promise<boolean> {
   const record = await getRow<Progress>(tx.ctx, migrationKey(name))
   if (record?.data.done) return true

@@ -31,7 +31,7 @@ export function isSpent(type: Pick<TaskType, 'maxAttempts'>, task: Task): boolea
 }
 
 /**
- * Runs a task whose lease this process holds, and answers whether it is done. One that is not is stored again for a
+ * Runs a task whose lease this process holds, and returns whether it is done. One that is not is stored again for a
  * later attempt, so this does not throw for a failure of the work.
  */
 export async function runLeased<Input>(ctx: Context, type: TaskType<Input>, lease: Row<Task<Input>>): Promise<boolean> {

@@ -4,12 +4,12 @@ import type { Domain, Sweep } from '../domain.ts'
 import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused } from '../store/write-gate.ts'
-import { livenessAsOf, readAttendance } from './attendance.ts'
 import { claim, runTask, typeOf } from './claim.ts'
 import { startMigrations } from './migrations.ts'
 import { hostTasks, ownTasks } from './queue.ts'
 import { isSpent } from './run.ts'
 import { amend, isDue, LEASE_MS, type Task, taskKey } from './task.ts'
+import { livenessAsOf, readUptime } from './uptime.ts'
 
 /** How many tasks one worker runs at a time. */
 export const TASKS_AT_ONCE = 16
@@ -17,7 +17,7 @@ export const TASKS_AT_ONCE = 16
 /** Starts no task after this long, so that an invocation ends within this and one run. */
 const STARTING_MS = 30_000
 
-/** How long after its lease a host's last attempt is failed, even if no host has been heard since. */
+/** A host's last attempt is failed this long after its lease ran out, even if no host has reported since. */
 const LONGEST_DOUBT_MS = 3600_000
 
 /** Runs those of `tasks` that are due, and counts them. Any that there is no time for are left to the next sweep. */
@@ -54,10 +54,10 @@ export async function runSweeps(runtime: Runtime, domains: readonly Domain[]): P
 /** An agent that died during a task's last attempt may never ask for work again, so the task is failed for it. */
 async function failAbandoned(runtime: Runtime, domains: readonly Domain[]): Promise<void> {
   const ctx = createContext(runtime, SYSTEM)
-  const [tasks, attendance] = await Promise.all([hostTasks(ctx), readAttendance(ctx)])
+  const [tasks, uptime] = await Promise.all([hostTasks(ctx), readUptime(ctx)])
   const now = runtime.clock.now()
-  // A lease has run out only if Berth was there to renew it. With no host left to report, that is never known.
-  const heardUntil = attendance ? livenessAsOf(Math.min(now, attendance.heardAt), attendance.absences, LEASE_MS) : now
+  // A lease counts as expired only if Berth was up to renew it. If no host reports any more, that cannot be known.
+  const heardUntil = uptime ? livenessAsOf(Math.min(now, uptime.heardAt), uptime.absences, LEASE_MS) : now
   const asOf = Math.max(heardUntil, now - LONGEST_DOUBT_MS)
   for (const task of tasks) {
     const type = typeOf(domains, task)
@@ -66,7 +66,7 @@ async function failAbandoned(runtime: Runtime, domains: readonly Domain[]): Prom
   }
 }
 
-/** For the only process on a table, as it starts: the runs that it finds under way died with its predecessor. */
+/** Called at start by the only process on a table: any running task belonged to the previous process, which is dead. */
 export async function endLeases(runtime: Runtime): Promise<void> {
   const ctx = createContext(runtime, SYSTEM)
   for (const { id, dueAt } of (await ownTasks(ctx)).filter((task) => task.state === 'running')) {

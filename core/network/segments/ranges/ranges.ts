@@ -121,7 +121,7 @@ async function storedRow(ctx: Context, id: string, revision: number | undefined)
   return row
 }
 
-/** Checks a range's bounds. All that claim ids of one type write one row, so two cannot each miss the other. */
+/** Checks a range's bounds. Every range of one type writes the same row, so two overlapping ones cannot both commit. */
 async function claimSpan(tx: Transaction, range: SegmentRange): Promise<void> {
   const { id, type, physicalNetwork, first, last } = range
   if (first < 1 || first > last || last > HIGHEST_ID[type]) {

@@ -5,8 +5,8 @@ import { FAILURES_PER_SOURCE } from '../../../../core/identity/attempts.ts'
 import { createNetwork } from '../../../../core/network/networks.ts'
 import { createPort } from '../../../../core/network/ports/ports.ts'
 import {
-  beAlone,
   DRAIN_MS,
+  markSoleProcess,
   PAUSE_LEASE_MS,
   pausedPage,
   pauseWrites,
@@ -73,7 +73,7 @@ test('each page renews the lease, and a write after it has run out fails the bac
 
 test('the only process needs no wait: when it has paused, no write is under way', async () => {
   const world = await createWorld()
-  await beAlone(world.admin)
+  await markSoleProcess(world.admin)
   const { networkId } = await plainNetwork(world.admin, '10.0.0.0/16')
   let made = 0
   const writers = Array.from({ length: 8 }, async () => {

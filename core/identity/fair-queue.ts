@@ -2,11 +2,11 @@ import type { Context } from '../platform/context.ts'
 import type { BerthError } from '../platform/errors.ts'
 import { identityError } from './errors.ts'
 
-/** More than this of one party are turned away at once. */
+/** A party that has this many waiting is refused at once. */
 const MOST_WAITING = 100
 
-/** Runs one piece of work at a time. Parties are served round-robin, each in order of arrival. */
-export class Turns {
+/** Runs one job at a time. Parties, such as users, are served round-robin, and each party's jobs in order. */
+export class FairQueue {
   /** In the order in which the parties are served. */
   readonly #waiting = new Map<string, Set<() => void>>()
   readonly #mostWaiting: number
@@ -20,7 +20,7 @@ export class Turns {
     return !this.#busy
   }
 
-  /** Work whose turn has not come by the deadline is refused then, and never starts. */
+  /** A job that has not started by the deadline is refused, and never starts. */
   async take<T>(ctx: Context, party: string, work: () => Promise<T>): Promise<T> {
     if (this.#busy) await this.#wait(ctx, party)
     this.#busy = true

@@ -7,8 +7,8 @@ import { forgetSessions } from './sessions.ts'
 
 type Gone = 'user' | 'project'
 
-/** Removes what named a deleted user or project. None of it has worked since the delete, and ids are not reused. */
-export const tidyTask: TaskType<Gone> = {
+/** Removes references to a deleted user or project. They grant nothing since the delete, and ids are not reused. */
+export const cleanUpTask: TaskType<Gone> = {
   type: 'identity.tidy',
   async run(ctx, { subject: id, input: gone }) {
     for await (const { data } of credentials.by(ctx, gone, id)) {
@@ -41,8 +41,8 @@ async function forgetProject(ctx: Context, id: string): Promise<'more' | undefin
   return undefined
 }
 
-/** Commits the delete of a user or a project, then tidies up: within the request if it can, or else in the background. */
-export async function deleteAndTidy(
+/** Deletes a user or a project, then its references: within the request if possible, or else in the background. */
+export async function deleteAndCleanUp(
   ctx: Context,
   gone: Gone,
   id: string,
@@ -50,8 +50,8 @@ export async function deleteAndTidy(
 ): Promise<void> {
   const lease = await transact(ctx, async (tx) => {
     await plan(tx)
-    return enqueue(tx, tidyTask, { subject: id, input: gone, leased: true })
+    return enqueue(tx, cleanUpTask, { subject: id, input: gone, leased: true })
   })
   forgetSessions(ctx)
-  await runLeased(ctx, tidyTask, lease)
+  await runLeased(ctx, cleanUpTask, lease)
 }
