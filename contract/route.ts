@@ -22,6 +22,8 @@ export interface Route {
   readonly answer?: v.GenericSchema
   /** 200 unless given, or 204 without an answer. */
   readonly status?: 200 | 201 | 202 | 204 | 300
+  /** It creates something, although its status is not 201. */
+  readonly creates?: true
   /** It needs no token. */
   readonly open?: true
 }

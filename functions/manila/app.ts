@@ -1,95 +1,44 @@
 import { Hono } from 'hono'
-import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { declaredRoutes } from '../../contract/manila/routes.ts'
 import { authenticated } from '../http/authenticated.ts'
-import { readJson } from '../http/body.ts'
-import { type AppEnv, type Exchange, publicUrl } from '../http/env.ts'
+import type { AppEnv } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { json } from '../http/json.ts'
-import { requireWholeName } from '../http/path.ts'
+import { endpointsOf, type Handlers } from './dialect.ts'
 import { Fault, renderFault } from './faults.ts'
-import { describeVersion, type Microversion, negotiate, VERSION_HEADER } from './microversions.ts'
-import { accessRuleRoutes } from './resources/access-rules.ts'
-import { exportLocationRoutes } from './resources/export-locations.ts'
-import { instanceRoutes } from './resources/instances.ts'
-import { limitRoutes } from './resources/limits.ts'
-import { messageRoutes } from './resources/messages.ts'
-import { metadataRoutes } from './resources/metadata.ts'
-import { poolRoutes } from './resources/pools.ts'
-import { securityServiceRoutes } from './resources/security-services.ts'
-import { serviceRoutes } from './resources/services.ts'
-import { shareNetworkRoutes } from './resources/share-networks.ts'
-import { shareServerRoutes } from './resources/share-servers.ts'
-import { shareSubnetRoutes } from './resources/share-subnets.ts'
-import { shareTypeRoutes } from './resources/share-types.ts'
-import { shareRoutes } from './resources/shares.ts'
-import { snapshotRoutes } from './resources/snapshots.ts'
-import { type Route, Router } from './route.ts'
-import { unsupportedRoutes } from './unsupported.ts'
+import { accessRuleHandlers } from './resources/access-rules.ts'
+import { backendHandlers } from './resources/backends.ts'
+import { exportLocationHandlers } from './resources/export-locations.ts'
+import { messageHandlers } from './resources/messages.ts'
+import { metadataHandlers } from './resources/metadata.ts'
+import { securityServiceHandlers } from './resources/security-services.ts'
+import { shareNetworkHandlers } from './resources/share-networks.ts'
+import { shareServerHandlers } from './resources/share-servers.ts'
+import { shareTypeHandlers } from './resources/share-types.ts'
+import { shareHandlers } from './resources/shares.ts'
+import { snapshotHandlers } from './resources/snapshots.ts'
+import { router } from './router.ts'
+import { unsupportedEndpoints } from './unsupported.ts'
+import { agreeOnVersion, announce, describeVersion, rootUrl } from './versions.ts'
 
-/** What is served. The refusals of what Berth leaves out are not among them. */
-export const manilaRoutes: readonly Route[] = [
-  ...shareTypeRoutes,
-  ...securityServiceRoutes,
-  ...shareNetworkRoutes,
-  ...shareSubnetRoutes,
-  ...shareServerRoutes,
-  ...shareRoutes,
-  ...metadataRoutes,
-  ...snapshotRoutes,
-  ...instanceRoutes,
-  ...exportLocationRoutes,
-  ...accessRuleRoutes,
-  ...messageRoutes,
-  ...serviceRoutes,
-  ...poolRoutes,
-  ...limitRoutes,
-]
-
-const router = new Router([...manilaRoutes, ...unsupportedRoutes])
-
-/** No collection's name is made of hex digits, so a first segment that is must be a project. */
-const LOCATION = /^\/[^/]+\/[^/]+(?:\/([\da-f-]+)(?=\/|$))?(.*)$/
-
-function rootUrl(c: Exchange): string {
-  return `${publicUrl(c)}/share`
+const handlers: Handlers<typeof declaredRoutes> = {
+  ...shareTypeHandlers,
+  ...securityServiceHandlers,
+  ...shareNetworkHandlers,
+  ...shareServerHandlers,
+  ...shareHandlers,
+  ...metadataHandlers,
+  ...snapshotHandlers,
+  ...exportLocationHandlers,
+  ...accessRuleHandlers,
+  ...messageHandlers,
+  ...backendHandlers,
 }
 
-function announce<V extends string>(c: Exchange, version: V): V {
-  c.header(VERSION_HEADER, version)
-  c.header('Vary', VERSION_HEADER)
-  return version
-}
-
-function agreeOnVersion(c: Exchange): Microversion {
-  return announce(c, negotiate(c.req.header(VERSION_HEADER)))
-}
-
-async function serve(c: Exchange): Promise<Response> {
-  const { ctx } = c.var
-  const version = agreeOnVersion(c)
-  // Hono's own path has lost a last slash, and `/shares/` must not be taken for the list.
-  const [, project, path = ''] = LOCATION.exec(new URL(c.req.url).pathname) ?? []
-  if (project !== undefined && project !== ctx.caller.projectId) {
-    throw new Fault(
-      400,
-      `The URL names project ${project}, but the token is for ${ctx.caller.projectId}. Leave it out.`,
-    )
-  }
-  const baseUrl = `${rootUrl(c)}/v2${project ? `/${project}` : ''}`
-  const request = {
-    ctx,
-    version,
-    baseUrl,
-    path,
-    query: c.req.query(),
-    body: () => readJson(c),
-    requireWholeName: (names: readonly string[]) => requireWholeName(c, names),
-  }
-  const { status, body } = await router.dispatch(c.req.method === 'HEAD' ? 'GET' : c.req.method, request)
-  return body === undefined
-    ? c.body(null, status as ContentfulStatusCode)
-    : json(c, body, status as ContentfulStatusCode)
-}
+/** What is served, and then the refusals of what Berth leaves out. */
+export const manilaEndpoints = Object.entries(declaredRoutes)
+  .flatMap(([signature, route]) => endpointsOf(signature, route, handlers[signature as keyof typeof handlers]))
+  .concat(unsupportedEndpoints)
 
 /** Manila's API, under /share. */
 export const manilaApp = new Hono<AppEnv>()
@@ -110,5 +59,5 @@ export const manilaApp = new Hono<AppEnv>()
     agreeOnVersion(c)
     return json(c, { versions: [describeVersion('v2', rootUrl(c))] })
   })
-  .all('/v2/*', authenticated, serve)
+  .all('/v2/*', authenticated, router(manilaEndpoints))
   .all('*', noSuchRoute)

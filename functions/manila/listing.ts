@@ -1,35 +1,26 @@
+import { type Getter, render } from '../../contract/manila/fields.ts'
+import type { Filters } from '../../contract/manila/filters.ts'
+import { within } from '../../contract/manila/microversions.ts'
+import { type Listing, NOT_FILTERS } from '../../contract/manila/route.ts'
+import { parseNamed } from '../../contract/manila/values.ts'
+import { queryInteger } from '../../contract/values.ts'
 import { refusal } from '../../core/platform/errors.ts'
 import { compareText, filtered, type Order, type Source, sizeInAnswer, sortPage } from '../http/page.ts'
-import { type Field, type Fields, render } from './fields.ts'
-import type { Filters } from './filters.ts'
-import { queryCount, queryFlag } from './input.ts'
-import { within } from './microversions.ts'
-import type { Call } from './route.ts'
+import type { Asked } from './dialect.ts'
+import { queryFlag } from './input.ts'
 
 interface Listed {
   readonly id: string
   readonly createdAt: number
 }
 
-/** How one kind of resource is listed. */
-export interface Listing<T> {
-  /** The key of the list in the answer. */
-  readonly key: string
-  /** Each can also be a `sort_key`. */
-  readonly fields: Fields<T>
-  readonly filters: Filters<T>
-  /** Sort keys besides the fields. */
-  readonly sortKeys?: Fields<T>
-  /** Whether a parameter that is no filter matches nothing, instead of being ignored. */
-  readonly strict?: (call: Call) => boolean
-  /** A second key under which old clients read the list. */
-  readonly alias?: string
-}
+/** All that a list may hold. A function reads it anew each time. */
+export type Items<T> = readonly T[] | (() => AsyncIterable<T>)
 
 /** Lambda answers with at most 6 MB, in which the body is itself a JSON string. */
 export const PAGE_BYTES = 5_000_000
 
-const NOT_FILTERS = ['limit', 'offset', 'marker', 'sort_key', 'sort_dir', 'with_count', 'all_tenants']
+const COUNT = queryInteger(0, Number.MAX_SAFE_INTEGER)
 
 /** How many items one reading of the source passes over for an `offset`. */
 const SKIPPED_AT_ONCE = 20_000
@@ -41,17 +32,12 @@ type SortKey = readonly [value: unknown, id: string]
  * is not the order of the store, so all of the source is read; its index is what keeps that small. Only the page is
  * kept, so a marker and an offset are each found by a reading of their own.
  */
-export async function list<T extends Listed>(
-  call: Call,
-  listing: Listing<T>,
-  source: readonly T[] | (() => AsyncIterable<T>),
-  shown: Fields<T> = listing.fields,
-): Promise<object> {
-  const { key, alias } = listing
-  const limit = queryCount(call.query, 'limit') || undefined
-  const offset = queryCount(call.query, 'offset')
+export async function list<T extends Listed>(call: Asked, listing: Listing<T>, source: Items<T>): Promise<object> {
+  const { key, alias, shown = listing.fields } = listing
+  const limit = parseNamed('limit', COUNT, call.query.limit ?? '0') || undefined
+  const offset = parseNamed('offset', COUNT, call.query.offset ?? '0')
   const counted = within(call.version, { since: '2.42' }) && queryFlag(call.query, 'with_count')
-  const passes = matcher(call, listing)
+  const passes = matcher(call, listing.filters, listing.strict?.(call))
   const order = orderOf(call, listing)
   const idOf = (item: T): string => String(listing.fields.id?.(item, call))
   let count = 0
@@ -85,20 +71,17 @@ export async function list<T extends Listed>(
 }
 
 /** Whether an item passes every filter of the query. */
-export function matcher<T>(
-  call: Call,
-  { filters, strict }: Pick<Listing<T>, 'filters' | 'strict'>,
-): (item: T) => boolean {
+export function matcher<T>(call: Asked, filters: Filters<T>, strict = false): (item: T) => boolean {
   const tests = Object.entries(call.query).flatMap(([name, text]) => {
     if (Object.hasOwn(filters, name)) return filters[name]?.(text, call) ?? []
-    return strict?.(call) && !NOT_FILTERS.includes(name) ? (): boolean => false : []
+    return strict && !NOT_FILTERS.includes(name) ? (): boolean => false : []
   })
   return (item) => tests.every((test) => test(item))
 }
 
-function orderOf<T extends Listed>(call: Call, { fields, sortKeys }: Listing<T>): Order<T, SortKey> {
+function orderOf<T extends Listed>(call: Asked, { fields, sortKeys }: Listing<T>): Order<T, SortKey> {
   const { sort_key: name = 'created_at', sort_dir: direction = 'desc' } = call.query
-  const keys = new Map<string, Field<T>>(
+  const keys = new Map<string, Getter<T>>(
     Object.entries({ ...fields, ...sortKeys, created_at: (item: T) => item.createdAt }),
   )
   const key = keys.get(name)
@@ -132,6 +115,6 @@ async function skip<T>(read: () => Source<T>, order: Order<T, SortKey>, offset: 
   return after
 }
 
-function nextUrl({ baseUrl, path, query: { offset: _spent, ...query } }: Call, marker: string): string {
+function nextUrl({ baseUrl, path, query: { offset: _spent, ...query } }: Asked, marker: string): string {
   return `${baseUrl}${path}?${new URLSearchParams({ ...query, marker })}`
 }

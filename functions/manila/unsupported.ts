@@ -1,9 +1,11 @@
+import * as v from 'valibot'
+import type { ManilaRoute } from '../../contract/manila/route.ts'
+import { endpointsOf, type ManilaEndpoint } from './dialect.ts'
 import { Fault } from './faults.ts'
-import { action, type Handler, type Options, type Route, renamed, route } from './route.ts'
 
 // The parts of Manila that Berth leaves out. Each is refused by name, so that no client takes it for a wrong URL.
 
-function refuse(feature: string, instead: string): Handler {
+function refuse(feature: string, instead: string): () => never {
   return () => {
     throw new Fault(501, `Berth does not support ${feature}. ${instead}`)
   }
@@ -19,40 +21,35 @@ const managing = refuse('manage and unmanage', 'Create and delete shares, snapsh
 const reverting = refuse('reverting to a snapshot', 'Mount the snapshot and copy the data back.')
 const recycling = refuse('the recycle bin', 'Delete the share when it is no longer needed.')
 
+function refused(signatures: string[], options: Partial<ManilaRoute>, handle: () => never): ManilaEndpoint[] {
+  return signatures.flatMap((signature) => endpointsOf(signature, { summary: 'Not supported', ...options }, handle))
+}
+
 /** Clients list these when they tidy up, and give up on an error. There are none, so the empty list is true. */
-function absentCollection(name: string, handle: Handler): Route[] {
-  const none = (): object => ({ [name.replaceAll('-', '_')]: [] })
-  return [route(`GET /${name}`, {}, none), route(`GET /${name}/detail`, {}, none), route(`ALL /${name}/*`, {}, handle)]
+function absentCollection(name: string, handle: () => never): ManilaEndpoint[] {
+  const none = (signature: string): ManilaEndpoint[] =>
+    endpointsOf(signature, { summary: 'List none', answer: v.unknown() }, () => ({ [name.replaceAll('-', '_')]: [] }))
+  return [...none(`GET /${name}`), ...none(`GET /${name}/detail`), ...refused([`ALL /${name}/*`], {}, handle)]
 }
 
-function actions(collection: string, names: readonly string[], options: Options, handle: Handler): Route[] {
-  return names.map((name) => action(collection, name, options, handle))
-}
+const actions = (collection: string, ...names: string[]): string[] =>
+  names.map((name) => `POST /${collection}/:id/action ${name}`)
 
-const MIGRATION = [
-  'migration_start',
-  'migration_complete',
-  'migration_cancel',
-  'migration_get_progress',
-  'reset_task_state',
-]
+const STEPS = ['start', 'complete', 'cancel', 'get_progress']
+const MIGRATION = [...STEPS.map((step) => `migration_${step}`), 'reset_task_state']
 const admin = true
 
-export const unsupportedRoutes: Route[] = [
-  ...['share-groups', 'share-group-snapshots', 'share-group-types'].flatMap((name) =>
-    absentCollection(name, refuseGroups),
-  ),
+export const unsupportedEndpoints: ManilaEndpoint[] = [
+  ...['groups', 'group-snapshots', 'group-types'].flatMap((name) => absentCollection(`share-${name}`, refuseGroups)),
   ...absentCollection('share-replicas', replicas),
-  ...['quota-sets', 'quota-class-sets'].flatMap((name) => renamed(route(`ALL /${name}/*`, {}, quotas))),
-  ...actions('shares', ['extend', 'shrink'], {}, resizing).flatMap((declared) => renamed(declared)),
-  ...actions('shares', MIGRATION, { since: '2.22', admin }, migration),
-  ...actions('share-servers', [...MIGRATION, 'migration_check'], { since: '2.57', admin }, migration),
-  ...actions('shares', ['soft_delete', 'restore'], { since: '2.69' }, recycling),
-  action('shares', 'revert', { since: '2.27' }, reverting),
-  ...['shares', 'snapshots', 'share-servers'].flatMap((collection) => [
-    route(`POST /${collection}/manage`, { since: '2.7', admin }, managing),
-    action(collection, 'unmanage', { since: '2.7', admin }, managing),
-  ]),
-  route('POST /os-share-manage', { until: '2.6', admin }, managing),
-  route('POST /os-share-unmanage/:id/unmanage', { until: '2.6', admin }, managing),
+  ...refused(['ALL /quota-sets/*', 'ALL /quota-class-sets/*'], { renamed: true }, quotas),
+  ...refused(actions('shares', 'extend', 'shrink'), { renamed: true }, resizing),
+  ...refused(actions('shares', ...MIGRATION), { since: '2.22', admin }, migration),
+  ...refused(actions('share-servers', ...MIGRATION, 'migration_check'), { since: '2.57', admin }, migration),
+  ...refused(actions('shares', 'soft_delete', 'restore'), { since: '2.69' }, recycling),
+  ...refused(actions('shares', 'revert'), { since: '2.27' }, reverting),
+  ...['shares', 'snapshots', 'share-servers'].flatMap((collection) =>
+    refused([`POST /${collection}/manage`, ...actions(collection, 'unmanage')], { since: '2.7', admin }, managing),
+  ),
+  ...refused(['POST /os-share-manage', 'POST /os-share-unmanage/:id/unmanage'], { until: '2.6', admin }, managing),
 ]

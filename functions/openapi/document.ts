@@ -1,12 +1,12 @@
 import * as v from 'valibot'
 import { keystoneRoutes } from '../../contract/keystone/routes.ts'
+import { manilaRoutes } from '../../contract/manila/routes.ts'
 import { nativeRoutes } from '../../contract/native/routes.ts'
 import { neutronRoutes } from '../../contract/neutron/routes.ts'
 import { parseSignature, type Route, type Routes, statusOf } from '../../contract/route.ts'
 import { groupBy } from '../../core/platform/events/consumer.ts'
 import { BUILT_IN } from '../../core/services/plugins/built-in.ts'
 import manifest from '../../package.json' with { type: 'json' }
-import { manilaRoutes } from '../manila/app.ts'
 import { describeRoutes } from '../services/app.ts'
 import { type JsonSchema, jsonSchemaOf } from './json-schema.ts'
 
@@ -39,16 +39,7 @@ function tables(): (readonly [tag: string, root: string, routes: Routes])[] {
     ['Berth', '', { 'GET /healthz': { ...open, summary: 'Answer once requests can be served' } }],
     ['Berth', '/v1', { 'GET /openapi.json': { ...open, summary: 'Get this document' }, ...nativeRoutes }],
     ['Neutron', '/network/v2.0', neutronRoutes],
-    [
-      'Manila',
-      '/share/v2',
-      Object.fromEntries(
-        manilaRoutes.map(({ method, path, status = 200 }) => [
-          `${method} ${path}`,
-          { summary: `${method} ${path}`, status } as Route,
-        ]),
-      ),
-    ],
+    ['Manila', '/share/v2', manilaRoutes],
     ['Keystone', '/identity/v3', keystoneRoutes],
     ...BUILT_IN.map(
       (service) => ['Network services', `/services/v1/${service.name}`, describeRoutes(service)] as const,
@@ -101,8 +92,9 @@ function contentOf(schemas: readonly (v.GenericSchema | undefined)[], named: Nam
 }
 
 /** Every create takes a key, but for those that answer with a secret, which is never stored. */
-function takesKey({ status, answer, open }: Route): boolean {
-  return status === 201 && !open && !/"(secret|password)":/.test(JSON.stringify(answer ? jsonSchemaOf(answer) : ''))
+function takesKey({ status, creates, answer, open }: Route): boolean {
+  if (open || !(creates || status === 201)) return false
+  return !/"(secret|password)":/.test(JSON.stringify(answer ? jsonSchemaOf(answer) : ''))
 }
 
 /** The routes share their method and path. */

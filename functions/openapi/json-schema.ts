@@ -1,5 +1,6 @@
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema'
 import * as v from 'valibot'
+import * as manila from '../../contract/manila/values.ts'
 import { anyObject, flag, integer, text, uuid } from '../../contract/neutron/values.ts'
 import { bigCount, cidr, ipAddress, macAddress, queryBoolean } from '../../contract/values.ts'
 
@@ -13,6 +14,8 @@ function readerOf(schema: v.GenericSchema): unknown {
 /** What each step that is written as code accepts, in its canonical form. */
 const READERS = new Map<unknown, JsonSchema>([
   [readerOf(flag), { type: 'boolean' }],
+  [readerOf(manila.flag), { type: 'boolean' }],
+  [readerOf(manila.pairs), { type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } }],
   [readerOf(queryBoolean), { type: 'boolean' }],
   [readerOf(integer), { type: 'integer' }],
   [readerOf(anyObject), { type: 'object' }],

@@ -1,50 +1,23 @@
 import { path, type RequestOptions } from '../../../client/connection.ts'
 import { everyPage } from '../../../client/pages.ts'
+import type { Shown } from '../../../contract/manila/fields.ts'
+import { NEWEST, VERSION_HEADER } from '../../../contract/manila/microversions.ts'
+import type { locationFields } from '../../../contract/manila/resources/export-locations.ts'
+import type { networkFields } from '../../../contract/manila/resources/share-networks.ts'
+import type { serverFields } from '../../../contract/manila/resources/share-servers.ts'
+import type { subnetFields } from '../../../contract/manila/resources/share-subnets.ts'
+import type { shareFields } from '../../../contract/manila/resources/shares.ts'
 import type { Api } from './api.ts'
 
 // The parts of Manila's API that the console shows.
 
-interface Labelled {
-  readonly id: string
-  readonly name: string | null
-  readonly status: string
-  readonly project_id: string
-}
+export type ShareSubnet = Shown<typeof subnetFields>
+export type ShareNetwork = Shown<typeof networkFields>
+export type ShareServer = Shown<typeof serverFields>
+export type Share = Shown<typeof shareFields>
+export type ExportLocation = Shown<typeof locationFields>
 
-export interface ShareSubnet {
-  readonly id: string
-  readonly availability_zone: string | null
-  readonly neutron_subnet_id: string | null
-  readonly cidr: string | null
-  readonly network_type: string | null
-  readonly segmentation_id: number | null
-}
-
-export interface ShareNetwork extends Labelled {
-  readonly description: string | null
-  readonly is_public: boolean
-  readonly share_network_subnets: readonly ShareSubnet[]
-}
-
-export interface ShareServer extends Omit<Labelled, 'name'> {
-  readonly host: string
-  readonly share_network_subnet_ids: readonly string[]
-}
-
-export interface Share extends Labelled {
-  readonly size: number
-  readonly share_proto: string
-  readonly share_server_id?: string | null
-}
-
-export interface ExportLocation {
-  readonly id: string
-  readonly path: string
-  readonly preferred: boolean
-  readonly is_admin_only?: boolean
-}
-
-const headers = { 'X-OpenStack-Manila-API-Version': '2.70' }
+const headers = { [VERSION_HEADER]: NEWEST }
 
 function get(api: Api, target: string, query?: RequestOptions['query']): Promise<Record<string, unknown>> {
   return api.connection.request('GET', `/share/v2${target}`, { headers, query })

@@ -1,8 +1,8 @@
+import type { Context } from '../../../core/platform/context.ts'
 import { listShareNetworks } from '../../../core/share/networks/networks.ts'
 import { listShares } from '../../../core/share/shares/shares.ts'
 import { listSnapshots } from '../../../core/share/shares/snapshots.ts'
 import { filtered } from '../../http/page.ts'
-import { type Call, type Route, route } from '../route.ts'
 
 const UNLIMITED = -1
 
@@ -18,14 +18,14 @@ async function total(
 }
 
 /** There are no share quotas, but dashboards read what the project uses from here. */
-async function showLimits({ ctx }: Call): Promise<object> {
+export async function absoluteLimits(ctx: Context): Promise<Record<string, number>> {
   const own = { projectId: ctx.caller.projectId }
   const [shares, snapshots, networks] = await Promise.all([
     total(listShares(ctx, own)),
     total(listSnapshots(ctx, own)),
     total(filtered(listShareNetworks(ctx, own), ({ projectId }) => projectId === own.projectId)),
   ])
-  const absolute = {
+  return {
     maxTotalShares: UNLIMITED,
     maxTotalShareGigabytes: UNLIMITED,
     maxTotalShareSnapshots: UNLIMITED,
@@ -37,11 +37,4 @@ async function showLimits({ ctx }: Call): Promise<object> {
     totalSnapshotGigabytesUsed: snapshots.gigabytes,
     totalShareNetworksUsed: networks.count,
   }
-  return { limits: { rate: [], absolute } }
 }
-
-export const limitRoutes: Route[] = [
-  route('GET /limits', {}, showLimits),
-  // Microversions took the place of extensions, but clients still offer to list them.
-  route('GET /extensions', {}, () => ({ extensions: [] })),
-]

@@ -1,183 +1,79 @@
-import * as v from 'valibot'
-import { instant, text } from '../../../contract/values.ts'
-import { SHARE_NETWORK_STATUSES } from '../../../core/share/model.ts'
-import {
-  addSecurityService,
-  createShareNetwork,
-  deleteShareNetwork,
-  getShareNetwork,
-  listShareNetworks,
-  removeSecurityService,
-  resetShareNetworkStatus,
-  type ShareNetworkView,
-  swapSecurityService,
-  updateShareNetwork,
-} from '../../../core/share/networks/networks.ts'
+import type * as v from 'valibot'
+import { within } from '../../../contract/manila/microversions.ts'
+import type { shareNetworkRoutes } from '../../../contract/manila/resources/share-networks.ts'
+import type { SubnetSchema } from '../../../contract/manila/resources/share-subnets.ts'
+import * as networks from '../../../core/share/networks/networks.ts'
 import { getSecurityService } from '../../../core/share/networks/security-services.ts'
-import { createdAt, type Field, type Fields, forAdmins, only, render, since, timestamp, until } from '../fields.ts'
-import { byCreation, byEach, byName, equals, listedProject } from '../filters.ts'
-import { clearable, day, flag, integer, omissible, readBody, readStatus, readWrapped, reference } from '../input.ts'
-import { type Listing, list } from '../listing.ts'
-import { action, type Call, type Handler, type Route, route } from '../route.ts'
-import { linkFields, subnetFields, subnetSent, toSubnetSpec } from './share-subnets.ts'
+import * as subnets from '../../../core/share/networks/subnets.ts'
+import type { Call, Handlers } from '../dialect.ts'
+import { listedProject } from '../input.ts'
 
-function ofDefaultSubnet(name: keyof typeof linkFields): Field<ShareNetworkView> {
-  return until('2.50', ({ subnets }) => {
-    const subnet = subnets.find(({ zone }) => zone === null)
-    return subnet ? linkFields[name](subnet) : null
-  })
+type NetworkHandlers = Handlers<typeof shareNetworkRoutes>
+type Checked = Awaited<ReturnType<NetworkHandlers['POST /share-networks/:id/action add_security_service_check']>>
+
+const list: NetworkHandlers['GET /share-networks'] = (call) => () =>
+  networks.listShareNetworks(call.ctx, { projectId: listedProject(call), name: call.query.name })
+
+function toSubnetSpec(sent: v.InferOutput<typeof SubnetSchema>): subnets.SubnetSpec {
+  return { zone: sent.availability_zone, neutronNetId: sent.neutron_net_id, neutronSubnetId: sent.neutron_subnet_id }
 }
 
-const fields: Fields<ShareNetworkView> = {
-  id: (network) => network.id,
-  name: (network) => network.name,
-  description: (network) => network.description,
-  project_id: (network) => network.projectId,
-  is_public: (network) => network.shared,
-  created_at: createdAt,
-  updated_at: (network) => timestamp(network.editedAt),
-  neutron_net_id: ofDefaultSubnet('neutron_net_id'),
-  neutron_subnet_id: ofDefaultSubnet('neutron_subnet_id'),
-  network_type: ofDefaultSubnet('network_type'),
-  segmentation_id: ofDefaultSubnet('segmentation_id'),
-  cidr: ofDefaultSubnet('cidr'),
-  ip_version: ofDefaultSubnet('ip_version'),
-  gateway: since('2.18', ofDefaultSubnet('gateway')),
-  mtu: since('2.20', ofDefaultSubnet('mtu')),
-  nova_net_id: until('2.25', () => null),
-  share_network_subnets: since('2.51', ({ subnets }, call) => subnets.map((one) => render(call, subnetFields, one))),
-  status: since('2.63', (network) => network.status),
-  // No server can change its security services, so only a network without servers can.
-  security_service_update_support: since('2.63', (network) => !network.hasServers),
-  network_allocation_update_support: since('2.70', (network) => network.updateSupport),
+async function checkServices({ ctx, id }: Call, current: string | null, next: string): Promise<Checked> {
+  const network = await networks.getShareNetwork(ctx, id)
+  await Promise.all([current ?? next, next].map((serviceId) => getSecurityService(ctx, serviceId)))
+  const operation = current ? 'update_security_service' : 'add_security_service'
+  const asked = { operation, current_security_service: current, new_security_service: next }
+  return { compatible: !network.hasServers, requested_operation: asked }
 }
 
-const ofAnySubnet: Fields<ShareNetworkView> = Object.fromEntries(
-  Object.entries(linkFields).map(([name, field]) => [name, ({ subnets }) => subnets.map((subnet) => field(subnet))]),
-)
+export const shareNetworkHandlers: NetworkHandlers = {
+  'GET /share-networks': list,
+  'GET /share-networks/detail': list,
+  'GET /share-networks/:id': ({ ctx, id }) => networks.getShareNetwork(ctx, id),
+  'POST /share-networks': ({ ctx, body }) => {
+    const { name, description, is_public: shared, created_at: createdAt, cidr, gateway, mtu } = body
+    const { ip_version: family, network_type: networkType, segmentation_id: segmentationId } = body
+    const link = { cidr, gateway, mtu, family, networkType, segmentationId }
+    return networks.createShareNetwork(ctx, { ...toSubnetSpec(body), name, description, shared, createdAt, link })
+  },
+  'PUT /share-networks/:id': ({ ctx, id, body }) =>
+    networks.updateShareNetwork(ctx, id, {
+      name: body.name,
+      description: body.description,
+      shared: body.is_public,
+      neutronNetId: body.neutron_net_id === '' ? null : body.neutron_net_id,
+      neutronSubnetId: body.neutron_subnet_id === '' ? null : body.neutron_subnet_id,
+    }),
+  'DELETE /share-networks/:id': ({ ctx, id }) => networks.deleteShareNetwork(ctx, id),
+  'POST /share-networks/:id/action reset_status': ({ ctx, id, body }) =>
+    networks.resetShareNetworkStatus(ctx, id, body.status),
+  'POST /share-networks/:id/action add_security_service': ({ ctx, id, body }) =>
+    networks.addSecurityService(ctx, id, body.security_service_id),
+  'POST /share-networks/:id/action remove_security_service': ({ ctx, id, body }) =>
+    networks.removeSecurityService(ctx, id, body.security_service_id),
+  'POST /share-networks/:id/action update_security_service': ({ ctx, id, body }) =>
+    networks.swapSecurityService(ctx, id, body.current_service_id, body.new_service_id),
+  'POST /share-networks/:id/action add_security_service_check': (call) =>
+    checkServices(call, null, call.body.security_service_id),
+  'POST /share-networks/:id/action update_security_service_check': (call) =>
+    checkServices(call, call.body.current_service_id, call.body.new_service_id),
 
-const listing: Listing<ShareNetworkView> = {
-  key: 'share_networks',
-  fields,
-  filters: {
-    ...byName,
-    ...byCreation(day),
-    ...byEach({ ...ofAnySubnet, ...only(fields, 'id', 'description', 'status', 'is_public') }),
-    project_id: forAdmins(equals((network) => network.projectId)),
-    security_service_id: equals((network) => network.securityServiceIds),
+  'GET /share-networks/:id/subnets': async ({ ctx, id }) => {
+    const network = await networks.getShareNetwork(ctx, id)
+    return network.subnets.map((subnet) => ({ ...subnet, network }))
+  },
+  'GET /share-networks/:id/subnets/:item': async ({ ctx, id, item }) => {
+    const { subnet, network } = await subnets.getShareSubnet(ctx, id, item)
+    return { ...subnet, network }
+  },
+  'POST /share-networks/:id/subnets': async ({ ctx, id, body, version }) => {
+    const several = within(version, { since: '2.70' })
+    const { subnet, network } = await subnets.addShareSubnet(ctx, id, toSubnetSpec(body), { several })
+    return { ...subnet, network }
+  },
+  'DELETE /share-networks/:id/subnets/:item': ({ ctx, id, item }) => subnets.deleteShareSubnet(ctx, id, item),
+  'POST /share-networks/:id/action share_network_subnet_create_check': async ({ ctx, id, body, admin }) => {
+    const { compatible, hosts } = await subnets.checkShareSubnet(ctx, id, toSubnetSpec(body))
+    return { compatible, ...(admin && { hosts_check_result: hosts }) }
   },
 }
-
-function listWith(shown: Fields<ShareNetworkView>): Handler {
-  return (call) =>
-    list(
-      call,
-      listing,
-      () => listShareNetworks(call.ctx, { projectId: listedProject(call), name: call.query.name }),
-      shown,
-    )
-}
-
-function show(call: Call, network: ShareNetworkView): object {
-  return { share_network: render(call, fields, network) }
-}
-
-const described = { name: clearable, description: clearable, is_public: omissible(flag) }
-const change = v.object({ ...described, neutron_net_id: clearable, neutron_subnet_id: clearable })
-
-const creation = v.object({
-  ...described,
-  ...subnetSent.entries,
-  // Manila keeps these as they are sent, and clients read them back. Allocation never goes by them.
-  created_at: omissible(instant),
-  network_type: reference,
-  cidr: reference,
-  gateway: reference,
-  segmentation_id: omissible(integer(0, 2 ** 32 - 1)),
-  mtu: omissible(integer(0, 65_535)),
-  ip_version: omissible(v.pipe(integer(4, 6), v.picklist([4, 6], 'must be 4 or 6'))),
-})
-
-async function create(call: Call): Promise<object> {
-  const sent = await readWrapped(call, 'share_network', creation, 422)
-  const { name, description, cidr, gateway, mtu } = sent
-  const network = await createShareNetwork(call.ctx, {
-    ...toSubnetSpec(sent),
-    name,
-    description,
-    shared: sent.is_public,
-    createdAt: sent.created_at,
-    link: {
-      cidr,
-      gateway,
-      mtu,
-      family: sent.ip_version,
-      networkType: sent.network_type,
-      segmentationId: sent.segmentation_id,
-    },
-  })
-  return show(call, network)
-}
-
-async function update(call: Call): Promise<object> {
-  const sent = await readWrapped(call, 'share_network', change, 422)
-  const network = await updateShareNetwork(call.ctx, call.id, {
-    name: sent.name,
-    description: sent.description,
-    shared: sent.is_public,
-    neutronNetId: sent.neutron_net_id === '' ? null : sent.neutron_net_id,
-    neutronSubnetId: sent.neutron_subnet_id === '' ? null : sent.neutron_subnet_id,
-  })
-  return show(call, network)
-}
-
-const oneService = v.object({ security_service_id: text() })
-const twoServices = v.object({ current_service_id: text(), new_service_id: text() })
-
-async function checkServices({ ctx, id }: Call, current: string | null, next: string): Promise<object> {
-  const network = await getShareNetwork(ctx, id)
-  await Promise.all([current ?? next, next].map((serviceId) => getSecurityService(ctx, serviceId)))
-  return {
-    compatible: !network.hasServers,
-    requested_operation: {
-      operation: current ? 'update_security_service' : 'add_security_service',
-      current_security_service: current,
-      new_security_service: next,
-    },
-  }
-}
-
-const accepted = { since: '2.63', status: 202 } as const
-
-export const shareNetworkRoutes: Route[] = [
-  route('GET /share-networks', {}, listWith(only(fields, 'id', 'name'))),
-  route('GET /share-networks/detail', {}, listWith(fields)),
-  route('GET /share-networks/:id', {}, async (call) => show(call, await getShareNetwork(call.ctx, call.id))),
-  route('POST /share-networks', {}, create),
-  route('PUT /share-networks/:id', {}, update),
-  route('DELETE /share-networks/:id', { status: 202 }, async ({ ctx, id }) => {
-    await deleteShareNetwork(ctx, id)
-  }),
-  action('share-networks', 'reset_status', { ...accepted, admin: true }, async (call) => {
-    await resetShareNetworkStatus(call.ctx, call.id, await readStatus(call, SHARE_NETWORK_STATUSES))
-  }),
-  action('share-networks', 'add_security_service', {}, async (call) => {
-    const sent = await readBody(call, oneService)
-    return show(call, await addSecurityService(call.ctx, call.id, sent.security_service_id))
-  }),
-  action('share-networks', 'remove_security_service', {}, async (call) => {
-    const sent = await readBody(call, oneService)
-    return show(call, await removeSecurityService(call.ctx, call.id, sent.security_service_id))
-  }),
-  action('share-networks', 'update_security_service', accepted, async (call) => {
-    const sent = await readBody(call, twoServices)
-    return show(call, await swapSecurityService(call.ctx, call.id, sent.current_service_id, sent.new_service_id))
-  }),
-  action('share-networks', 'add_security_service_check', accepted, async (call) =>
-    checkServices(call, null, (await readBody(call, oneService)).security_service_id),
-  ),
-  action('share-networks', 'update_security_service_check', accepted, async (call) => {
-    const sent = await readBody(call, twoServices)
-    return checkServices(call, sent.current_service_id, sent.new_service_id)
-  }),
-]

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest'
+import { NEWEST, within } from '../../../contract/manila/microversions.ts'
 import { installedServices } from '../../../core/services/plugins/registry.ts'
 import l2Only from '../../../examples/l2-only/index.mjs'
-import { manilaRoutes } from '../../../functions/manila/app.ts'
-import { NEWEST, within } from '../../../functions/manila/microversions.ts'
-import { unsupportedRoutes } from '../../../functions/manila/unsupported.ts'
+import { manilaEndpoints } from '../../../functions/manila/app.ts'
 import { routesOf } from '../../../functions/services/app.ts'
 import { openApi } from '../../support/api.ts'
 import { createWorld } from '../../support/world.ts'
@@ -27,7 +26,8 @@ async function declaredRoutes() {
     for (const each of refusal ? refusal.headers.get('Allow').split(', ') : [method])
       routes.push({ method: each, path })
   }
-  for (const route of [...manilaRoutes, ...unsupportedRoutes]) routes.push({ ...route, path: `/share/v2${route.path}` })
+  for (const { method, path, variant, route } of manilaEndpoints)
+    routes.push({ ...route, method, path: `/share/v2${path}`, action: variant })
   for (const service of installedServices(world.admin)) {
     for (const { method, path } of routesOf(service))
       routes.push({ method, path: `/services/v1/${service.name}${path}` })

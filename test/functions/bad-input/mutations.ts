@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import { VERSION_HEADER } from '../../../functions/manila/microversions.ts'
+import { VERSION_HEADER } from '../../../contract/manila/microversions.ts'
 import { writeXml } from '../../../functions/services/xml.ts'
 import type { Request } from '../access/deployment.ts'
 import { damaged, hostileText, hostileValue, INHERITED } from './values.ts'

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { parseDictionary } from '../../../contract/manila/python-dictionary.ts'
 import { list } from '../../../functions/manila/listing.ts'
-import { parseDictionary } from '../../../functions/manila/python-dictionary.ts'
 import { createCloud } from './cloud.ts'
 
 async function threeNetworks() {
