@@ -5,6 +5,14 @@ import { toJson } from '../contract/json.ts'
 /** A table's columns: each heading with the way to its cell. */
 export type Columns<T> = Readonly<Record<string, (row: T) => unknown>>
 
+/** Columns that show these fields as they are, headed by their names. */
+export function columnsFor<Field extends string>(fields: readonly Field[]): Columns<Readonly<Record<Field, unknown>>> {
+  return Object.fromEntries(fields.map((field) => [field.replaceAll('_', ' '), (row) => row[field]]))
+}
+
+/** Sorts h2 before h10. */
+export const naturalOrder = new Intl.Collator('en', { numeric: true }).compare
+
 const LINES = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>
   ['', '-mid', '-left', '-right'].map((joint) => [side + joint, '']),
 )

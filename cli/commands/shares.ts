@@ -1,12 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ServerSummary } from '../../client/shares.ts'
 import { connect } from '../connect.ts'
-import { type Columns, examples, print, printable, printTable } from '../output.ts'
+import { type Columns, columnsFor, examples, print, printable, printTable } from '../output.ts'
 
 const COLUMNS: Columns<ServerSummary> = {
-  id: (server) => server.id,
-  host: (server) => server.host,
-  status: (server) => server.status,
+  ...columnsFor(['id', 'host', 'status']),
   'update support': (server) => server.network_allocation_update_support,
 }
 

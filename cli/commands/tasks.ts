@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander'
 import type { TaskQuery } from '../../client/tasks.ts'
 import { connect } from '../connect.ts'
-import { examples, print, printable, printRecord, printTable } from '../output.ts'
+import { columnsFor, examples, print, printable, printRecord, printTable } from '../output.ts'
 
 export function register(program: Command): void {
   const tasks = program
@@ -17,15 +17,8 @@ export function register(program: Command): void {
     .option('--subject <id>', 'only tasks about this resource')
     .option('--host <name>', "only tasks for this host's agent")
     .action(async (filter: TaskQuery, command: Command) => {
-      printTable(command, await (await connect(command)).tasks.list(filter), {
-        id: (task) => task.id,
-        type: (task) => task.type,
-        subject: (task) => task.subject,
-        host: (task) => task.host,
-        state: (task) => task.state,
-        attempts: (task) => task.attempts,
-        'last error': (task) => task.last_error,
-      })
+      const columns = columnsFor(['id', 'type', 'subject', 'host', 'state', 'attempts', 'last_error'])
+      printTable(command, await (await connect(command)).tasks.list(filter), columns)
     })
 
   tasks

@@ -47,9 +47,7 @@ export async function addRoutedNetwork(site: Site): Promise<void> {
     'provider:segmentation_id': 101,
   })
   const [first] = await site.list('segment', { network_id: network.id })
-  await site.client.connection.request('PUT', `/network/v2.0/segments/${first?.id}`, {
-    body: { segment: { name: 'rack1' } },
-  })
+  if (first) await site.client.segments.update(first.id, { name: 'rack1' })
   for (const [index, { hosts, machines }] of RACKS.entries()) {
     const rack = index + 1
     const name = `rack${rack}`
@@ -76,11 +74,11 @@ export async function addRoutedNetwork(site: Site): Promise<void> {
 /** Recently released addresses, and one that has had three holders. */
 async function addHistory(site: Site, network: Resource): Promise<void> {
   for (const name of numbered('ci-runner', 4)) {
-    await site.deletePort(await site.create('port', machine(network, name, hostName(3, 0))))
+    await site.client.ports.delete((await site.create('port', machine(network, name, hostName(3, 0)))).id)
   }
   const holder = (name: string): Promise<Resource> =>
     site.create('port', { ...machine(network, name, hostName(4, 0)), fixed_ips: [{ ip_address: '10.20.4.2' }] })
-  for (const name of ['bastion-old', 'bastion-trial']) await site.deletePort(await holder(name))
+  for (const name of ['bastion-old', 'bastion-trial']) await site.client.ports.delete((await holder(name)).id)
   await holder('bastion')
 }
 

@@ -22,9 +22,8 @@ export class Site {
   /** In groups that fit one transaction, which spares them the staging of a large bulk request. */
   async createPorts(ports: readonly Fields[]): Promise<void> {
     for (let start = 0; start < ports.length; start += 6) {
-      await this.client.connection.request('POST', '/network/v2.0/ports', {
-        body: { ports: ports.slice(start, start + 6) },
-      })
+      const body = { ports: ports.slice(start, start + 6) }
+      await this.client.connection.request('POST', '/network/v2.0/ports', { body })
     }
   }
 
@@ -33,10 +32,6 @@ export class Site {
       query,
     })
     return answer[`${kind}s`] ?? []
-  }
-
-  deletePort({ id }: Resource): Promise<void> {
-    return this.client.connection.request('DELETE', `/network/v2.0/ports/${id}`)
   }
 
   /** Sends `fields` under `key`, and answers what comes back under it. */

@@ -2,6 +2,7 @@ import type { BerthClient } from '../../client/client.ts'
 import type { Kind } from '../../client/inventory.ts'
 import { KINDS } from '../../contract/inventory/records.ts'
 import { fromCsv, ownColumns } from '../export/format.ts'
+import { naturalOrder } from '../output.ts'
 import type { Progress } from '../progress.ts'
 import { Existing } from './existing.ts'
 import { Findings, type Sourced } from './findings.ts'
@@ -66,7 +67,6 @@ export async function runImport(client: BerthClient, input: Input, options: Impo
   const fresh = written ? await applyPlan(client, plan, existing, findings, progress).catch(interrupted) : plan.fresh
   const count = (list: readonly Sourced[], kind: Kind): number =>
     list.filter(({ record }) => record.kind === kind).length
-  const { compare } = new Intl.Collator('en', { numeric: true })
   return {
     written,
     counts: KINDS.map((kind) => ({ kind, new: count(fresh, kind), present: count(plan.present, kind) })).filter(
@@ -74,7 +74,7 @@ export async function runImport(client: BerthClient, input: Input, options: Impo
     ),
     columns: [...findings.columns].flatMap(([file, uses]) => uses.map(([column, use]) => ({ file, column, use }))),
     notes: [...findings.notes].map(([note, where]) => ({ note, where })),
-    faults: findings.faults.toSorted((a, b) => compare(a.where, b.where)),
+    faults: findings.faults.toSorted((a, b) => naturalOrder(a.where, b.where)),
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Context, Role } from './context.ts'
-import { refusal } from './errors.ts'
+import { notFound, refusal } from './errors.ts'
 
 /** Something that belongs to a project, and that every project may see if it is shared. */
 export interface Owned {
@@ -28,6 +28,18 @@ export function owns(ctx: Context, resource: Owned): boolean {
 
 export function canSee(ctx: Context, resource: Owned): boolean {
   return owns(ctx, resource) || (resource.shared === true && ctx.caller.roles.includes('reader'))
+}
+
+interface Source<R> {
+  readonly kind: string
+  get(ctx: Context, id: string): Promise<R | undefined>
+}
+
+/** Reads a resource that the caller can see. Any other is reported as not found. */
+export async function visibleRow<R extends { data: Owned }>(ctx: Context, source: Source<R>, id: string): Promise<R> {
+  const row = await source.get(ctx, id)
+  if (!row || !canSee(ctx, row.data)) throw notFound(source.kind, id)
+  return row
 }
 
 /** For changing something that the caller can see. */

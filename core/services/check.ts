@@ -2,8 +2,8 @@ import { requireTarget } from '../platform/check/derived.ts'
 import { drop, put } from '../platform/check/finding.ts'
 import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/events/consumer.ts'
-import { derivedId } from '../platform/store/resource.ts'
 import { floatingIps, instances, type VnicCount, vnicCounts, vnics } from './model.ts'
+import { projectRowId } from './plugins/association.ts'
 
 /**
  * Checks the references between instances, VNICs and floating addresses, and each project's VNIC count. A reference to
@@ -27,7 +27,7 @@ function checkVnicCounts(scan: Scan): void {
   for (const projectId of new Set([...vnicsOf.keys(), ...counters.keys()])) {
     const [owned, counter] = [vnicsOf.get(projectId) ?? [], counters.get(projectId)]
     if (owned.length === counter?.vnics) continue
-    const id = counter?.id ?? derivedId('project_service', projectId)
+    const id = counter?.id ?? projectRowId(projectId)
     const key = vnicCounts.key(id)
     const message = `Project ${projectId} has ${owned.length} VNIC(s), but ${counter?.vnics ?? 0} are tallied.`
     const [first] = owned
@@ -36,16 +36,8 @@ function checkVnicCounts(scan: Scan): void {
       continue
     }
     const { service, createdAt } = first.data
-    const right: VnicCount = {
-      id,
-      revision: 1,
-      createdAt,
-      updatedAt: createdAt,
-      projectId,
-      service,
-      ...counter,
-      vnics: owned.length,
-    }
+    const blank = { id, revision: 1, createdAt, updatedAt: createdAt, projectId, service }
+    const right: VnicCount = { ...blank, ...counter, vnics: owned.length }
     scan.report('count', key, message, [key, first], [put(key, right)])
   }
 }

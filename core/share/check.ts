@@ -6,6 +6,7 @@ import { groupBy } from '../platform/events/consumer.ts'
 import { type Key, keyId, keyPart } from '../platform/store/item.ts'
 import { usageId } from './backends/backends.ts'
 import { forwarderPortsOf, isForwarderPort, serviceNetworks } from './backends/helpers/service-network.ts'
+import { ruleCounts } from './jobs/rule-states.ts'
 import { isRetired } from './members.ts'
 import {
   accessRules,
@@ -17,7 +18,8 @@ import {
   snapshots,
 } from './model.ts'
 import { isAllocatedPort } from './servers/held-ports.ts'
-import { shareTypes } from './types/types.ts'
+import { shareTypes, typeUsageKey } from './types/types.ts'
+import { usageKey } from './usage.ts'
 
 const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', 'rules', 'queuedRules', 'failedRules']
 
@@ -79,7 +81,7 @@ function checkPorts(scan: Scan): void {
 function checkUsage(scan: Scan): void {
   const usage = new Totals()
   const count = (id: string | null, counts: Record<string, number>): void => {
-    if (id) usage.add({ pk: `share_usage#${keyPart(id)}`, sk: 'usage' }, counts)
+    if (id) usage.add(usageKey(id), counts)
   }
   for (const { data } of scan.all(shares)) {
     count(data.shareNetworkId, { shares: 1 })
@@ -92,12 +94,7 @@ function checkUsage(scan: Scan): void {
   }
   for (const { data } of scan.all(snapshots)) count(data.shareId, { snapshots: 1 })
   for (const { data } of scan.all(accessRules)) {
-    const { shareId, state } = data
-    count(shareId, {
-      rules: 1,
-      queuedRules: Number(state.startsWith('queued_')),
-      failedRules: Number(state === 'error'),
-    })
+    count(data.shareId, ruleCounts(data, 1))
   }
   usage.require(scan, 'share_usage', COUNTS)
 }
@@ -107,7 +104,7 @@ function checkTypes(scan: Scan): void {
   const sharesOf = groupBy(scan.all(shares), ({ data }) => data.typeId)
   for (const type of scan.all(shareTypes)) {
     const { id } = type.data
-    const key = { pk: `share_type.usage#${id}`, sk: 'usage' }
+    const key = typeUsageKey(id)
     const [stored, right] = [scan.get(key)?.counts.shares, sharesOf.get(id)?.length ?? 0]
     if (stored === right) continue
     const message = `Share type ${id} has ${right} share(s), but its count is ${stored ?? 'missing'}.`

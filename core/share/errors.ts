@@ -3,7 +3,13 @@ import type { ShareNetwork } from './model.ts'
 
 /** Every refusal of the share domain, besides those in core/platform/errors.ts. */
 export const shareError = defineErrors({
+  // Share types
+  share_type_exists: 'conflict',
+  share_type_in_use: 'invalid',
+  share_type_is_public: 'conflict',
+  share_type_access_exists: 'conflict',
   // Share networks and their subnets
+  security_service_in_use: 'forbidden',
   security_service_attached: 'conflict',
   security_service_not_attached: 'invalid',
   invalid_share_subnet: 'invalid',

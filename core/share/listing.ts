@@ -3,6 +3,7 @@ import type { Context } from '../platform/context.ts'
 import type { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
 import { byAny } from '../platform/store/lookup.ts'
+import { inBatches, KEYS_PER_CALL } from '../platform/store/read.ts'
 import type { Resource } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import type { Named } from './model.ts'
@@ -17,8 +18,6 @@ export interface Scope {
 
 /** The filters of a list that an index can serve, the most selective first. */
 export type Narrowing<I> = readonly (readonly [index: I, value: string | undefined])[]
-
-const BATCH = 100
 
 /** The resources of the scope's project, in order of id. `publicIndex` adds those that other projects made public. */
 export async function* inScope<T extends Named & { readonly shared?: boolean }, I extends string>(
@@ -58,8 +57,7 @@ export async function* viewsWithUsage<T extends Named, View>(
   items: AsyncIterable<T>,
   view: (item: T, usage: Usage) => View,
 ): AsyncGenerator<View> {
-  const batch: T[] = []
-  const flush = async (): Promise<View[]> => (await withUsage(ctx, batch.splice(0))).map((pair) => view(...pair))
-  for await (const item of items) if (batch.push(item) >= BATCH) yield* await flush()
-  yield* await flush()
+  for await (const batch of inBatches(items, KEYS_PER_CALL)) {
+    yield* (await withUsage(ctx, batch)).map((pair) => view(...pair))
+  }
 }

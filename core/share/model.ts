@@ -273,11 +273,8 @@ export const accessRules = new JobCollection<AccessRule, 'share' | 'grant'>({
 export const SECURITY_SERVICE_TYPES = ['ldap', 'kerberos', 'active_directory'] as const
 
 /** A directory that share servers join, to authenticate the clients of their shares. */
-export interface SecurityService extends Resource {
-  readonly projectId: string
+export interface SecurityService extends Named {
   readonly type: (typeof SECURITY_SERVICE_TYPES)[number]
-  readonly name: string | null
-  readonly description: string | null
   readonly dnsIp: string | null
   readonly server: string | null
   readonly domain: string | null

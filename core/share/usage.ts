@@ -34,7 +34,7 @@ const UNUSED: Usage = {
   changedAt: 0,
 }
 
-function usageKey(id: string): Key {
+export function usageKey(id: string): Key {
   return { pk: `share_usage#${keyPart(id)}`, sk: 'usage' }
 }
 

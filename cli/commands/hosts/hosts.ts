@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { HostView } from '../../../client/hosts.ts'
 import { connect } from '../../connect.ts'
-import { type Columns, examples, print, printable, printRecord, printTable } from '../../output.ts'
+import { type Columns, examples, naturalOrder, print, printable, printRecord, printTable } from '../../output.ts'
 import { registerPlacement } from './placement.ts'
 
 interface ReportOptions {
@@ -56,12 +56,8 @@ export function register(program: Command): void {
       const { hosts } = await connect(command)
       const reaching = segment === undefined ? undefined : new Set(await hosts.onSegment(segment))
       const listed = (await hosts.list()).filter(({ name }) => reaching?.has(name) ?? true)
-      const { compare } = new Intl.Collator('en', { numeric: true })
-      printTable(
-        command,
-        listed.sort((a, b) => compare(a.name, b.name)),
-        COLUMNS,
-      )
+      listed.sort((a, b) => naturalOrder(a.name, b.name))
+      printTable(command, listed, COLUMNS)
     })
 
   host

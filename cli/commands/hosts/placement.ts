@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander'
 import type { BerthClient } from '../../../client/client.ts'
 import type { AddressCounts, Aggregate, SegmentView } from '../../../client/hosts.ts'
 import { connect } from '../../connect.ts'
-import { type Columns, examples, print, printable, printTable } from '../../output.ts'
+import { type Columns, examples, naturalOrder, print, printable, printTable } from '../../output.ts'
 
 const SEGMENT: Columns<SegmentView> = {
   segment: (segment) => segment.id,
@@ -75,10 +75,8 @@ function room({ total, free }: AddressCounts): string | null {
   return total > 0 ? `${free} of ${total}` : null
 }
 
-const { compare } = new Intl.Collator('en', { numeric: true })
-
 function byPlace(a: SegmentView, b: SegmentView): number {
-  return compare(a.physical_network ?? '', b.physical_network ?? '')
+  return naturalOrder(a.physical_network ?? '', b.physical_network ?? '')
 }
 
 /** Takes a name or an id, as `openstack` does. */

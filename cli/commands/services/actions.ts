@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander'
 import type { ServiceCalls } from '../../../client/services.ts'
 import { connect } from '../../connect.ts'
-import { print, printRecord, printTable } from '../../output.ts'
+import { columnsFor, print, printRecord, printTable } from '../../output.ts'
 
 export const PROJECT_OPTION = ['--project <project>', 'act for this project, by id or name (admins only)'] as const
 
@@ -32,8 +32,7 @@ export function act<Fields extends object = object>(
     if (project !== undefined) named.push(['project_id', (await calls.association(project)).project_id])
     const { args } = command
     const result = await run({ calls, first: args[0] ?? '', args, fields: Object.fromEntries(named) })
-    const cells = columns.map((name) => [name.replaceAll('_', ' '), (row: Record<string, unknown>) => row[name]])
-    if (Array.isArray(result)) printTable(command, result, Object.fromEntries(cells))
+    if (Array.isArray(result)) printTable(command, result, columnsFor(columns))
     else if (typeof result === 'string') print(command, { text: result }, result)
     else if (result) printRecord(command, result)
     else if (command.optsWithGlobals().json) print(command, null, '')

@@ -33,7 +33,7 @@ export function register(program: Command): void {
     .command('enable <file>')
     .description('enable exactly the services that a file lists, one a line')
     .action(async (file: string, _options: object, command: Command) => {
-      printServices(command, await (await connect(command)).services.enable(await readTextFile(file)))
+      printServices(command, await (await connect(command)).services.enable(readTextFile(file)))
     })
 
   for (const name of ['flat', 'flat_dhcp', 'vlan']) registerManagement(services, name)
@@ -51,12 +51,12 @@ export function register(program: Command): void {
       },
     )
 
-  registerProject(program.commands.find((command) => command.name() === 'project') ?? projectCommand(program))
+  registerProject(program)
   registerCompute(program)
 }
 
-function projectCommand(program: Command): Command {
-  return program
+function registerProject(program: Command): void {
+  const project = program
     .command('project')
     .description("see and choose a project's network service")
     .addHelpText(
@@ -67,9 +67,7 @@ function projectCommand(program: Command): Command {
         'berth project network-set shop --default',
       ),
     )
-}
 
-function registerProject(project: Command): void {
   project
     .command('network-set <project> [service]')
     .description('give a project a network service of its own')

@@ -1,9 +1,9 @@
 import { BITS, type Family } from '../../ip/address.ts'
 import { formatPrefix, prefix, prefixesOf } from '../../ip/prefix.ts'
 import { type RangeSet, subtract } from '../../ip/range.ts'
-import { canSee, isAdmin, projectFor, requireOwner, requireRole } from '../../platform/access.ts'
+import { canSee, isAdmin, projectFor, requireOwner, requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { idTaken, notFound, refusal } from '../../platform/errors.ts'
+import { idTaken, refusal } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
@@ -57,7 +57,7 @@ export async function createSubnetPool(ctx: Context, input: NewSubnetPool): Prom
 }
 
 export async function getSubnetPool(ctx: Context, id: string): Promise<SubnetPool> {
-  return (await visibleRow(ctx, id)).data
+  return (await visibleRow(ctx, subnetPools, id)).data
 }
 
 /** The pools that the caller can see, in order of id. A filter only narrows the read: the answer may be wider. */
@@ -153,19 +153,13 @@ function revise(
   })
 }
 
-async function visibleRow(ctx: Context, id: string): Promise<Row<SubnetPool>> {
-  const row = await subnetPools.get(ctx, id)
-  if (!row || !canSee(ctx, row.data)) throw notFound(subnetPools.kind, id)
-  return row
-}
-
 async function ownRow(
   ctx: Context,
   id: string,
   revision: number | undefined,
   action: string,
 ): Promise<Row<SubnetPool>> {
-  const row = await visibleRow(ctx, id)
+  const row = await visibleRow(ctx, subnetPools, id)
   requireOwner(ctx, row.data, action)
   requireRevision(row.data, revision)
   return row

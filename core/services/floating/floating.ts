@@ -1,7 +1,7 @@
 import { type Port, ports } from '../../network/model.ts'
 import { planCreatePort, planDeletePort } from '../../network/ports/ports.ts'
 import type { Topology } from '../../network/topology/topology.ts'
-import { owns, projectFor, requireRole } from '../../platform/access.ts'
+import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { isRefusal, notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
@@ -34,7 +34,7 @@ export interface NewFloatingIp {
   readonly vnicId?: string
 }
 
-export function ipv4Of(port: Port | undefined): string | null {
+function ipv4Of(port: Port | undefined): string | null {
   return port?.fixedIps.find(({ address }) => !address.includes(':'))?.address ?? null
 }
 
@@ -88,14 +88,8 @@ export async function createFloatingIp(ctx: Context, input: NewFloatingIp): Prom
   throw serviceError('no_floating_pool', `${cause} Release one, or ask an admin to add a pool.`)
 }
 
-async function ownFloatingIp(ctx: Context, id: string): Promise<Row<FloatingIp>> {
-  const row = await floatingIps.get(ctx, id)
-  if (!row || !owns(ctx, row.data)) throw notFound('floating_ip', id)
-  return row
-}
-
 export async function getFloatingIp(ctx: Context, id: string): Promise<FloatingView> {
-  return readView(ctx, (await ownFloatingIp(ctx, id)).data)
+  return readView(ctx, (await visibleRow(ctx, floatingIps, id)).data)
 }
 
 export function listFloatingIps(ctx: Context, projectId?: string, walk?: Walk): AsyncGenerator<FloatingIp> {
@@ -106,7 +100,7 @@ export function listFloatingIps(ctx: Context, projectId?: string, walk?: Walk): 
 export async function pointFloatingIp(ctx: Context, id: string, vnicId: string | null): Promise<FloatingView> {
   requireRole(ctx, 'member', 'Changing a floating address')
   return transact(elevated(ctx), async (tx) => {
-    const row = await ownFloatingIp(ctx, id)
+    const row = await visibleRow(ctx, floatingIps, id)
     if ((row.data.target?.vnicId ?? null) === vnicId) return readView(ctx, row.data)
     const port = await getReferenced(ctx, ports, id)
     if (!port) throw notFound('floating_ip', id)
@@ -148,7 +142,7 @@ async function planLeave(tx: Transaction, { id, target }: FloatingIp): Promise<v
 
 export async function deleteFloatingIp(ctx: Context, id: string): Promise<void> {
   requireRole(ctx, 'member', 'Releasing a floating address')
-  await transact(elevated(ctx), async (tx) => planRelease(tx, await ownFloatingIp(ctx, id)))
+  await transact(elevated(ctx), async (tx) => planRelease(tx, await visibleRow(ctx, floatingIps, id)))
 }
 
 export async function planRelease(tx: Transaction, row: Row<FloatingIp>): Promise<void> {

@@ -30,12 +30,12 @@ interface ProjectState {
   readonly effective: string
 }
 
-function rowId(projectId: string): string {
+export function projectRowId(projectId: string): string {
   return derivedId('project_service', projectId)
 }
 
 async function stateOf(ctx: Context, projectId: string): Promise<ProjectState> {
-  const id = rowId(projectId)
+  const id = projectRowId(projectId)
   const rows = await snapshotRows(ctx, [associations.key(id), vnicCounts.key(id)])
   const [association, counter] = rows as [Row<Association> | undefined, Row<VnicCount> | undefined]
   const effective = association?.data.service ?? counter?.data.service ?? (await defaultServiceName(ctx))
@@ -123,7 +123,7 @@ export async function planVnicRemoved(tx: Transaction, projectId: string): Promi
 
 export async function forgetProject(ctx: Context, projectId: string): Promise<void> {
   await transact(ctx, async (tx) => {
-    const row = await associations.get(ctx, rowId(projectId))
+    const row = await associations.get(ctx, projectRowId(projectId))
     if (row) associations.remove(tx, row)
   })
 }

@@ -1,4 +1,4 @@
-import { owns, projectFor, requireRole } from '../../platform/access.ts'
+import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
@@ -64,14 +64,8 @@ export async function createLegacyInstances(
   })
 }
 
-async function ownInstance(ctx: Context, id: string): Promise<Row<Instance>> {
-  const row = await instances.get(ctx, id)
-  if (!row || !owns(ctx, row.data)) throw notFound('instance', id)
-  return row
-}
-
 export async function getInstance(ctx: Context, id: string): Promise<Instance> {
-  return (await ownInstance(ctx, id)).data
+  return (await visibleRow(ctx, instances, id)).data
 }
 
 export function listInstances(ctx: Context, projectId?: string, walk?: Walk): AsyncGenerator<Instance> {
@@ -82,7 +76,7 @@ export function listInstances(ctx: Context, projectId?: string, walk?: Walk): As
 export async function attachVnic(ctx: Context, id: string, vnicId: string): Promise<Instance> {
   requireRole(ctx, 'member', 'Attaching a VNIC')
   return transact(elevated(ctx), async (tx) => {
-    const row = await ownInstance(ctx, id)
+    const row = await visibleRow(ctx, instances, id)
     if (row.data.vnics.some((vnic) => vnic.id === vnicId)) return row.data
     return instances.update(tx, row, await planAttach(tx, row.data, vnicId)).data
   })
@@ -105,7 +99,7 @@ async function planAttach(tx: Transaction, instance: Instance, vnicId: string): 
 export async function detachVnic(ctx: Context, id: string, vnicId: string): Promise<void> {
   requireRole(ctx, 'member', 'Detaching a VNIC')
   await transact(elevated(ctx), async (tx) => {
-    const row = await ownInstance(ctx, id)
+    const row = await visibleRow(ctx, instances, id)
     if (!row.data.vnics.some((vnic) => vnic.id === vnicId)) throw notFound('vnic', vnicId)
     await planDetach(tx, row, vnicId)
   })
@@ -130,7 +124,7 @@ export async function deleteInstance(ctx: Context, id: string): Promise<void> {
   for (const { data } of await vnics.getMany(ctx, ids)) requireOffHost(data, 'deleting its instance')
   for (let gone = false; !gone; ) {
     gone = await transact(elevated(ctx), async (tx) => {
-      const row = await ownInstance(ctx, id)
+      const row = await visibleRow(ctx, instances, id)
       const [first, second] = row.data.vnics
       if (first) await planDetach(tx, row, first.id)
       if (!second) instances.remove(tx, row)

@@ -1,5 +1,5 @@
 import { ports } from '../../network/model.ts'
-import { owns, projectFor, requireRole } from '../../platform/access.ts'
+import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
 import { createOnce, type Upgrading } from '../../platform/store/idempotency.ts'
@@ -76,9 +76,9 @@ function plugTargetOf(ctx: Context, { portId, networkId }: Destination): PlugTar
 }
 
 /** A VNIC of the caller's, and if a service is given, of that service. */
-export async function ownVnic(ctx: Context, id: string, service?: string): Promise<Row<Vnic>> {
-  const row = await vnics.get(ctx, id)
-  if (!row || !owns(ctx, row.data) || (service && row.data.service !== service)) throw notFound('vnic', id)
+async function ownVnic(ctx: Context, id: string, service?: string): Promise<Row<Vnic>> {
+  const row = await visibleRow(ctx, vnics, id)
+  if (service && row.data.service !== service) throw notFound('vnic', id)
   return row
 }
 

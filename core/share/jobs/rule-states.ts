@@ -7,16 +7,16 @@ import { countUsage, type Usage } from '../usage.ts'
 
 /** Creates, changes or removes a rule, and keeps its share's counts in step. */
 export function planRuleChange(tx: Transaction, row: Row<AccessRule> | undefined, next: AccessRule | undefined): void {
-  if (row) countRule(tx, row.data, -1)
-  if (next) countRule(tx, next, 1)
+  if (row) countUsage(tx, row.data.shareId, ruleCounts(row.data, -1))
+  if (next) countUsage(tx, next.shareId, ruleCounts(next, 1))
   if (row && next) accessRules.update(tx, row, next)
   else if (row) accessRules.remove(tx, row)
   else if (next) accessRules.insert(tx, next)
 }
 
-function countRule(tx: Transaction, { shareId, state }: AccessRule, sign: 1 | -1): void {
+export function ruleCounts({ state }: AccessRule, sign: 1 | -1): Record<string, number> {
   const queued = state === 'queued_to_apply' || state === 'queued_to_deny'
-  countUsage(tx, shareId, { rules: sign, queuedRules: queued ? sign : 0, failedRules: state === 'error' ? sign : 0 })
+  return { rules: sign, queuedRules: queued ? sign : 0, failedRules: state === 'error' ? sign : 0 }
 }
 
 export type RulesStatus = 'active' | 'syncing' | 'error'

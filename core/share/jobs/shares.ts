@@ -1,4 +1,5 @@
 import type { Context } from '../../platform/context.ts'
+import type { Collection } from '../../platform/store/collection.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { transact } from '../../platform/store/transaction.ts'
@@ -6,7 +7,7 @@ import { usageId } from '../backends/backends.ts'
 import { shareError } from '../errors.ts'
 import { rulesOf } from '../members.ts'
 import { type NewMessage, recordMessage } from '../messages.ts'
-import { type Share, type ShareStatus, shareServers, shares } from '../model.ts'
+import { type Share, type Snapshot, shareServers, shares } from '../model.ts'
 import { holdShareType, releaseShareType } from '../types/types.ts'
 import { countUsage, dropUsage, holdUsage } from '../usage.ts'
 import { callForShare } from './driver-calls.ts'
@@ -53,7 +54,7 @@ export const provisionShare = defineJob<{ readonly revive?: boolean }>('share.cr
       failure?.during === 'setup'
         ? ({ cause: 'no_share_server', detail: `The share server could not be set up. ${failure.reason}` } as const)
         : ({ cause: 'driver_failed', detail: reason } as const)
-    await failShare(ctx, subject, 'creating', 'error', { action: 'create', ...why })
+    await recordFailure(ctx, shares, subject, { action: 'create', ...why })
   },
 })
 
@@ -68,7 +69,7 @@ export const removeShare = defineJob<{ readonly force: boolean }>('share.delete'
   fail: (ctx, { subject, input }, detail) =>
     input.force
       ? removeRecord(ctx, subject)
-      : failShare(ctx, subject, 'deleting', 'error_deleting', { action: 'delete', cause: 'driver_failed', detail }),
+      : recordFailure(ctx, shares, subject, { action: 'delete', cause: 'driver_failed', detail }),
 })
 
 function removeRecord(ctx: Context, id: string): Promise<void> {
@@ -86,17 +87,19 @@ function removeRecord(ctx: Context, id: string): Promise<void> {
   })
 }
 
-function failShare(
+/** Puts a share or snapshot that is still being created or deleted into its error status, and tells its project. */
+export function recordFailure<T extends Share | Snapshot, I extends string>(
   ctx: Context,
+  collection: Collection<T, I>,
   id: string,
-  from: ShareStatus,
-  status: ShareStatus,
-  message: Pick<NewMessage, 'action' | 'cause' | 'detail'>,
+  message: Pick<NewMessage, 'cause' | 'detail'> & { action: 'create' | 'delete' },
 ): Promise<void> {
+  const [from, status] = message.action === 'create' ? ['creating', 'error'] : ['deleting', 'error_deleting']
+  const resourceType = collection.kind === shares.kind ? 'share' : 'snapshot'
   return transact(ctx, async (tx) => {
-    const row = await shares.get(ctx, id)
-    if (row?.data.status !== from) return
-    shares.update(tx, row, { ...row.data, status })
-    recordMessage(tx, { projectId: row.data.projectId, resourceType: 'share', resourceId: id, ...message })
+    const row = await collection.get(ctx, id)
+    if (!row || row.data.status !== from) return
+    collection.update(tx, row, { ...row.data, status })
+    recordMessage(tx, { projectId: row.data.projectId, resourceType, resourceId: id, ...message })
   })
 }

@@ -1,6 +1,5 @@
-import { canSee, requireOwner, requireRole } from '../../platform/access.ts'
+import { requireOwner, requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { collect } from '../../platform/store/read.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
@@ -9,15 +8,9 @@ import { type ShareNetwork, shareNetworks } from '../model.ts'
 import { shareSettings } from '../settings.ts'
 import type { ShareType } from '../types/types.ts'
 
-export async function visibleShareNetwork(ctx: Context, id: string): Promise<Row<ShareNetwork>> {
-  const row = await shareNetworks.get(ctx, id)
-  if (!row || !canSee(ctx, row.data)) throw notFound(shareNetworks.kind, id)
-  return row
-}
-
 /** Other projects depend on a public share network, so not even its own may change it. */
 export async function shareNetworkToChange(tx: Transaction, id: string, action: string): Promise<Row<ShareNetwork>> {
-  const row = await visibleShareNetwork(tx.ctx, id)
+  const row = await visibleRow(tx.ctx, shareNetworks, id)
   if (row.data.shared) requireRole(tx.ctx, 'admin', `${action} that is public`)
   requireOwner(tx.ctx, row.data, action)
   return row

@@ -1,4 +1,4 @@
-import { projectFor, requireRole } from '../../platform/access.ts'
+import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import { newResource, patched } from '../../platform/store/resource.ts'
@@ -9,7 +9,7 @@ import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { holdServersOf } from '../members.ts'
 import { type ShareNetwork, securityServices, shareNetworks } from '../model.ts'
 import { dropUsage, holdUsage, readUsage, type Usage } from '../usage.ts'
-import { shareNetworkToChange, visibleShareNetwork } from './access.ts'
+import { shareNetworkToChange } from './access.ts'
 import { getSecurityService, planAttachService, planDetachService } from './security-services.ts'
 import { checkedIds, newSubnet, removeWithServers, type SubnetSpec } from './subnets.ts'
 
@@ -47,7 +47,7 @@ export async function createShareNetwork(ctx: Context, input: NewShareNetwork): 
 }
 
 export async function getShareNetwork(ctx: Context, id: string): Promise<ShareNetworkView> {
-  const [row, usage] = await Promise.all([visibleShareNetwork(ctx, id), readUsage(ctx, id)])
+  const [row, usage] = await Promise.all([visibleRow(ctx, shareNetworks, id), readUsage(ctx, id)])
   return viewOf(row.data, usage)
 }
 

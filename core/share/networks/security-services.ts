@@ -1,12 +1,12 @@
 import pMap from 'p-map'
-import { owns, projectFor, requireOwner } from '../../platform/access.ts'
+import { owns, projectFor, requireOwner, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { defineErrors, notFound, refusal } from '../../platform/errors.ts'
-import type { Row } from '../../platform/store/item.ts'
+import { refusal } from '../../platform/errors.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
 import { newResource, patched } from '../../platform/store/resource.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { shareError } from '../errors.ts'
 import { type SecurityService, securityServices } from '../model.ts'
 import { holdUsage } from '../usage.ts'
 
@@ -15,16 +15,8 @@ export type SecurityServiceChange = Partial<
     SecurityService['secrets']
 >
 
-export const securityServiceError = defineErrors({ security_service_in_use: 'forbidden' })
-
 /** A change of a service checks each of its networks for servers, in one transaction of at most 100 items. */
 const MAX_NETWORKS = 90
-
-async function ownRow(ctx: Context, id: string): Promise<Row<SecurityService>> {
-  const row = await securityServices.get(ctx, id)
-  if (!row || !owns(ctx, row.data)) throw notFound(securityServices.kind, id)
-  return row
-}
 
 function changed(service: SecurityService, { password, ...fields }: SecurityServiceChange): SecurityService {
   return { ...patched(service, fields), secrets: patched(service.secrets, { password }) }
@@ -47,7 +39,7 @@ export async function createSecurityService(
 }
 
 export async function getSecurityService(ctx: Context, id: string): Promise<SecurityService> {
-  return (await ownRow(ctx, id)).data
+  return (await visibleRow(ctx, securityServices, id)).data
 }
 
 /** Those with these ids, or one project's, or else all that the caller may see. */
@@ -71,7 +63,7 @@ async function requireNoServers(tx: Transaction, { id, shareNetworkIds }: Securi
   const networkId = shareNetworkIds[usages.findIndex(({ servers }) => servers > 0)]
   if (networkId === undefined) return
   const cause = `Security service ${id} is used by the servers of share network ${networkId}`
-  throw securityServiceError('security_service_in_use', `${cause}, so only its name and description can change.`)
+  throw shareError('security_service_in_use', `${cause}, so only its name and description can change.`)
 }
 
 export function updateSecurityService(
@@ -80,7 +72,7 @@ export function updateSecurityService(
   change: SecurityServiceChange,
 ): Promise<SecurityService> {
   return transact(ctx, async (tx) => {
-    const row = await ownRow(ctx, id)
+    const row = await visibleRow(ctx, securityServices, id)
     requireOwner(ctx, row.data, 'Changing a security service')
     const next = changed(row.data, change)
     if (!sameSettings(row.data, next)) await requireNoServers(tx, next)
@@ -90,12 +82,12 @@ export function updateSecurityService(
 
 export function deleteSecurityService(ctx: Context, id: string): Promise<void> {
   return transact(ctx, async (tx) => {
-    const row = await ownRow(ctx, id)
+    const row = await visibleRow(ctx, securityServices, id)
     requireOwner(ctx, row.data, 'Deleting a security service')
     const [networkId] = row.data.shareNetworkIds
     if (networkId) {
       const message = `Security service ${id} is used by share network ${networkId}. Remove it from there first.`
-      throw securityServiceError('security_service_in_use', message)
+      throw shareError('security_service_in_use', message)
     }
     securityServices.remove(tx, row)
   })
@@ -103,7 +95,7 @@ export function deleteSecurityService(ctx: Context, id: string): Promise<void> {
 
 /** Notes on one of the caller's services that a share network uses it. */
 export async function planAttachService(tx: Transaction, id: string, networkId: string): Promise<SecurityService> {
-  const row = await ownRow(tx.ctx, id)
+  const row = await visibleRow(tx.ctx, securityServices, id)
   const shareNetworkIds = [...new Set([...row.data.shareNetworkIds, networkId])]
   if (shareNetworkIds.length > MAX_NETWORKS) {
     throw refusal('invalid', `Security service ${id} already serves ${MAX_NETWORKS} share networks. Create another.`)

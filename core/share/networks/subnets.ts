@@ -1,3 +1,4 @@
+import { visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { AS_STORED, createOnce } from '../../platform/store/idempotency.ts'
@@ -11,7 +12,7 @@ import { holdServersOf } from '../members.ts'
 import { type DisplayedLink, type ShareNetwork, type ShareServer, type ShareSubnet, shareNetworks } from '../model.ts'
 import { planRetire, RETIRE_AT_ONCE, requireIdle } from '../servers/delete.ts'
 import { withUsage } from '../usage.ts'
-import { shareNetworkToChange, visibleShareNetwork } from './access.ts'
+import { shareNetworkToChange } from './access.ts'
 import { planNetworkChange } from './change.ts'
 import { affectedServers, dryRunSubnet, type SubnetCheck } from './subnet-check.ts'
 
@@ -68,7 +69,7 @@ export async function addShareSubnet(
   { several = true } = {},
 ): Promise<SubnetInNetwork> {
   checkedIds(spec)
-  await visibleShareNetwork(ctx, networkId)
+  await visibleRow(ctx, shareNetworks, networkId)
   const subnet = await newSubnet(ctx, spec)
   return withJobs(ctx, (start) =>
     createOnce(ctx, AS_STORED, async (tx) => {
@@ -103,7 +104,7 @@ export async function checkShareSubnet(ctx: Context, networkId: string, spec: Su
 }
 
 export async function getShareSubnet(ctx: Context, networkId: string, id: string): Promise<SubnetInNetwork> {
-  const network = (await visibleShareNetwork(ctx, networkId)).data
+  const network = (await visibleRow(ctx, shareNetworks, networkId)).data
   return { network, subnet: subnetIn(network, id) }
 }
 

@@ -1,4 +1,4 @@
-import { canSee, owns, requireOwner } from '../../platform/access.ts'
+import { requireOwner, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
@@ -14,25 +14,12 @@ import {
   shareNetworks,
   shareServers,
   shares,
-  snapshots,
 } from '../model.ts'
 import { countUsage } from '../usage.ts'
 
-export async function visibleShare(ctx: Context, id: string): Promise<Row<Share>> {
-  const row = await shares.get(ctx, id)
-  if (!row || !canSee(ctx, row.data)) throw notFound(shares.kind, id)
-  return row
-}
-
 export async function shareToChange(ctx: Context, id: string, action: string): Promise<Row<Share>> {
-  const row = await visibleShare(ctx, id)
+  const row = await visibleRow(ctx, shares, id)
   requireOwner(ctx, row.data, action)
-  return row
-}
-
-export async function visibleSnapshot(ctx: Context, id: string): Promise<Row<Snapshot>> {
-  const row = await snapshots.get(ctx, id)
-  if (!row || !owns(ctx, row.data)) throw notFound(snapshots.kind, id)
   return row
 }
 

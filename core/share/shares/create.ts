@@ -1,4 +1,4 @@
-import { projectFor, requireRole } from '../../platform/access.ts'
+import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import { relyOnConfig } from '../../platform/config/reliance.ts'
 import { configRow } from '../../platform/config/settings.ts'
 import type { Context } from '../../platform/context.ts'
@@ -18,8 +18,8 @@ import { type Start, withJobs } from '../jobs/jobs.ts'
 import { countShare, provisionShare } from '../jobs/shares.ts'
 import { type ServerList, serverListOf } from '../members.ts'
 import { recordMessage } from '../messages.ts'
-import { type Metadata, type Share, type ShareNetwork, shareServers, shares } from '../model.ts'
-import { defaultShareNetwork, visibleShareNetwork } from '../networks/access.ts'
+import { type Metadata, type Share, type ShareNetwork, shareNetworks, shareServers, shares } from '../model.ts'
+import { defaultShareNetwork } from '../networks/access.ts'
 import { setUpServer } from '../servers/setup.ts'
 import { effectiveSpecs, resolveShareType, type ShareType } from '../types/types.ts'
 import { countUsage, holdSomeShare, holdUsage } from '../usage.ts'
@@ -158,7 +158,7 @@ async function resolve(
   if (input.snapshotId) await getSnapshot(ctx, input.snapshotId)
   const zone = input.zone ? await findZone(ctx, input.zone) : undefined
   if (input.zone && !zone) throw notFound('availability_zone', input.zone)
-  const named = input.shareNetworkId ? await visibleShareNetwork(ctx, input.shareNetworkId) : undefined
+  const named = input.shareNetworkId ? await visibleRow(ctx, shareNetworks, input.shareNetworkId) : undefined
   const stored = await resolveShareType(ctx, input.type)
   const type = { ...stored, extraSpecs: await effectiveSpecs(ctx, stored) }
   await requireFit(ctx, input, type, zone)

@@ -1,4 +1,4 @@
-import { requireRole } from '../../platform/access.ts'
+import { requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { patched } from '../../platform/store/resource.ts'
@@ -11,7 +11,7 @@ import { removeShare } from '../jobs/shares.ts'
 import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { hostOf, type Metadata, type Share, type ShareStatus, shares } from '../model.ts'
 import { holdUsage, readUsage, type Usage } from '../usage.ts'
-import { requireDeletable, shareToChange, visibleShare } from './access.ts'
+import { requireDeletable, shareToChange } from './access.ts'
 import { acceptShare, type NewShare } from './create.ts'
 
 export type { NewShare }
@@ -34,7 +34,7 @@ export async function createShare(ctx: Context, input: NewShare): Promise<ShareV
 }
 
 export async function getShare(ctx: Context, id: string): Promise<ShareView> {
-  const [row, usage] = await Promise.all([visibleShare(ctx, id), readUsage(ctx, id)])
+  const [row, usage] = await Promise.all([visibleRow(ctx, shares, id), readUsage(ctx, id)])
   return viewOf(row.data, usage)
 }
 

@@ -1,4 +1,4 @@
-import { requireOwner, requireRole } from '../../platform/access.ts'
+import { requireOwner, requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
@@ -11,12 +11,12 @@ import { callForShare } from '../jobs/driver-calls.ts'
 import { withSnapshotUpdate } from '../jobs/export-locations.ts'
 import { defineJob, withJobs } from '../jobs/jobs.ts'
 import { dropRules } from '../jobs/rule-states.ts'
+import { recordFailure } from '../jobs/shares.ts'
 import { inScope, type Scope } from '../listing.ts'
 import { holdRulesOf } from '../members.ts'
-import { recordMessage } from '../messages.ts'
 import { type ShareStatus, type Snapshot, shares, snapshots } from '../model.ts'
 import { countUsage } from '../usage.ts'
-import { holdForWork, requireAvailable, requireDeletable, shareToChange, visibleSnapshot } from './access.ts'
+import { holdForWork, requireAvailable, requireDeletable, shareToChange } from './access.ts'
 
 export type SnapshotChange = Partial<Pick<Snapshot, 'name' | 'description'>>
 
@@ -60,7 +60,7 @@ export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapsh
 }
 
 export async function getSnapshot(ctx: Context, id: string): Promise<Snapshot> {
-  return (await visibleSnapshot(ctx, id)).data
+  return (await visibleRow(ctx, snapshots, id)).data
 }
 
 export async function getSnapshotByInstance(ctx: Context, instanceId: string): Promise<Snapshot> {
@@ -80,7 +80,7 @@ export function listSnapshots(
 
 export function updateSnapshot(ctx: Context, id: string, { name, description }: SnapshotChange): Promise<Snapshot> {
   return transact(ctx, async (tx) => {
-    const row = await visibleSnapshot(ctx, id)
+    const row = await visibleRow(ctx, snapshots, id)
     requireOwner(ctx, row.data, 'Changing a snapshot')
     return snapshots.update(tx, row, patched(row.data, { name, description })).data
   })
@@ -90,7 +90,7 @@ export async function deleteSnapshot(ctx: Context, id: string, { force = false }
   if (force) requireRole(ctx, 'admin', 'Deleting a snapshot by force')
   await withJobs(ctx, (start) =>
     transact(ctx, async (tx) => {
-      const row = await visibleSnapshot(ctx, id)
+      const row = await visibleRow(ctx, snapshots, id)
       requireOwner(ctx, row.data, 'Deleting a snapshot')
       if (!force) requireDeletable('Snapshot', row.data)
       snapshots.update(tx, row, { ...row.data, status: 'deleting' })
@@ -120,7 +120,8 @@ export const takeSnapshot = defineJob('share_snapshot.create', {
       snapshots.update(tx, row, { ...withSnapshotUpdate(ctx, row.data, update), status: 'available' })
     })
   },
-  fail: (ctx, { subject }, reason) => failSnapshot(ctx, subject, 'create', reason),
+  fail: (ctx, { subject }, detail) =>
+    recordFailure(ctx, snapshots, subject, { action: 'create', cause: 'driver_failed', detail }),
 })
 
 export const removeSnapshot = defineJob<{ readonly force: boolean }>('share_snapshot.delete', {
@@ -131,8 +132,10 @@ export const removeSnapshot = defineJob<{ readonly force: boolean }>('share_snap
     await callForShare(ctx, job, share, (driver, call) => driver.deleteSnapshot?.(call, share, snapshot))
     await removeRecord(ctx, snapshot.id)
   },
-  fail: (ctx, { subject, input }, reason) =>
-    input.force ? removeRecord(ctx, subject) : failSnapshot(ctx, subject, 'delete', reason),
+  fail: (ctx, { subject, input }, detail) =>
+    input.force
+      ? removeRecord(ctx, subject)
+      : recordFailure(ctx, snapshots, subject, { action: 'delete', cause: 'driver_failed', detail }),
 })
 
 function removeRecord(ctx: Context, id: string): Promise<void> {
@@ -148,16 +151,5 @@ function removeRecord(ctx: Context, id: string): Promise<void> {
     }
     snapshots.remove(tx, row)
     countUsage(tx, shareId, { snapshots: -1 })
-  })
-}
-
-function failSnapshot(ctx: Context, id: string, action: 'create' | 'delete', detail: string): Promise<void> {
-  const [from, status] =
-    action === 'create' ? (['creating', 'error'] as const) : (['deleting', 'error_deleting'] as const)
-  return transact(ctx, async (tx) => {
-    const row = await snapshots.get(ctx, id)
-    if (row?.data.status !== from) return
-    const { projectId } = snapshots.update(tx, row, { ...row.data, status }).data
-    recordMessage(tx, { projectId, resourceType: 'snapshot', resourceId: id, action, cause: 'driver_failed', detail })
   })
 }

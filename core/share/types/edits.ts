@@ -2,7 +2,8 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
 import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
-import { editShareType, getShareType, type ShareType, shareTypeError } from './types.ts'
+import { shareError } from '../errors.ts'
+import { editShareType, getShareType, type ShareType } from './types.ts'
 
 /** The list is stored in the type's item, which this keeps well under DynamoDB's limit. */
 const MAX_PROJECTS = 2000
@@ -37,7 +38,7 @@ export async function getTypeAccess(ctx: Context, id: string): Promise<readonly 
 export function grantTypeAccess(ctx: Context, id: string, projectId: string): Promise<ShareType> {
   return editAccess(ctx, id, ({ name, projectIds }) => {
     if (projectIds.includes(projectId)) {
-      throw shareTypeError('share_type_access_exists', `Project ${projectId} can already use share type ${name}.`)
+      throw shareError('share_type_access_exists', `Project ${projectId} can already use share type ${name}.`)
     }
     if (projectIds.length >= MAX_PROJECTS) {
       throw refusal('invalid', `Share type ${name} already lists ${MAX_PROJECTS} projects. Make it public instead.`)
@@ -57,6 +58,6 @@ function editAccess(ctx: Context, id: string, edit: (type: ShareType) => string[
   return editShareType(ctx, id, (type) => {
     if (!type.isPublic) return { ...type, projectIds: edit(type) }
     const message = `Share type ${type.name} is public, so it has no access list. Make it private first.`
-    throw shareTypeError('share_type_is_public', message)
+    throw shareError('share_type_is_public', message)
   })
 }

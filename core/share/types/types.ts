@@ -1,6 +1,6 @@
 import { isAdmin, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { defineErrors, isRefusal, notFound, refusal } from '../../platform/errors.ts'
+import { isRefusal, notFound, refusal } from '../../platform/errors.ts'
 import { Collection } from '../../platform/store/collection.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
@@ -10,6 +10,7 @@ import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { listBackends } from '../backends/backends.ts'
 import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
+import { shareError } from '../errors.ts'
 import { shareSettings } from '../settings.ts'
 
 /** A class of storage that users ask for by name. */
@@ -25,43 +26,36 @@ export interface ShareType extends Resource {
 export type ShareTypeChange = Partial<Pick<ShareType, 'name' | 'description' | 'isPublic'>>
 export type NewShareType = ShareTypeChange & Pick<ShareType, 'name' | 'extraSpecs'>
 
-export const shareTypeError = defineErrors({
-  share_type_exists: 'conflict',
-  share_type_in_use: 'invalid',
-  share_type_is_public: 'conflict',
-  share_type_access_exists: 'conflict',
-})
-
 export const shareTypes = new Collection<ShareType, 'name'>({
   kind: 'share_type',
   indexes: {
     name: {
       of: (type) => type.name,
-      taken: ({ name }) => shareTypeError('share_type_exists', `Share type ${name} exists. Choose another name.`),
+      taken: ({ name }) => shareError('share_type_exists', `Share type ${name} exists. Choose another name.`),
     },
   },
 })
 
 /** Counts a type's shares. It lives exactly as long as the type, so no share can be added to a deleted one. */
-function usageKey(id: string): Key {
+export function typeUsageKey(id: string): Key {
   return { pk: `share_type.usage#${id}`, sk: 'usage' }
 }
 
 /** Counts a new share of the type, in the transaction that creates it. */
 export function holdShareType(tx: Transaction, id: string): void {
-  tx.count(usageKey(id), { add: { shares: 1 } }, { anyOf: [[['shares', '>=', 0]]] })
+  tx.count(typeUsageKey(id), { add: { shares: 1 } }, { anyOf: [[['shares', '>=', 0]]] })
   if (tx.attempt > 1) tx.beforeCommit(async () => void (await shareTypes.require(tx.ctx, id)))
 }
 
 /** Undoes {@link holdShareType}, in the transaction that removes the share. */
 export function releaseShareType(tx: Transaction, id: string): void {
-  tx.count(usageKey(id), { add: { shares: -1 } })
+  tx.count(typeUsageKey(id), { add: { shares: -1 } })
 }
 
 function planCreate(tx: Transaction, id: string, spec: NewShareType): ShareType {
   const { name, description = null, isPublic = true } = spec
   const extraSpecs = checkedSpecs(spec.extraSpecs)
-  tx.create(usageKey(id), undefined, { counts: { shares: 0 } })
+  tx.create(typeUsageKey(id), undefined, { counts: { shares: 0 } })
   return shareTypes.insert(tx, { ...newResource(tx.ctx, id), name, description, isPublic, extraSpecs, projectIds: [] })
     .data
 }
@@ -172,16 +166,13 @@ export async function deleteShareType(ctx: Context, id: string): Promise<void> {
   await transact(ctx, async (tx) => {
     const row = await shareTypes.require(ctx, id)
     await refuseIfDefault(ctx, row, 'deleted')
-    const usage = await getRow(ctx, usageKey(id))
+    const usage = await getRow(ctx, typeUsageKey(id))
     const shares = usage?.counts.shares ?? 0
     if (shares > 0) {
-      throw shareTypeError(
-        'share_type_in_use',
-        `Share type ${row.data.name} has ${shares} share(s). Delete them first.`,
-      )
+      throw shareError('share_type_in_use', `Share type ${row.data.name} has ${shares} share(s). Delete them first.`)
     }
     if (usage) tx.remove(usage)
-    else tx.assert(usageKey(id), undefined)
+    else tx.assert(typeUsageKey(id), undefined)
     shareTypes.remove(tx, row)
   })
 }
@@ -190,5 +181,5 @@ export async function deleteShareType(ctx: Context, id: string): Promise<void> {
 async function refuseIfDefault(ctx: Context, { data: { name } }: Row<ShareType>, done: string): Promise<void> {
   if (name !== (await defaultShareTypeName(ctx))) return
   const message = `Share type ${name} is the default, so it cannot be ${done}. Change default_share_type first.`
-  throw shareTypeError('share_type_in_use', message)
+  throw shareError('share_type_in_use', message)
 }

@@ -1,8 +1,7 @@
-import { owns, requireOwner } from '../../../platform/access.ts'
+import { owns, requireOwner, visibleRow } from '../../../platform/access.ts'
 import type { Context } from '../../../platform/context.ts'
 import { notFound } from '../../../platform/errors.ts'
 import { createOnce } from '../../../platform/store/idempotency.ts'
-import type { Row } from '../../../platform/store/item.ts'
 import { newResource } from '../../../platform/store/resource.ts'
 import { transact } from '../../../platform/store/transaction.ts'
 import { shareError } from '../../errors.ts'
@@ -11,9 +10,9 @@ import { defineJob, type JobType, withJobs } from '../../jobs/jobs.ts'
 import { planRuleChange } from '../../jobs/rule-states.ts'
 import { rulesOf } from '../../members.ts'
 import { recordMessage } from '../../messages.ts'
-import { type AccessRule, accessRules, type Metadata, shares } from '../../model.ts'
+import { type AccessRule, accessRules, type Metadata, shares, snapshots } from '../../model.ts'
 import { holdUsage } from '../../usage.ts'
-import { holdForWork, requireAvailable, shareToChange, visibleShare, visibleSnapshot } from '../access.ts'
+import { holdForWork, requireAvailable, shareToChange } from '../access.ts'
 import { checkedClient } from './clients.ts'
 
 /**
@@ -27,7 +26,7 @@ export type NewAccessRule = Pick<AccessRule, 'type' | 'to'> & Partial<Pick<Acces
 
 async function idsOf(ctx: Context, target: AccessTarget): Promise<Pick<AccessRule, 'shareId' | 'snapshotId'>> {
   if ('shareId' in target) return { shareId: target.shareId, snapshotId: null }
-  return { shareId: (await visibleSnapshot(ctx, target.snapshotId)).data.shareId, snapshotId: target.snapshotId }
+  return { shareId: (await visibleRow(ctx, snapshots, target.snapshotId)).data.shareId, snapshotId: target.snapshotId }
 }
 
 /** Returns the rule as it was accepted. A snapshot's rules are always read-only. */
@@ -40,7 +39,7 @@ export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccess
       const to = checkedClient(input.type, input.to)
       requireAvailable('Share', share.data)
       if (ids.snapshotId) {
-        const snapshot = await visibleSnapshot(ctx, ids.snapshotId)
+        const snapshot = await visibleRow(ctx, snapshots, ids.snapshotId)
         if (!share.data.mountSnapshotSupport) {
           throw shareError('snapshots_unsupported', `Share ${ids.shareId} is of a type without mount_snapshot_support.`)
         }
@@ -87,19 +86,13 @@ export function denyAccess(ctx: Context, target: AccessTarget, ruleId: string): 
 /** Oldest first. Even for a public share, only its own project and admins see the rules. */
 export async function listAccessRules(ctx: Context, target: AccessTarget): Promise<AccessRule[]> {
   const { shareId, snapshotId } = await idsOf(ctx, target)
-  await visibleShare(ctx, shareId)
+  await visibleRow(ctx, shares, shareId)
   const rules = (await rulesOf(ctx, shareId)).filter((rule) => rule.snapshotId === snapshotId && owns(ctx, rule))
   return rules.sort((a, b) => a.createdAt - b.createdAt)
 }
 
-async function visibleRule(ctx: Context, id: string): Promise<Row<AccessRule>> {
-  const row = await accessRules.get(ctx, id)
-  if (!row || !owns(ctx, row.data)) throw notFound(accessRules.kind, id)
-  return row
-}
-
 export async function getAccessRule(ctx: Context, id: string): Promise<AccessRule> {
-  return (await visibleRule(ctx, id)).data
+  return (await visibleRow(ctx, accessRules, id)).data
 }
 
 export function updateAccessMetadata(
@@ -108,7 +101,7 @@ export function updateAccessMetadata(
   edit: (current: Metadata) => Metadata,
 ): Promise<AccessRule> {
   return transact(ctx, async (tx) => {
-    const row = await visibleRule(ctx, id)
+    const row = await visibleRow(ctx, accessRules, id)
     requireOwner(ctx, row.data, 'Changing an access rule')
     return accessRules.update(tx, row, { ...row.data, metadata: edit(row.data.metadata) }).data
   })
