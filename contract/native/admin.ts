@@ -3,7 +3,7 @@ import { CountsSchema, DumpedSchema, KeySchema } from '../../core/platform/store
 import type { Routes } from '../route.ts'
 import { optionalText } from '../values.ts'
 
-export type { Finding } from '../../core/platform/check/model.ts'
+export type { Finding } from '../../core/platform/check/finding.ts'
 export type { Dumped } from '../../core/platform/store/model.ts'
 
 const count = v.pipe(v.number(), v.safeInteger(), v.minValue(0))

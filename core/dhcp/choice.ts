@@ -21,10 +21,8 @@ export async function chooseHosts(
 ): Promise<Host[]> {
   if (count <= 0) return []
   const sample = await sampleHosts(ctx, scope, new Set(serving.map((host) => host.name)))
-  const loads = await loadsOf(
-    ctx,
-    sample.map((host) => host.name),
-  )
+  const names = sample.map((host) => host.name)
+  const loads = await loadsOf(ctx, names)
   const rest = sample.map((host, n) => ({ host, load: loads[n] ?? 0 }))
   const chosen: Host[] = []
   const serversInZone = ({ zone }: Host): number => [...serving, ...chosen].filter((host) => host.zone === zone).length

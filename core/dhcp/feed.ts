@@ -37,12 +37,9 @@ export async function* listDhcpServers(ctx: Context, name: string, after?: strin
     requireHost(ctx, name),
     collect(groups.by(ctx, 'host', name, { after })),
   ])
-  for (const batch of chunks(rows, SERVERS_PER_READ)) {
-    const found = await serversOf(
-      ctx,
-      host,
-      batch.map((row) => row.data),
-    )
+  const assigned = rows.map((row) => row.data)
+  for (const batch of chunks(assigned, SERVERS_PER_READ)) {
+    const found = await serversOf(ctx, host, batch)
     const versioned = async (server: Unwatched): Promise<DhcpServer> => {
       const subnetIds = server.subnets.map(({ id }) => id)
       return { ...server, leasesVersion: await leasesVersion(ctx, subnetIds) }
@@ -76,16 +73,9 @@ export async function metadataProxy(ctx: Context): Promise<{ upstream: string; s
 async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<Unwatched[]> {
   const portIdOf = (group: Group): string | undefined =>
     group.seats.find((assignment) => assignment.host === host.name)?.portId
-  const [topologies, portRows] = await Promise.all([
-    findTopologies(
-      ctx,
-      assigned.map((group) => group.networkId),
-    ),
-    ports.getMany(
-      ctx,
-      assigned.flatMap((group) => portIdOf(group) ?? []),
-    ),
-  ])
+  const networkIds = assigned.map((group) => group.networkId)
+  const portIds = assigned.flatMap((group) => portIdOf(group) ?? [])
+  const [topologies, portRows] = await Promise.all([findTopologies(ctx, networkIds), ports.getMany(ctx, portIds)])
   return assigned.flatMap((group) => {
     const topology = topologies.get(group.networkId)
     const port = portRows.find((row) => row.data.id === portIdOf(group))?.data

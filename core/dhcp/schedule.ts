@@ -96,25 +96,14 @@ async function reconcileGroup(
   row?: Row<Group>,
 ): Promise<boolean> {
   const current = row?.data ?? emptyGroup(ctx, scope.network.id, scope.segmentId)
-  const group = await deleteLeavingPorts(
-    ctx,
-    await store(ctx, row, await planAssignments(ctx, scope, current, found.rules)),
-  )
+  const planned = await planAssignments(ctx, scope, current, found.rules)
+  const group = await deleteLeavingPorts(ctx, await store(ctx, row, planned))
   // Ports are left to the next pass, which will have read the hosts that were just chosen.
   if (group !== row) return true
   const outcomes: string[] = []
-  for (const assignment of group.data.seats) {
-    const host = assignment.host === null ? undefined : found.rules.hosts.get(assignment.host)
-    outcomes.push(
-      await reconcilePort(ctx, {
-        topology,
-        scope,
-        group,
-        portId: assignment.portId,
-        host,
-        port: found.ports.get(assignment.portId),
-      }),
-    )
+  for (const { portId, host: name } of group.data.seats) {
+    const host = name === null ? undefined : found.rules.hosts.get(name)
+    outcomes.push(await reconcilePort(ctx, { topology, scope, group, portId, host, port: found.ports.get(portId) }))
   }
   if (outcomes.includes('changed')) return true
   return (await store(ctx, group, { ...group.data, starved: outcomes.includes('starved') })) !== group

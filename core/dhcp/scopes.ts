@@ -1,6 +1,7 @@
 import { type Host, reaches } from '../hosts/model.ts'
 import type { Network, Segment, Subnet } from '../network/model.ts'
 import { isRouted, type Topology } from '../network/topology/topology.ts'
+import { groupBy } from '../platform/group-by.ts'
 
 /** What one group of DHCP servers serves. */
 export interface Scope {
@@ -16,23 +17,14 @@ export interface Scope {
 export function scopesOf(topology: Topology): Scope[] {
   const { network } = topology
   const segments = topology.segments.filter((segment) => segment.dhcp)
-  const subnets = subnetsBySegment(topology.subnets.filter((subnet) => subnet.dhcp))
+  const served = topology.subnets.filter((subnet) => subnet.dhcp)
+  const subnets = groupBy(served, (subnet) => subnet.segmentId)
   const scopes = isRouted(topology)
     ? segments.map((segment) => ({ segmentId: segment.id, segments: [segment] }))
     : [{ segmentId: null, segments }]
   return scopes
     .map((scope) => ({ ...scope, network, subnets: subnets.get(scope.segmentId) ?? [] }))
     .filter((scope) => scope.segments.length > 0 && scope.subnets.length > 0)
-}
-
-export function subnetsBySegment(subnets: readonly Subnet[]): Map<string | null, Subnet[]> {
-  const found = new Map<string | null, Subnet[]>()
-  for (const subnet of subnets) {
-    const siblings = found.get(subnet.segmentId) ?? []
-    found.set(subnet.segmentId, siblings)
-    siblings.push(subnet)
-  }
-  return found
 }
 
 /** The segment on which a host would serve the scope. */

@@ -2,7 +2,8 @@ import type { Host } from '../hosts/model.ts'
 import { reaches } from '../hosts/model.ts'
 import { inventories } from '../network/allocation/inventory.ts'
 import { DHCP_OWNER, isSelfAddressed, MAX_ADDRESSES, type Port, ports, type Subnet } from '../network/model.ts'
-import { deletePort, planCreatePort, planUpdatePort } from '../network/ports/ports.ts'
+import { planCreatePort, planUpdatePort } from '../network/ports/plans.ts'
+import { deletePort } from '../network/ports/ports.ts'
 import { portView } from '../network/ports/view.ts'
 import type { Topology } from '../network/topology/topology.ts'
 import type { Context } from '../platform/context.ts'
@@ -36,10 +37,8 @@ export async function reconcilePort(ctx: Context, server: ServerState): Promise<
   const automatic = new Set(topology.subnets.filter(isSelfAddressed).map(({ id }) => id))
   const holding = new Set(held.map((ip) => ip.subnetId))
   const lacking = host ? scope.subnets.filter(({ id }) => !holding.has(id)) : []
-  const gained = (await withRoom(ctx, topology, lacking)).slice(
-    0,
-    Math.min(ADDRESSES_PER_STEP, MAX_ADDRESSES - held.length),
-  )
+  const most = Math.min(ADDRESSES_PER_STEP, MAX_ADDRESSES - held.length)
+  const gained = (await withRoom(ctx, topology, lacking)).slice(0, most)
   const dropped = held
     .filter((ip) => !served.has(ip.subnetId) && !automatic.has(ip.subnetId))
     .slice(0, ADDRESSES_PER_STEP)

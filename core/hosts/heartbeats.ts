@@ -1,7 +1,7 @@
 import type { Context } from '../platform/context.ts'
 import type { Key, Row } from '../platform/store/item.ts'
 import { readMode } from '../platform/store/mode.ts'
-import { getRows } from '../platform/store/read.ts'
+import { getRows, inBatches } from '../platform/store/read.ts'
 import { shardKey, walkShards } from '../platform/store/shards.ts'
 import { livenessAsOf, noteReport, noteReturn, readUptime, type Uptime } from '../platform/tasks/uptime.ts'
 import type { Host } from './model.ts'
@@ -98,9 +98,5 @@ export async function* eachWithHeartbeat(
   rows: AsyncIterable<Row<Host>>,
   batchSize = 500,
 ): AsyncGenerator<HostView> {
-  const batch: Row<Host>[] = []
-  for await (const row of rows) {
-    if (batch.push(row) >= batchSize) yield* await withHeartbeats(ctx, batch.splice(0))
-  }
-  yield* await withHeartbeats(ctx, batch)
+  for await (const batch of inBatches(rows, batchSize)) yield* await withHeartbeats(ctx, batch)
 }

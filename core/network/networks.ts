@@ -36,7 +36,7 @@ export interface NetworkFilter {
 }
 
 /** What fits in the transaction that creates the network. More can be added afterwards. */
-export const MAX_SEGMENTS_AT_CREATION = 18
+const MAX_SEGMENTS_AT_CREATION = 18
 
 export const networkCreator = defineCreator<NewNetwork, Topology, Network>({
   collection: networks,

@@ -1,4 +1,3 @@
-import { subnetsBySegment } from '../dhcp/scopes.ts'
 import { hostsByFabric } from '../hosts/mapping.ts'
 import type { Host } from '../hosts/model.ts'
 import type { Family } from '../ip/address.ts'
@@ -8,6 +7,7 @@ import { getSegment } from '../network/segments/segments.ts'
 import { getTopology, type Topology } from '../network/topology/topology.ts'
 import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
+import { groupBy } from '../platform/group-by.ts'
 
 /** `reserved` is what DHCP servers hold, and `used` what other ports do. `free` includes `resting`. */
 export type Counts = Readonly<Record<'total' | 'used' | 'reserved' | 'free' | 'resting', bigint>>
@@ -36,11 +36,8 @@ export async function networkAggregates(ctx: Context, networkId: string, after =
 export async function segmentAggregate(ctx: Context, segmentId: string): Promise<Aggregate> {
   requireRole(ctx, 'admin', "Showing a segment's aggregate")
   const segment = await getSegment(ctx, segmentId)
-  const [aggregate] = await withHosts(
-    ctx,
-    await capacitiesOf(ctx, await getTopology(ctx, segment.networkId), [segment]),
-  )
-  return aggregate as Aggregate
+  const capacities = await capacitiesOf(ctx, await getTopology(ctx, segment.networkId), [segment])
+  return (await withHosts(ctx, capacities))[0] as Aggregate
 }
 
 /** Counts each subnet once, and reads no port. */
@@ -49,7 +46,7 @@ export async function capacitiesOf(
   topology: Topology,
   segments: readonly Segment[],
 ): Promise<SegmentCapacity[]> {
-  const bySegment = subnetsBySegment(topology.subnets)
+  const bySegment = groupBy(topology.subnets, (subnet) => subnet.segmentId)
   const subnetsOf = (segment: Segment): readonly Subnet[] => bySegment.get(null) ?? bySegment.get(segment.id) ?? []
   const counted = await inventories(ctx, topology, [...new Set(segments.map(subnetsOf))].flat())
   const hasRoom = ({ id }: Subnet): boolean => (counted.get(id)?.free ?? 0n) > 0n
@@ -66,10 +63,8 @@ export async function withHosts(
   capacities: readonly SegmentCapacity[],
   keep: (host: Host) => boolean = () => true,
 ): Promise<Aggregate[]> {
-  const found = await hostsByFabric(
-    ctx,
-    capacities.map(({ segment }) => fabricOf(segment)),
-  )
+  const fabrics = capacities.map(({ segment }) => fabricOf(segment))
+  const found = await hostsByFabric(ctx, fabrics)
   const kept = new Map([...found].map(([fabric, hosts]) => [fabric, hosts.filter(keep)]))
   return capacities.map((capacity) => ({ ...capacity, hosts: kept.get(fabricOf(capacity.segment)) ?? [] }))
 }

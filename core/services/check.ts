@@ -1,7 +1,7 @@
 import { requireTarget } from '../platform/check/derived.ts'
 import { drop, put } from '../platform/check/finding.ts'
 import type { Scan } from '../platform/check/scan.ts'
-import { groupBy } from '../platform/events/consumer.ts'
+import { groupBy } from '../platform/group-by.ts'
 import { floatingIps, instances, type VnicCount, vnicCounts, vnics } from './model.ts'
 import { projectRowId } from './plugins/association.ts'
 

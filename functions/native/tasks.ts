@@ -37,7 +37,7 @@ export const taskEndpoints = implement(taskRoutes, {
   'GET /tasks/:id': async ({ ctx, params }) => ({ task: renderTask(await getTask(ctx, params.id)) }),
   'POST /tasks/:id/retry': async ({ ctx, params }) => ({ task: renderTask(await retryTask(ctx, params.id)) }),
   'POST /hosts/:name/tasks/claim': async ({ ctx, params, body }) => ({
-    tasks: (await claimHostTasks(ctx, ctx.domains, params.name, body)).map(({ task, payload }) => ({
+    tasks: (await claimHostTasks(ctx, params.name, body)).map(({ task, payload }) => ({
       id: task.id,
       type: task.type,
       subject: task.subject,
@@ -52,9 +52,9 @@ export const taskEndpoints = implement(taskRoutes, {
     return { lease_seconds: LEASE_SECONDS }
   },
   'POST /hosts/:name/tasks/:id/complete': async ({ ctx, params: { name, id }, body }) => ({
-    outcome: await completeHostTask(ctx, ctx.domains, { host: name, id, token: body.lease_token }, body.result),
+    outcome: await completeHostTask(ctx, { host: name, id, token: body.lease_token }, body.result),
   }),
   'POST /hosts/:name/tasks/:id/fail': async ({ ctx, params: { name, id }, body }) => ({
-    outcome: await failHostTask(ctx, ctx.domains, { host: name, id, token: body.lease_token }, body),
+    outcome: await failHostTask(ctx, { host: name, id, token: body.lease_token }, body),
   }),
 })

@@ -5,14 +5,8 @@ import { port } from '../../contract/neutron/ports.ts'
 import { macAddress } from '../../contract/values.ts'
 import type { DhcpOption } from '../../core/network/model.ts'
 import { listPorts } from '../../core/network/ports/lists.ts'
-import {
-  createPort,
-  createPorts,
-  deletePort,
-  getPort,
-  type NewPort,
-  updatePort,
-} from '../../core/network/ports/ports.ts'
+import type { NewPort } from '../../core/network/ports/plans.ts'
+import { createPort, createPorts, deletePort, getPort, updatePort } from '../../core/network/ports/ports.ts'
 import { narrowing, ownedNarrowing } from './filters.ts'
 import { serveResource } from './resource.ts'
 import { amend } from './revisions.ts'

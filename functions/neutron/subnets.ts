@@ -1,13 +1,13 @@
 import { badRequest } from '../../contract/neutron/error.ts'
 import type { Checked } from '../../contract/neutron/fields.ts'
 import { subnet } from '../../contract/neutron/subnets.ts'
+import type { NewSubnet } from '../../core/network/subnets/create.ts'
 import {
   createSubnet,
   createSubnets,
   deleteSubnet,
   getSubnet,
   listSubnets,
-  type NewSubnet,
   updateSubnet,
 } from '../../core/network/subnets/subnets.ts'
 import { narrowing, ownedNarrowing } from './filters.ts'

@@ -4,7 +4,7 @@ import { manilaRoutes } from '../../contract/manila/routes.ts'
 import { nativeRoutes } from '../../contract/native/routes.ts'
 import { neutronRoutes } from '../../contract/neutron/routes.ts'
 import { parseSignature, type Route, type Routes, statusOf } from '../../contract/route.ts'
-import { groupBy } from '../../core/platform/events/consumer.ts'
+import { groupBy } from '../../core/platform/group-by.ts'
 import { BUILT_IN } from '../../core/services/plugins/built-in.ts'
 import manifest from '../../package.json' with { type: 'json' }
 import { describeRoutes } from '../services/app.ts'

@@ -1,5 +1,5 @@
 import { ports } from '../../core/network/model.ts'
-import { planDeletePort } from '../../core/network/ports/ports.ts'
+import { planDeletePort } from '../../core/network/ports/plans.ts'
 import type { Context } from '../../core/platform/context.ts'
 import { transact } from '../../core/platform/store/transaction.ts'
 

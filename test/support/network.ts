@@ -1,7 +1,8 @@
 import { reportHost } from '../../core/hosts/reports.ts'
 import { prefix } from '../../core/ip/prefix.ts'
 import { createNetwork, type NewNetwork } from '../../core/network/networks.ts'
-import { createSubnet, type NewSubnet } from '../../core/network/subnets/subnets.ts'
+import type { NewSubnet } from '../../core/network/subnets/create.ts'
+import { createSubnet } from '../../core/network/subnets/subnets.ts'
 import type { Context } from '../../core/platform/context.ts'
 
 /** A network with one subnet, which has no DHCP unless that is asked for. */

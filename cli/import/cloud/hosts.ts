@@ -1,5 +1,5 @@
+import { groupBy } from '../../../core/platform/group-by.ts'
 import type { Findings, Sourced } from '../findings.ts'
-import { groupBy } from '../grouping.ts'
 import type { Shown } from './fields.ts'
 
 interface Configurations {

@@ -1,8 +1,9 @@
 import type { Context } from '../../platform/context.ts'
 import type { BerthError } from '../../platform/errors.ts'
 import { type Key, keyId, keyPart } from '../../platform/store/item.ts'
-import { getRows, queryPages, snapshotRows } from '../../platform/store/read.ts'
+import { getRows, queryPages } from '../../platform/store/read.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
+import { transactGetRow } from '../../platform/store/transactional-read.ts'
 import { networkError } from '../errors.ts'
 import type { Segment, SegmentType } from '../model.ts'
 
@@ -35,7 +36,7 @@ export function claimSegmentation(tx: Transaction, wiring: Wiring, claim: Segmen
 
 /** Throws now what a claim would throw later, for work that must know before its first write. */
 export async function requireUnclaimed(ctx: Context, wiring: Wiring): Promise<void> {
-  if ((await snapshotRows(ctx, [segmentationKey(wiring)]))[0]) throw inUse(wiring)
+  if (await transactGetRow(ctx, segmentationKey(wiring))) throw inUse(wiring)
 }
 
 export function releaseSegmentation(tx: Transaction, wiring: Wiring): void {

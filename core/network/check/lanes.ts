@@ -3,7 +3,7 @@ import { clip, compareRanges, type RangeSet, subtract, totalSize, union } from '
 import { differences } from '../../platform/check/derived.ts'
 import { drop, put } from '../../platform/check/finding.ts'
 import type { Scan } from '../../platform/check/scan.ts'
-import { groupBy } from '../../platform/events/consumer.ts'
+import { groupBy } from '../../platform/group-by.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { sumOf } from '../../platform/store/item.ts'
 import { EVERY_SLOT, SLOTS } from '../../platform/store/slots.ts'
@@ -46,9 +46,9 @@ export function checkLanes(scan: Scan): void {
       checkCounters(scan, row, held)
       continue
     }
-    const byLane = groupBy(held, ({ value }) => String(laneOf(value)))
+    const byLane = groupBy(held, ({ value }) => laneOf(value))
     for (const lane of EVERY_SLOT) {
-      checkLane(scan, row, lane, byLane.get(String(lane)) ?? [], pagesIn.get(pageKey(subnet.id, lane, 0).pk) ?? [])
+      checkLane(scan, row, lane, byLane.get(lane) ?? [], pagesIn.get(pageKey(subnet.id, lane, 0).pk) ?? [])
     }
   }
   const heads = scan.family('slot').filter(({ sk }) => sk.startsWith(LANE_PREFIX))
@@ -108,13 +108,8 @@ function checkLane(scan: Scan, row: Row<Subnet>, lane: number, held: readonly He
   if (fault) {
     const tree = buildTree(keepingRest(free, runs), head?.data, pages)
     const written = [...tree.pages].map(([number, page]) => put(pageKey(subnet.id, lane, number), page))
-    scan.report(
-      'lane',
-      key,
-      `${name} ${fault}.`,
-      [row, key],
-      [...written, ...pages.map(drop), put(key, tree.head, counts)],
-    )
+    const repair = [...written, ...pages.map(drop), put(key, tree.head, counts)]
+    scan.report('lane', key, `${name} ${fault}.`, [row, key], repair)
   } else if (head) {
     const faults = differences(head.counts, counts)
     if (faults) scan.report('count', key, `${name} is miscounted. ${faults}`, [key], [put(key, head.data, counts)])

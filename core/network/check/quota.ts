@@ -1,14 +1,10 @@
 import { put } from '../../platform/check/finding.ts'
 import type { Scan } from '../../platform/check/scan.ts'
 import { COUNTED, type CountedResource, quotaId, quotas, UNLIMITED } from '../../platform/quota/model.ts'
-import { type Account, counterKeys } from '../../platform/quota/usage.ts'
+import { type Account, counterKeys, OWN, VOID } from '../../platform/quota/usage.ts'
 import { keyPart, type Row, sumOf } from '../../platform/store/item.ts'
 import { type Described, DHCP_OWNER, networks, ports, subnets } from '../model.ts'
 import { subnetPools } from '../pools/model.ts'
-
-/** A counter's `basis`, as core/platform/quota/usage.ts stores it. */
-const OWN = -2
-const VOID = -3
 
 /** A project's counters add up to what it has, and their allowances to what its limit leaves. */
 export function checkQuotas(scan: Scan): void {

@@ -1,7 +1,7 @@
 import { differences } from '../../platform/check/derived.ts'
 import { drop, put, type RepairWrite } from '../../platform/check/finding.ts'
 import type { Scan } from '../../platform/check/scan.ts'
-import { groupBy } from '../../platform/events/consumer.ts'
+import { groupBy } from '../../platform/group-by.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { sumOf } from '../../platform/store/item.ts'
 import { EVERY_SLOT } from '../../platform/store/slots.ts'

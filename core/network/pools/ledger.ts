@@ -1,9 +1,10 @@
 import { addressHex, type Family } from '../../ip/address.ts'
 import { type Range, type RangeSet, sizeOf, subtract, union } from '../../ip/range.ts'
 import { type Key, keyPart, type Row } from '../../platform/store/item.ts'
-import { getRow, queryRows, snapshotRows } from '../../platform/store/read.ts'
+import { getRow, queryRows } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
+import { transactGetRow } from '../../platform/store/transactional-read.ts'
 import type { SubnetPool } from './model.ts'
 
 // What a pool has given out is stored as runs: one row for each stretch of adjacent prefixes. Reading it costs the
@@ -41,14 +42,14 @@ export class Ledger {
   static open(tx: Transaction, { id, family }: PoolName): Promise<Ledger> {
     const headKey = { pk: `prefixes#${id}`, sk: 'head' }
     return tx.once(headKey.pk, async () => {
-      const [head] = await snapshotRows(tx.ctx, [headKey])
+      const head = await transactGetRow(tx.ctx, headKey)
       return new Ledger(tx, family, headKey, head, await queryRows<Run>(tx.ctx, headKey.pk, { prefix: 'run#' }))
     })
   }
 
   /** Call this before a refusal: the runs may have been read halfway through another's change. */
   async confirm(): Promise<void> {
-    const [head] = await snapshotRows(this.tx.ctx, [this.headKey])
+    const head = await transactGetRow(this.tx.ctx, this.headKey)
     if (head?.stamp !== this.head?.stamp) throw new Retry('the subnet pool has changed')
   }
 

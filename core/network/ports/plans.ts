@@ -110,12 +110,8 @@ export function planUpdatePort(
       fixedIps: current.fixedIps,
       addressPairs: pairsFor(mac, addressPairs),
     })
-    await releaseAll(
-      tx,
-      guard,
-      before,
-      before.fixedIps.filter((fixedIp) => !current.fixedIps.includes(fixedIp)),
-    )
+    const retired = before.fixedIps.filter((fixedIp) => !current.fixedIps.includes(fixedIp))
+    await releaseAll(tx, guard, before, retired)
     await recount(tx, guard, before, next)
 
     const addressing = new Addressing(tx, topology, next)

@@ -18,7 +18,7 @@ export interface Privileged {
 
 /** With the other limits, these keep a port well below the size of an item, as its tombstone and its event must be. */
 export const MAX_ADDRESS_PAIRS = 256
-export const MAX_DHCP_OPTIONS = 64
+const MAX_DHCP_OPTIONS = 64
 
 export function requireListLimits({ addressPairs = [], dhcpOptions = [] }: Privileged): void {
   const lists = [

@@ -11,9 +11,6 @@ import { canSeePort } from './policy.ts'
 import { transactReleasing } from './release.ts'
 import { type PortView, portView } from './view.ts'
 
-export type { AddressRequest } from './address-requests.ts'
-export { type NewPort, type PortChange, type PortView, planCreatePort, planDeletePort, planUpdatePort }
-
 export const portCreator = defineCreator<NewPort, PortView, Port>({
   collection: ports,
   upgrade: ports.upgrade,

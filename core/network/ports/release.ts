@@ -79,13 +79,10 @@ async function releaseRemaining(tx: Transaction, release: Release): Promise<bool
   if (fixedIps.length === 0) return false
   if (port) tx.assert(port, port)
   for (const claim of claims) if (claim?.data === portId) tx.assert(claim, claim)
-  await guarded(tx, networkId, ({ members }) =>
-    planRelease(
-      tx,
-      members.subnets.map(({ data }) => data),
-      { ...release, fixedIps },
-    ),
-  )
+  await guarded(tx, networkId, ({ members }) => {
+    const subnets = members.subnets.map(({ data }) => data)
+    return planRelease(tx, subnets, { ...release, fixedIps })
+  })
   return true
 }
 

@@ -17,8 +17,6 @@ import { withTopologies } from '../topology/listing.ts'
 import { findTopology, requireVisible, type Topology } from '../topology/topology.ts'
 import { type SegmentSpec, wireSegment } from './wiring.ts'
 
-export type { SegmentSpec }
-
 export type SegmentChange = Partial<Pick<Segment, 'name' | 'description' | 'dhcp' | 'segmentationId'>>
 
 export interface SegmentFilter {
@@ -92,10 +90,8 @@ export async function deleteSegment(ctx: Context, id: string, revision?: number)
 /** Gives a network's one segment another segmentation id. */
 export async function renumber(edit: TopologyEdit, topology: Topology, segmentationId: number): Promise<Segment[]> {
   const { ctx } = edit.tx
-  const {
-    network,
-    segments: [segment, another],
-  } = topology
+  const { network } = topology
+  const [segment, another] = topology.segments
   requireRole(ctx, 'admin', "Changing a network's segmentation id")
   const refused = (cause: string): Error =>
     networkError('invalid_segment', `The segmentation id of network ${network.id} cannot be changed while ${cause}.`)

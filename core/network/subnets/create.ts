@@ -2,7 +2,7 @@ import { type Address, address } from '../../ip/address.ts'
 import { holds, prefix } from '../../ip/prefix.ts'
 import { projectFor, requireOwner, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
-import { idTaken, isRefusal, refusal } from '../../platform/errors.ts'
+import { idTaken, refusal } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { newResource } from '../../platform/store/resource.ts'
@@ -10,7 +10,7 @@ import { defineCreator, type Identified } from '../../platform/tasks/bulk.ts'
 import { networkError } from '../errors.ts'
 import { isSelfAddressed, type Subnet, subnets } from '../model.ts'
 import { reservePrefix } from '../pools/prefixes.ts'
-import { addSlaacAddressesTask, networkChangedTask } from '../ports/follow-up.ts'
+import { addSlaacAddressesTask, networkChangedTask, unlessGone } from '../ports/follow-up.ts'
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { requireVisible, type Topology } from '../topology/topology.ts'
@@ -133,13 +133,9 @@ async function eachStaged(
   plan: (edit: TopologyEdit, subnet: Subnet) => void | Promise<void>,
 ): Promise<void> {
   for (const { data } of staged) {
-    try {
-      await changeTopology(ctx, data.networkId, async (edit) => {
-        if (edit.subnets.rows.get(data.id)?.bulkId) await plan(edit, data)
-      })
-    } catch (error) {
-      // The network was deleted, and took the subnet with it.
-      if (!isRefusal(error, 'network_not_found')) throw error
-    }
+    // A deleted network takes its subnets with it.
+    await changeTopology(ctx, data.networkId, async (edit) => {
+      if (edit.subnets.rows.get(data.id)?.bulkId) await plan(edit, data)
+    }).catch(unlessGone)
   }
 }

@@ -4,9 +4,9 @@ import { compareRanges, contains, covers, overlaps, type Range, subtract } from 
 import { networkError } from '../errors.ts'
 import { isSelfAddressed, type Pool, type Subnet } from '../model.ts'
 
-export const MAX_POOLS = 256
-export const MAX_DNS_SERVERS = 5
-export const MAX_HOST_ROUTES = 20
+const MAX_POOLS = 256
+const MAX_DNS_SERVERS = 5
+const MAX_HOST_ROUTES = 20
 
 /** Blocks in which no DHCP server could work. */
 const UNSERVABLE = ['127.0.0.0/8', '224.0.0.0/4', '::1/128', 'ff00::/8'].map(prefix)

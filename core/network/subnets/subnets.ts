@@ -23,9 +23,6 @@ import { retireSubnetTask } from './retirement.ts'
 import { requireNameServersFit, requireWellFormed } from './shape.ts'
 import { type SubnetView, subnetView } from './view.ts'
 
-export type { NewSubnet } from './create.ts'
-export type { SubnetView }
-
 export type SubnetChange = Partial<
   Pick<
     Subnet,

@@ -1,7 +1,7 @@
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { indexable, type Wanted } from '../../platform/store/lookup.ts'
-import { collect } from '../../platform/store/read.ts'
+import { collect, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Network, networks, ownName } from '../model.ts'
 import { findTopologies, type Topology } from './topology.ts'
@@ -33,18 +33,13 @@ export async function* withTopologies<T>(
   { pageSize = BATCH }: Walk,
 ): AsyncGenerator<[T, Topology]> {
   const known = new Map<string, Topology>()
-  async function* pair(batch: readonly T[]): AsyncGenerator<[T, Topology]> {
+  for await (const batch of inBatches(rows, Math.min(pageSize, BATCH))) {
     if (known.size > TOPOLOGIES_HELD) known.clear()
-    const unknown = batch.map(networkOf).filter((id) => !known.has(id))
+    const unknown = batch.map(({ data }) => networkOf(data)).filter((id) => !known.has(id))
     for (const [id, topology] of await findTopologies(ctx, unknown)) known.set(id, topology)
-    for (const resource of batch) {
-      const topology = known.get(networkOf(resource))
-      if (topology) yield [resource, topology]
+    for (const { data } of batch) {
+      const topology = known.get(networkOf(data))
+      if (topology) yield [data, topology]
     }
   }
-  const batch: T[] = []
-  for await (const row of rows) {
-    if (batch.push(row.data) >= Math.min(pageSize, BATCH)) yield* pair(batch.splice(0))
-  }
-  yield* pair(batch)
 }

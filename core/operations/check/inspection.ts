@@ -4,7 +4,7 @@ import type { ItemVersion, RepairWrite } from '../../platform/check/finding.ts'
 import type { Context } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
 import { type DumpedPage, dumpPage, isReadable } from '../../platform/store/dump.ts'
-import { FORMAT, familyOf, type Key, keyId } from '../../platform/store/item.ts'
+import { distinctKeys, FORMAT, familyOf, type Key, keyId } from '../../platform/store/item.ts'
 import type { Dumped } from '../../platform/store/model.ts'
 import { chunks, snapshotRows } from '../../platform/store/read.ts'
 import { transact } from '../../platform/store/transaction.ts'
@@ -44,7 +44,7 @@ function withoutSecrets(row: Dumped): Dumped {
 /** Whether every item is still as it was seen. */
 export async function isUnchanged(ctx: Context, evidence: readonly ItemVersion[]): Promise<boolean> {
   requireRole(ctx, 'admin', 'Checking the stored data')
-  const distinct = [...new Map(evidence.map((item) => [keyId(item), item])).values()]
+  const distinct = distinctKeys(evidence)
   const rows = await snapshotRows(ctx, distinct, { data: false })
   return distinct.every(({ stamp }, n) => rows[n]?.stamp === stamp)
 }
@@ -62,10 +62,8 @@ export async function applyRepair(
   if (foreign) throw refusal('invalid', `A repair writes only what is derived, and ${foreign.pk} is not.`)
 
   const watched = new Set(evidence.map(keyId))
-  const [last = [], ...earlier] = chunks(
-    writes.filter((write) => !watched.has(keyId(write))).reverse(),
-    MAX_WRITES - watched.size,
-  )
+  const unwatched = writes.filter((write) => !watched.has(keyId(write)))
+  const [last = [], ...earlier] = chunks(unwatched.reverse(), MAX_WRITES - watched.size)
   for (const group of [...earlier.reverse(), [...last, ...writes.filter((write) => watched.has(keyId(write)))]]) {
     const done = await transact(ctx, async (tx) => {
       if (!(await isUnchanged(ctx, evidence))) return false

@@ -139,14 +139,8 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
 async function planNextStep(tx: Transaction, entry: PortEntry): Promise<boolean> {
   const row = await ports.require(tx.ctx, entry.id)
   const port = row.data
-  if (
-    port.networkId !== entry.networkId ||
-    !isPartWay(
-      port.fixedIps.map((ip) => ip.address),
-      entry.addresses,
-    )
-  )
-    return false
+  const held = port.fixedIps.map((ip) => ip.address)
+  if (port.networkId !== entry.networkId || !isPartWay(held, entry.addresses)) return false
   return guarded(tx, port.networkId, async (guard) => {
     const topology = requireVisible(tx.ctx, port.networkId, await viewOf(tx.ctx, guard.members))
     const more = placed(topology, entry.addresses).slice(port.fixedIps.length).slice(0, ADDRESSES_PER_STEP)

@@ -29,17 +29,13 @@ export async function laneCounter(tx: Transaction, subnet: Subnet): Promise<Coun
   const { origin } = geometryOf(subnet)
   async function count(range: Range): Promise<Tally> {
     const sum = { held: 0n, resting: 0n }
-    const add = async ({ window, lane }: (typeof parts)[number]): Promise<void> => {
+    const add = async (lane: Lane): Promise<void> => {
+      const window = positions([range], origin, lane.number)
       const { free, resting } = await lane.tree.count(window)
       sum.held += totalSize(window) - free
       sum.resting += resting
     }
-    const parts = lanes.map((lane) => ({ lane, window: positions([range], origin, lane.number) }))
-    await pMap(
-      parts.filter(({ window }) => window.length > 0),
-      add,
-      { concurrency: FAN_OUT },
-    )
+    await pMap(lanes, add, { concurrency: FAN_OUT })
     return sum
   }
   return { count, complete: true }

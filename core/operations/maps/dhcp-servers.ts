@@ -13,10 +13,6 @@ export interface AssignedServer extends Assignment {
 export async function networkDhcpServers(ctx: Context, networkId: string): Promise<AssignedServer[]> {
   const living = new Set((await dhcpHostsOf(ctx, networkId)).filter((host) => host.alive).map((host) => host.name))
   return (await collect(groups.by(ctx, 'network', networkId))).flatMap(({ data: { segmentId, seats } }) =>
-    seats.map((assignment) => ({
-      ...assignment,
-      segmentId,
-      alive: assignment.host !== null && living.has(assignment.host),
-    })),
+    seats.map(({ portId, host }) => ({ portId, host, segmentId, alive: host !== null && living.has(host) })),
   )
 }

@@ -40,13 +40,8 @@ export const resyncSweep: Sweep = {
     const settings = await placementSettings.read(ctx)
     const on = isSyncOn(settings)
     const { auth_url, region_name, placement_url, nova_url } = settings
-    const round = JSON.stringify([
-      auth_url,
-      region_name,
-      placement_url,
-      nova_url,
-      Math.floor(ctx.clock.now() / RESYNC_MS),
-    ])
+    const hour = Math.floor(ctx.clock.now() / RESYNC_MS)
+    const round = JSON.stringify([auth_url, region_name, placement_url, nova_url, hour])
     await whenChanged(ctx, 'placement', { value: on ? derivedId(round) : 'off', initial: 'off' }, (tx) => {
       // The delay covers the events that an instance with the old settings skips.
       if (on) enqueue(tx, resyncTask, { subject: 'placement', input: { after: '' }, delayMs: CONFIG_CACHE_MS })

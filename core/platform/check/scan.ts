@@ -1,5 +1,5 @@
 import type { Collection } from '../store/collection.ts'
-import { familyOf, type Key, keyId, type Row } from '../store/item.ts'
+import { distinctKeys, familyOf, type Key, keyId, type Row } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
 import { HOST_TASKS, OWN_TASKS, type Task } from '../tasks/task.ts'
 import type { Finding, FindingCode, RepairWrite } from './finding.ts'
@@ -56,15 +56,14 @@ export class Scan {
     code: FindingCode,
     key: Key,
     message: string,
-    witnesses: readonly Key[],
+    evidence: readonly Key[],
     repair?: readonly RepairWrite[],
   ): void {
-    const distinct = [...new Map(witnesses.map((item) => [keyId(item), item])).values()]
     this.findings.push({
       code,
       key: { pk: key.pk, sk: key.sk },
       message,
-      witnesses: distinct.map(({ pk, sk }) => ({ pk, sk, stamp: this.get({ pk, sk })?.stamp })),
+      witnesses: distinctKeys(evidence).map(({ pk, sk }) => ({ pk, sk, stamp: this.get({ pk, sk })?.stamp })),
       repair,
     })
   }

@@ -70,14 +70,3 @@ async function isolating(ctx: Context, consumer: Consumer, batch: readonly Chang
     return first.concat(await isolating(ctx, consumer, batch.slice(half)))
   }
 }
-
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key)
-    if (group) group.push(item)
-    else groups.set(key, [item])
-  }
-  return groups
-}

@@ -3,11 +3,11 @@ import pMap from 'p-map'
 import { isAdmin, requireRole } from '../access.ts'
 import { type Context, perInstance } from '../context.ts'
 import { type BerthError, refusal } from '../errors.ts'
+import { groupBy } from '../group-by.ts'
 import { keyPart } from '../store/item.ts'
 import { FAN_OUT } from '../store/read.ts'
 import { derivedId } from '../store/resource.ts'
 import { shardKey } from '../store/shards.ts'
-import { groupBy } from './consumer.ts'
 import { eventError } from './errors.ts'
 import { append, type Line, lengthsOf, oldest, type Position, readLog } from './log.ts'
 
@@ -22,7 +22,7 @@ const MOST_SCANNED = 5000
 export const MOST_BYTES = 2_000_000
 
 /** The cursor that stands after every event so far. */
-export const NOW = 'now'
+const NOW = 'now'
 
 export interface Posting {
   readonly id: string
@@ -72,11 +72,8 @@ export async function appendToFeed(ctx: Context, postings: readonly Posting[]): 
     await append(ctx, log, batch)
     for (const { key } of batch) seen.set(key, true)
   }
-  await pMap(
-    groupBy([...lines.values()], ({ log }) => log),
-    write,
-    { concurrency: FAN_OUT },
-  )
+  const byLog = groupBy(lines.values(), ({ log }) => log)
+  await pMap(byLog, write, { concurrency: FAN_OUT })
 }
 
 /** One page. When there is nothing new it costs one call. */

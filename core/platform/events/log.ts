@@ -1,8 +1,9 @@
 import type { Context } from '../context.ts'
 import { pack, unpack } from '../store/blob.ts'
 import type { Key, Row } from '../store/item.ts'
-import { getRow, getRows, queryPages, snapshotRows } from '../store/read.ts'
+import { getRow, getRows, queryPages } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
+import { transactGetRow } from '../store/transactional-read.ts'
 import { eventError } from './errors.ts'
 import { runsOf } from './packing.ts'
 import { DAY_MS, eventSettings } from './settings.ts'
@@ -69,7 +70,7 @@ export async function lengthsOf(ctx: Context, logs: readonly string[]): Promise<
 export async function oldest(ctx: Context, log: string, length: number): Promise<Position> {
   let [expired, kept] = [0, length + 1]
   for (let probe = 1; kept - expired > 1; probe = Math.floor((expired + kept) / 2)) {
-    const entry = await transactGetEntry(ctx, log, probe)
+    const entry = await transactGetRow(ctx, entryKey(log, probe))
     if ((entry?.expiresAt ?? 0) > ctx.clock.now()) kept = probe
     else expired = probe
   }
@@ -83,7 +84,9 @@ export async function* readLog(ctx: Context, log: string, from: Position, length
   let ahead: Row<string>[] = []
   for (let number = from[0] + 1; number <= length; number++) {
     if (ahead.length === 0) ahead = (await pages.next()).value ?? []
-    const entry = ahead[0]?.sk === entryKey(log, number).sk ? ahead.shift() : await transactGetEntry(ctx, log, number)
+    const key = entryKey(log, number)
+    // A plain read can miss an entry that the head already counts. One that a transactional read misses has expired.
+    const entry = ahead[0]?.sk === key.sk ? ahead.shift() : await transactGetRow<string>(ctx, key)
     if (!entry) {
       throw eventError(
         'cursor_expired',
@@ -96,9 +99,4 @@ export async function* readLog(ctx: Context, log: string, from: Position, length
       yield { at, event, next: index + 1 < events.length ? [number - 1, index + 1] : [number, 0] }
     }
   }
-}
-
-/** A plain read can miss an entry that its head already counts. This waits for it, so one that is missing has expired. */
-async function transactGetEntry(ctx: Context, log: string, number: number): Promise<Row<string> | undefined> {
-  return (await snapshotRows<string>(ctx, [entryKey(log, number)]))[0]
 }

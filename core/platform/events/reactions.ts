@@ -1,11 +1,12 @@
 import { type Context, elevated } from '../context.ts'
 import type { Change, Reaction } from '../domain.ts'
+import { groupBy } from '../group-by.ts'
 import type { Collection } from '../store/collection.ts'
-import { type Key, keyId } from '../store/item.ts'
+import { distinctKeys } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
 import { transactGetRows } from '../store/transactional-read.ts'
 import { subjectOf } from './changes.ts'
-import { type Consumer, type Failure, groupBy } from './consumer.ts'
+import type { Consumer, Failure } from './consumer.ts'
 
 interface BatchReaction extends Reaction {
   reactAll(ctx: Context, changes: readonly Change[]): Promise<void>
@@ -28,12 +29,11 @@ export async function untilReadable<T extends Resource, I extends string>(
   changes: readonly Change<T>[],
   indexes: I[] = [],
 ): Promise<void> {
-  const distinct = (keys: Key[]): Key[] => [...new Map(keys.map((key) => [keyId(key), key])).values()]
   const deleted = changes.flatMap((change) => (change.after ? [] : collection.key(subjectOf(change).id)))
   const pointers = changes.flatMap(({ after }) => (after ? collection.indexKeys(after, indexes) : []))
   await Promise.all([
-    transactGetRows(ctx, distinct(deleted)),
-    transactGetRows(ctx, distinct(pointers.map(({ key }) => key)), 'small'),
+    transactGetRows(ctx, distinctKeys(deleted)),
+    transactGetRows(ctx, distinctKeys(pointers.map(({ key }) => key)), 'small'),
   ])
 }
 

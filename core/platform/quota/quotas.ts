@@ -44,10 +44,7 @@ export async function getQuotas(ctx: Context, projectId: string): Promise<Allowa
   ])
   const limits = { ...defaults, ...own?.data.limits }
   const used = new Map<QuotaResource, number>(usage)
-  const entries = QUOTA_RESOURCES.map((resource) => [
-    resource,
-    { limit: limits[resource], used: used.get(resource) ?? 0 },
-  ])
+  const entries = QUOTA_RESOURCES.map((name) => [name, { limit: limits[name], used: used.get(name) ?? 0 }])
   return Object.fromEntries(entries)
 }
 

@@ -16,9 +16,9 @@ import { type CountedResource, isServiceProject, quotaId, quotaSettings, quotas,
 //   basis   which limit that was: a default (its value), OWN, or VOID. A counter that was never split has none.
 
 /** Split from the project's own quota. */
-const OWN = -2
+export const OWN = -2
 /** The quota has changed since. */
-const VOID = -3
+export const VOID = -3
 
 /** What one project has of one resource. */
 export interface Account {

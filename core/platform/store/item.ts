@@ -49,6 +49,10 @@ export function keyId({ pk, sk }: Key): string {
   return `${pk}\n${sk}`
 }
 
+export function distinctKeys<K extends Key>(keys: readonly K[]): K[] {
+  return [...new Map(keys.map((key) => [keyId(key), key])).values()]
+}
+
 /** The first part of a partition key, which says what sort of item it is: `port`, `port.name`, `address`. */
 export function familyOf({ pk }: Pick<Key, 'pk'>): string {
   const end = pk.indexOf('#')

@@ -7,7 +7,7 @@ import type { Resource } from './resource.ts'
 import type { Walk } from './shards.ts'
 
 /** A lookup that needs more calls than this tries its {@link Scope} first. */
-export const LONG_LOOKUP = 32
+const LONG_LOOKUP = 32
 /** Reading about this many resources takes as long as one call. */
 export const ITEMS_PER_CALL = 8
 /** The ids that one lookup reads ahead, over all of its values. */

@@ -8,7 +8,7 @@ import {
 } from '@aws-sdk/client-dynamodb'
 import pMap from 'p-map'
 import type { Context } from '../context.ts'
-import { decodeItem, encodeKey, type Item, type Key, keyId, type Row } from './item.ts'
+import { decodeItem, distinctKeys, encodeKey, type Item, type Key, keyId, type Row } from './item.ts'
 import { backOff, withRetries } from './retry.ts'
 
 // Every read here is strongly consistent: it shows every acknowledged write. But a transaction that is still in flight
@@ -27,10 +27,8 @@ export async function getRow<T>(ctx: Context, key: Key): Promise<Row<T> | undefi
 
 /** Any number of keys. The answer is in their order, with `undefined` for an item that does not exist. */
 export async function getRows<T>(ctx: Context, keys: readonly Key[]): Promise<(Row<T> | undefined)[]> {
-  const distinct = [...new Map(keys.map((key) => [keyId(key), key])).values()]
-  const batches = await pMap(chunks(distinct, KEYS_PER_CALL), (batch) => getBatch<T>(ctx, batch), {
-    concurrency: FAN_OUT,
-  })
+  const read = (batch: Key[]): Promise<Row<T>[]> => getBatch<T>(ctx, batch)
+  const batches = await pMap(chunks(distinctKeys(keys), KEYS_PER_CALL), read, { concurrency: FAN_OUT })
   const found = new Map(batches.flat().map((row) => [keyId(row), row]))
   return keys.map((key) => found.get(keyId(key)))
 }
@@ -139,7 +137,7 @@ export function chunks<T>(items: readonly T[], size: number): T[][] {
 /** {@link chunks}, for a list that is read as it is consumed. */
 export async function* inBatches<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
   const batch: T[] = []
-  for await (const item of items) if (batch.push(item) === size) yield batch.splice(0)
+  for await (const item of items) if (batch.push(item) >= size) yield batch.splice(0)
   if (batch.length > 0) yield batch
 }
 

@@ -8,11 +8,7 @@ const LONGEST_WAIT_MS = 400
  * Thrown by a plan that saw another transaction half applied, or must wait for one. The plan is retried. If that lasts
  * until the deadline the caller sees the reason, so it should name the resource, and nothing hidden from the caller.
  */
-export class Retry extends Error {
-  constructor(reason: string) {
-    super(reason)
-  }
-}
+export class Retry extends Error {}
 
 /**
  * Logs why an attempt failed, and waits a random time so that competing requests spread out. Throws once the deadline

@@ -5,6 +5,7 @@ import type { Key, Row } from '../store/item.ts'
 import { chunks, getRow, snapshotRows } from '../store/read.ts'
 import { type BulkRecord, bulkKey } from '../store/staging.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
+import { transactGetRow } from '../store/transactional-read.ts'
 import { runLeased } from './run.ts'
 import { enqueue, type TaskType } from './task.ts'
 
@@ -53,7 +54,7 @@ export function defineCreator<Input extends { readonly id?: string }, Result, St
     async run(ctx, { subject: bulkId, input: ids }) {
       // Every staging step checks the record, so deleting an uncommitted record stops further staging.
       const committed = await transact(ctx, async (tx) => {
-        const [record] = await snapshotRows<BulkRecord>(ctx, [bulkKey(bulkId)])
+        const record = await transactGetRow<BulkRecord>(ctx, bulkKey(bulkId))
         if (record && !record.data.committed) tx.remove(record)
         return record?.data.committed
       })

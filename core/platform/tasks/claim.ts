@@ -5,11 +5,11 @@ import { getRow } from '../store/read.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused, wasPaused } from '../store/write-gate.ts'
 import { migrationTask } from './migrations.ts'
-import { isSpent, recordFailure, runLeased } from './run.ts'
-import { amend, isDue, LEASE_MS, type Task, type TaskType, taskKey } from './task.ts'
+import { isOutOfAttempts, recordFailure, runLeased } from './run.ts'
+import { isDue, LEASE_MS, type Task, type TaskType, taskKey, updateTask } from './task.ts'
 
 /** Half a lease, so that a run which keeps to its deadline is never taken for dead. */
-export const RUN_BUDGET_MS = LEASE_MS / 2
+const RUN_BUDGET_MS = LEASE_MS / 2
 
 const DIED = 'The run ended without reporting: its worker died, or outlasted its lease.'
 
@@ -37,8 +37,8 @@ export async function claim(
     // A run that was interrupted by a pause of writes does not count as an attempt.
     const cutOff = state === 'running' && (excused || (await wasPaused(ctx, dueAt - LEASE_MS, dueAt)))
     const died = state === 'running' && !cutOff
-    const spent = died && isSpent(type, row.data)
-    const lease = amend(tx, row, {
+    const spent = died && isOutOfAttempts(type, row.data)
+    const lease = updateTask(tx, row, {
       state: 'running',
       attempts: row.data.attempts + (spent || cutOff ? 0 : 1),
       dueAt: ctx.clock.now() + LEASE_MS,

@@ -1,6 +1,5 @@
 import { requireHostAccess } from '../access.ts'
 import type { Context } from '../context.ts'
-import type { Domain } from '../domain.ts'
 import { isRefusal, refusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { getRow } from '../store/read.ts'
@@ -8,7 +7,7 @@ import { transact } from '../store/transaction.ts'
 import { claim, typeOf } from './claim.ts'
 import { hostTasks } from './queue.ts'
 import { attempt, type Outcome, recordFailure, taskContext } from './run.ts'
-import { amend, isDue, LEASE_MS, type Task, taskKey } from './task.ts'
+import { isDue, LEASE_MS, type Task, taskKey, updateTask } from './task.ts'
 import { absencesUntil, readUptime } from './uptime.ts'
 
 /** An agent's proof that it still holds a task. */
@@ -26,7 +25,6 @@ export interface ClaimedTask {
 /** Leases up to `limit` of a host's due tasks to its agent, oldest first. Given `types`, only those. */
 export async function claimHostTasks(
   ctx: Context,
-  domains: readonly Domain[],
   host: string,
   { limit = 1, types }: { limit?: number; types?: readonly string[] } = {},
 ): Promise<ClaimedTask[]> {
@@ -35,7 +33,7 @@ export async function claimHostTasks(
   for (const task of await hostTasks(ctx, host)) {
     if (claimed.length >= limit || ctx.clock.now() >= ctx.deadline) break
     if (!isDue(task, ctx.clock.now()) || (types && !types.includes(task.type))) continue
-    const type = typeOf(domains, task)
+    const type = typeOf(ctx.domains, task)
     const lease = await claim(ctx, type, task, { excused: await lapsedInAbsence(ctx, task) })
     if (!lease) continue
     try {
@@ -62,33 +60,26 @@ export async function renewHostTask(ctx: Context, lease: Lease): Promise<Task> {
   return transact(ctx, async (tx) => {
     const row = await requireHeld(ctx, lease)
     // A renewal that arrives after the report must not change the task, or storing the report would lose its lease.
-    return row.data.reported ? row.data : amend(tx, row, { dueAt: ctx.clock.now() + LEASE_MS }).data
+    return row.data.reported ? row.data : updateTask(tx, row, { dueAt: ctx.clock.now() + LEASE_MS }).data
   })
 }
 
-export async function completeHostTask(
-  ctx: Context,
-  domains: readonly Domain[],
-  lease: Lease,
-  result: unknown,
-): Promise<Reported> {
+export async function completeHostTask(ctx: Context, lease: Lease, result: unknown): Promise<Reported> {
   const row = await beginReport(ctx, lease)
-  const type = typeOf(domains, row.data)
-  return reported(
-    lease,
-    await attempt(ctx, type, row, async (fenced) => (await type.complete?.(fenced, row.data, result)) ?? undefined),
-  )
+  const type = typeOf(ctx.domains, row.data)
+  const complete = async (fenced: Context): Promise<'more' | undefined> =>
+    (await type.complete?.(fenced, row.data, result)) ?? undefined
+  return reported(lease, await attempt(ctx, type, row, complete))
 }
 
 /** `final` says that trying again cannot help. */
 export async function failHostTask(
   ctx: Context,
-  domains: readonly Domain[],
   lease: Lease,
   { reason, final = false }: { reason: string; final?: boolean },
 ): Promise<Reported> {
   const row = await beginReport(ctx, lease)
-  return reported(lease, await recordFailure(ctx, typeOf(domains, row.data), row, reason, { final }))
+  return reported(lease, await recordFailure(ctx, typeOf(ctx.domains, row.data), row, reason, { final }))
 }
 
 /** What became of a task that an agent reported on. */
@@ -98,7 +89,7 @@ export type Reported = Exclude<Outcome, 'lost'>
 async function beginReport(ctx: Context, lease: Lease): Promise<Row<Task>> {
   requireHostAccess(ctx, lease.host, 'Reporting on a task')
   return transact(ctx, async (tx) =>
-    amend(tx, await requireHeld(ctx, lease), { reported: true, dueAt: ctx.clock.now() + LEASE_MS }),
+    updateTask(tx, await requireHeld(ctx, lease), { reported: true, dueAt: ctx.clock.now() + LEASE_MS }),
   )
 }
 

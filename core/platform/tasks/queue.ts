@@ -5,7 +5,7 @@ import type { Row } from '../store/item.ts'
 import { collect, getRow, queryPages, queryRows } from '../store/read.ts'
 import { walkShards } from '../store/shards.ts'
 import { transact } from '../store/transaction.ts'
-import { amend, HOST_TASKS, hostSpan, OWN_TASKS, type Task, taskKey } from './task.ts'
+import { HOST_TASKS, hostSpan, OWN_TASKS, type Task, taskKey, updateTask } from './task.ts'
 
 export const taskError = defineErrors({ task_not_failed: 'conflict' })
 
@@ -62,7 +62,7 @@ export async function retryTask(ctx: Context, id: string): Promise<Task> {
   const { host } = await getTask(ctx, id)
   return transact(ctx, async (tx) => {
     const row = await requireFailed(ctx, id, host)
-    return amend(tx, row, { state: 'waiting', attempts: 0, dueAt: ctx.clock.now() }).data
+    return updateTask(tx, row, { state: 'waiting', attempts: 0, dueAt: ctx.clock.now() }).data
   })
 }
 

@@ -3,7 +3,7 @@ import { isRefusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused } from '../store/write-gate.ts'
-import { amend, type Task, type TaskType, type Work } from './task.ts'
+import { type Task, type TaskType, updateTask, type Work } from './task.ts'
 
 const DEFAULT_ATTEMPTS = 8
 const FIRST_RETRY_MS = 1000
@@ -26,7 +26,7 @@ export function isStuck(task: Task): boolean {
   return task.state !== 'failed' && task.attempts > DEFAULT_ATTEMPTS
 }
 
-export function isSpent(type: Pick<TaskType, 'maxAttempts'>, task: Task): boolean {
+export function isOutOfAttempts(type: Pick<TaskType, 'maxAttempts'>, task: Task): boolean {
   return task.attempts >= (type.maxAttempts ?? DEFAULT_ATTEMPTS)
 }
 
@@ -73,14 +73,14 @@ export function recordFailure<Input>(
 ): Promise<Outcome> {
   const task = lease.data
   const lastError = (cause instanceof Error ? cause.message : String(cause)).slice(0, LONGEST_REASON)
-  const spent = final || isSpent(type, task)
+  const spent = final || isOutOfAttempts(type, task)
   const about = { requestId: task.actor.requestId, task: task.id, type: task.type, attempts: task.attempts }
   ctx.log[spent ? 'error' : 'warn']({ ...about, err: cause }, spent ? 'task failed' : 'task attempt failed')
   return closing(ctx, lease, async (fenced) => {
     try {
       if (spent) await type.giveUp?.(fenced, task, lastError)
     } catch (error) {
-      if (isPassing(error)) throw error
+      if (isTransient(error)) throw error
       ctx.log.error({ ...about, err: error }, 'a failed task could not mark its subject')
     }
     const dueAt = ctx.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** (task.attempts - 1), LONGEST_RETRY_MS)
@@ -94,15 +94,15 @@ async function closing(ctx: Context, lease: Row<Task>, close: (fenced: Context) 
     return await close({ ...taskContext(ctx, lease), deadline: Math.max(ctx.deadline, ctx.clock.now() + GRACE_MS) })
   } catch (error) {
     // The lease runs out by itself, and the sweeper resumes the task.
-    if (isPassing(error)) return 'lost'
+    if (isTransient(error)) return 'lost'
     throw error
   }
 }
 
 function release(fenced: Context, lease: Row<Task>, change: Partial<Task>): Promise<unknown> {
-  return transact(fenced, (tx) => amend(tx, lease, { ...change, token: undefined, reported: undefined }))
+  return transact(fenced, (tx) => updateTask(tx, lease, { ...change, token: undefined, reported: undefined }))
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return isRefusal(error, 'lease_lost', 'overloaded')
 }

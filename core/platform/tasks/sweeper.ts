@@ -7,8 +7,8 @@ import { Paused } from '../store/write-gate.ts'
 import { claim, runTask, typeOf } from './claim.ts'
 import { startMigrations } from './migrations.ts'
 import { hostTasks, ownTasks } from './queue.ts'
-import { isSpent } from './run.ts'
-import { amend, isDue, LEASE_MS, type Task, taskKey } from './task.ts'
+import { isOutOfAttempts } from './run.ts'
+import { isDue, LEASE_MS, type Task, taskKey, updateTask } from './task.ts'
 import { livenessAsOf, readUptime } from './uptime.ts'
 
 /** How many tasks one worker runs at a time. */
@@ -61,7 +61,7 @@ async function failAbandoned(runtime: Runtime, domains: readonly Domain[]): Prom
   const asOf = Math.max(heardUntil, now - LONGEST_DOUBT_MS)
   for (const task of tasks) {
     const type = typeOf(domains, task)
-    const abandoned = task.state === 'running' && isDue(task, asOf) && isSpent(type, task)
+    const abandoned = task.state === 'running' && isDue(task, asOf) && isOutOfAttempts(type, task)
     if (abandoned) await claim(createContext(runtime, SYSTEM), type, task)
   }
 }
@@ -72,7 +72,7 @@ export async function endLeases(runtime: Runtime): Promise<void> {
   for (const { id, dueAt } of (await ownTasks(ctx)).filter((task) => task.state === 'running')) {
     await transact(ctx, async (tx) => {
       const row = await getRow<Task>(ctx, taskKey(id, undefined))
-      if (row?.data.dueAt === dueAt) amend(tx, row, { dueAt: ctx.clock.now() })
+      if (row?.data.dueAt === dueAt) updateTask(tx, row, { dueAt: ctx.clock.now() })
     })
   }
 }

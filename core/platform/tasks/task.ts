@@ -18,7 +18,7 @@ export interface Task<Input = unknown> {
   readonly attempts: number
   /** When it may next be claimed: the end of its back-off, or of its lease. */
   readonly dueAt: number
-  /** What the agent that holds the lease shows to renew it or to report. */
+  /** The agent that holds the lease presents this to renew it or to report. */
   readonly token?: string
   /** The agent has reported, and Berth is acting on that. */
   readonly reported?: true
@@ -84,8 +84,12 @@ export function isDue(task: Task, now: number): boolean {
   return task.state !== 'failed' && task.dueAt <= now
 }
 
-/** Changes a task that must still be as it was read. That ends the fence of whoever was running it. */
-export function amend<Input>(tx: Transaction, row: Row<Task<Input>>, change: Partial<Task<Input>>): Row<Task<Input>> {
+/** Changes a task that must still be as it was read. Whoever was running it loses the lease. */
+export function updateTask<Input>(
+  tx: Transaction,
+  row: Row<Task<Input>>,
+  change: Partial<Task<Input>>,
+): Row<Task<Input>> {
   return tx.replace(row, { ...row.data, ...change }, { kind: 'task' })
 }
 

@@ -1,5 +1,5 @@
 import { type Port, ports } from '../../network/model.ts'
-import { planCreatePort, planDeletePort } from '../../network/ports/ports.ts'
+import { planCreatePort, planDeletePort } from '../../network/ports/plans.ts'
 import type { Topology } from '../../network/topology/topology.ts'
 import { projectFor, requireRole, visibleRow } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'

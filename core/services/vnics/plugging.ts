@@ -1,5 +1,5 @@
 import { type Port, ports } from '../../network/model.ts'
-import { planCreatePort, planDeletePort, planUpdatePort } from '../../network/ports/ports.ts'
+import { planCreatePort, planDeletePort, planUpdatePort } from '../../network/ports/plans.ts'
 import { notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'

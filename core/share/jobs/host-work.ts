@@ -1,8 +1,9 @@
+import { amend } from '../../../functions/neutron/revisions.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { snapshotRows } from '../../platform/store/read.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { amend, enqueue, type Task, type TaskType, taskKey } from '../../platform/tasks/task.ts'
+import { enqueue, type Task, type TaskType, taskKey } from '../../platform/tasks/task.ts'
 import type { Job } from './jobs.ts'
 
 // A job that needs a host's agent parks itself: it is stored again with a delay and the result "timed out". The agent's

@@ -1,7 +1,7 @@
 import { getHost, reaches } from '../../hosts/model.ts'
 import { inventories } from '../../network/allocation/inventory.ts'
 import { type Port, ports, type Subnet } from '../../network/model.ts'
-import { planCreatePort, planDeletePort } from '../../network/ports/ports.ts'
+import { planCreatePort, planDeletePort } from '../../network/ports/plans.ts'
 import { allRoutes } from '../../network/subnets/placement.ts'
 import { getTopology, isRouted, type Topology } from '../../network/topology/topology.ts'
 import type { Context } from '../../platform/context.ts'

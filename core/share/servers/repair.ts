@@ -1,6 +1,6 @@
 import { addressKey, macKey } from '../../network/allocation/claims.ts'
 import { isSelfAddressed, ports } from '../../network/model.ts'
-import { planCreatePort, planUpdatePort } from '../../network/ports/ports.ts'
+import { planCreatePort, planUpdatePort } from '../../network/ports/plans.ts'
 import type { Context } from '../../platform/context.ts'
 import { getRow } from '../../platform/store/read.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'

@@ -111,7 +111,7 @@ async function givenLastAttempt() {
   const type = { type: 'test.mount', maxAttempts: 1, giveUp: vi.fn() }
   const domains = [{ tasks: [type] }]
   await transact(site.world.admin, (tx) => enqueue(tx, type, { subject: 's', input: {}, host: 'h1' }))
-  const claim = () => claimHostTasks(site.world.as(agent('h1')), domains, 'h1')
+  const claim = () => claimHostTasks({ ...site.world.as(agent('h1')), domains }, 'h1')
   await claim()
   return { ...site, domains, claim, giveUp: type.giveUp }
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { ports } from '../../../core/network/model.ts'
-import { createPort, deletePort, planDeletePort } from '../../../core/network/ports/ports.ts'
+import { planDeletePort } from '../../../core/network/ports/plans.ts'
+import { createPort, deletePort } from '../../../core/network/ports/ports.ts'
 import { deleteSubnet } from '../../../core/network/subnets/subnets.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { addSubnet, plainNetwork } from '../../support/network.ts'

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest'
-import { DOMAINS } from '../../../core/domains.ts'
 import { deleteHost, reportHost } from '../../../core/hosts/reports.ts'
 import { claimHostTasks, completeHostTask, failHostTask } from '../../../core/platform/tasks/host-tasks.ts'
 import {
@@ -65,12 +64,12 @@ async function serve({ world }: Site, failure?: string) {
   const asked = []
   for (;;) {
     await settle(world)
-    const [claimed] = await claimHostTasks(world.admin, DOMAINS, HOST)
+    const [claimed] = await claimHostTasks(world.admin, HOST)
     if (!claimed) return asked
     asked.push(claimed.payload)
     const lease = { host: HOST, id: claimed.task.id, token: claimed.task.token ?? '' }
-    if (failure) await failHostTask(world.admin, DOMAINS, lease, { reason: failure, final: true })
-    else await completeHostTask(world.admin, DOMAINS, lease, undefined)
+    if (failure) await failHostTask(world.admin, lease, { reason: failure, final: true })
+    else await completeHostTask(world.admin, lease, undefined)
   }
 }
 

@@ -1,13 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { ports } from '../../../core/network/model.ts'
 import { createNetwork } from '../../../core/network/networks.ts'
-import {
-  createPort,
-  deletePort,
-  planDeletePort,
-  planUpdatePort,
-  updatePort,
-} from '../../../core/network/ports/ports.ts'
+import { planDeletePort, planUpdatePort } from '../../../core/network/ports/plans.ts'
+import { createPort, deletePort, updatePort } from '../../../core/network/ports/ports.ts'
 import { createSubnet, deleteSubnet, getSubnet } from '../../../core/network/subnets/subnets.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest'
-import { DOMAINS } from '../../../core/domains.ts'
 import { reportHost } from '../../../core/hosts/reports.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { claimHostTasks } from '../../../core/platform/tasks/host-tasks.ts'
@@ -89,7 +88,7 @@ test('an agent gets its task although the job that waits for it does not show ye
   await reportHost(site.world.admin, 'h1', { bridgeMappings: { front: 'br-front' } })
   applyingLate(site.world, (pk, all) => pk.startsWith('task#') && all.some((each) => each.startsWith('task.host')))
   const { serverId } = await site.share(await site.network())
-  expect(await claimHostTasks(site.world.admin, DOMAINS, 'h1')).toMatchObject([{ payload: { server_id: serverId } }])
+  expect(await claimHostTasks(site.world.admin, 'h1')).toMatchObject([{ payload: { server_id: serverId } }])
 })
 
 describe('a subnet is refused under work that shows only in the counts of its share network', () => {

@@ -4,9 +4,10 @@ import type { Context } from '../../../platform/context.ts'
 import { idTaken, notFound } from '../../../platform/errors.ts'
 import { createOnce } from '../../../platform/store/idempotency.ts'
 import type { Row } from '../../../platform/store/item.ts'
-import { collect, snapshotRows } from '../../../platform/store/read.ts'
+import { collect } from '../../../platform/store/read.ts'
 import { derivedId, newResource, patched, requireRevision } from '../../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../../platform/store/transaction.ts'
+import { transactGetRow } from '../../../platform/store/transactional-read.ts'
 import { usedSegmentationIds } from '../../allocation/segmentation.ts'
 import { segmentRangeError } from './errors.ts'
 import { HIGHEST_ID, type IdSpan, NUMBERED_TYPES, type SegmentRange, segmentRanges } from './model.ts'
@@ -129,8 +130,7 @@ async function claimSpan(tx: Transaction, range: SegmentRange): Promise<void> {
     throw segmentRangeError('invalid_range', message)
   }
   const key = { pk: `segment-ranges#${type}`, sk: 'head' }
-  const [head] = await snapshotRows(tx.ctx, [key])
-  tx.save(key, head, null)
+  tx.save(key, await transactGetRow(tx.ctx, key), null)
   for await (const { data: other } of segmentRanges.by(tx.ctx, 'type', type)) {
     if (other.id === id || other.physicalNetwork !== physicalNetwork) continue
     if (!overlaps(rangeOf(other), rangeOf(range))) continue

@@ -22,7 +22,7 @@ async function given(parts = {}) {
   const { id } = (await add('h1')).data
   const api = openApi(world)
   const domains = [{ tasks: [type] }]
-  const claim = () => claimHostTasks(world.as(agent('h1')), domains, 'h1')
+  const claim = () => claimHostTasks({ ...world.as(agent('h1')), domains }, 'h1')
   return { world, api, add, id, domains, claim, tasks: (await api.client(agent('h1'))).tasks }
 }
 
@@ -108,7 +108,7 @@ test('the payload is built at each claim and never stored, and a late renewal do
   lease = { host: 'h1', id, token: task.token }
   expect(payload).toEqual({ password: 'hunter2' })
   expect(JSON.stringify(await world.rows())).not.toContain('hunter2')
-  expect(await completeHostTask(world.admin, domains, lease, { path: '/a' })).toBe('done')
+  expect(await completeHostTask({ ...world.admin, domains }, lease, { path: '/a' })).toBe('done')
   expect((await getRow(world.admin, MARK))?.data).toEqual({ path: '/a' })
 })
 
