@@ -1,9 +1,8 @@
-import { amend } from '../../../functions/neutron/revisions.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { snapshotRows } from '../../platform/store/read.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { enqueue, type Task, type TaskType, taskKey } from '../../platform/tasks/task.ts'
+import { enqueue, type Task, type TaskType, taskKey, updateTask } from '../../platform/tasks/task.ts'
 import type { Job } from './jobs.ts'
 
 // A job that needs a host's agent parks itself: it is stored again with a delay and the result "timed out". The agent's
@@ -42,7 +41,7 @@ export async function awaitHost(
     const work: HostWork = { parkedId: parked.data.id, deleteShareId: deleteShareId ?? null }
     const hostTaskId = enqueue(tx, hostWork, { subject: serverId, input: work, host }).data.id
     const failure = `The agent of the storage host did not answer within ${HOST_WAIT_MS / 60_000} minutes.`
-    amend(tx, parked, { input: { ...job.input, wait: { host, hostTaskId, failure } } })
+    updateTask(tx, parked, { input: { ...job.input, wait: { host, hostTaskId, failure } } })
     if (ctx.fence) tx.remove(ctx.fence)
   })
   throw new JobParked()

@@ -4,7 +4,7 @@ import type { Context } from '../../platform/context.ts'
 import { isRefusal } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
-import { isSpent } from '../../platform/tasks/run.ts'
+import { isOutOfAttempts } from '../../platform/tasks/run.ts'
 import { requireBackend } from '../backends/backends.ts'
 import { callForServer } from '../jobs/driver-calls.ts'
 import { defineJob, isPermanent, type Job, withJobs } from '../jobs/jobs.ts'
@@ -66,7 +66,7 @@ export const setUpServer = defineJob<{ readonly workId?: string }>('share_server
 
 /** Rethrows a temporary error while attempts are left. After that it only logs, so the server does not stay `creating`. */
 function logOrThrow(ctx: Context, job: Job, error: unknown): void {
-  const lastAttempt = isSpent(setUpServer, job) && !isRefusal(error, 'overloaded', 'lease_lost')
+  const lastAttempt = isOutOfAttempts(setUpServer, job) && !isRefusal(error, 'overloaded', 'lease_lost')
   if (!isPermanent(error) && !lastAttempt) throw error
   ctx.log.warn({ server: job.subject, err: error }, 'could not clean up after a failed set-up')
 }
