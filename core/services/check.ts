@@ -2,12 +2,13 @@ import { requireTarget } from '../platform/check/derived.ts'
 import { drop, put } from '../platform/check/finding.ts'
 import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/group-by.ts'
+import { checkLostPorts } from './lost-ports.ts'
 import { floatingIps, instances, type VnicCount, vnicCounts, vnics } from './model.ts'
 import { projectRowId } from './plugins/association.ts'
 
 /**
  * Checks the references between instances, VNICs and floating addresses, and each project's VNIC count. A reference to
- * a deleted port or network is no fault: see model.ts.
+ * a deleted network is no fault: see model.ts.
  */
 export function checkServices(scan: Scan): void {
   for (const vnic of scan.all(vnics)) {
@@ -19,6 +20,7 @@ export function checkServices(scan: Scan): void {
   }
   for (const floating of scan.all(floatingIps)) requireTarget(scan, floating, vnics, floating.data.target?.vnicId)
   checkVnicCounts(scan)
+  checkLostPorts(scan)
 }
 
 function checkVnicCounts(scan: Scan): void {

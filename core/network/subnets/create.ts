@@ -29,6 +29,8 @@ export interface NewSubnet extends Partial<Chosen> {
   readonly family: Subnet['family']
   /** The size of block to take from the subnet pool. */
   readonly prefixLength?: number
+  /** Takes name servers of the other IP version, which exports and plug-ins may have. */
+  readonly anyNameServers?: boolean
 }
 
 export const subnetCreator = defineCreator<NewSubnet, SubnetView, Subnet>({
@@ -86,7 +88,7 @@ export async function planSubnet(
   }
   if (edit.subnets.rows.has(subnet.id)) throw idTaken('subnet', subnet.id)()
   requireWellFormed(subnet)
-  requireNameServersFit(subnet)
+  if (!input.anyNameServers) requireNameServersFit(subnet)
   await requireFits(ctx, edit.stored, subnet)
   edit.subnets.add(subnet, idTaken('subnet', subnet.id))
   charge(edit.tx, projectId, 'subnet', 1)

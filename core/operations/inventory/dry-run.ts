@@ -3,7 +3,7 @@ import { networkError } from '../../network/errors.ts'
 import type { Segment } from '../../network/model.ts'
 import { requireConfigured } from '../../network/segments/ranges/usable.ts'
 import { wireSegment } from '../../network/segments/wiring.ts'
-import { defaultPools, requireNameServersFit, requireWellFormed } from '../../network/subnets/shape.ts'
+import { defaultPools, requireWellFormed } from '../../network/subnets/shape.ts'
 import { chooseMtu } from '../../network/topology/mtu.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
@@ -37,7 +37,6 @@ async function dryRun(ctx: Context, entry: Entry): Promise<void> {
     const pools = entry.pools ?? defaultPools(block, entry.gateway)
     const subnet = { ...newResource(ctx, entry.id), ...entry, projectId: '', family: block.family, pools }
     requireWellFormed(subnet)
-    requireNameServersFit(subnet)
   }
 }
 

@@ -34,7 +34,7 @@ export interface NewFloatingIp {
   readonly vnicId?: string
 }
 
-function ipv4Of(port: Port | undefined): string | null {
+export function ipv4Of(port: Port | undefined): string | null {
   return port?.fixedIps.find(({ address }) => !address.includes(':'))?.address ?? null
 }
 

@@ -34,7 +34,7 @@ export function partsOf(ctx: Context, id: string, projectId: string, blueprint: 
       chosen === undefined && family === 6 && length < 127 ? formatAddress({ family, value: first + 1n }) : chosen
     const mode = family === 4 || !dhcp ? undefined : length === 64 ? 'slaac' : 'dhcpv6-stateful'
     const subnet = { networkId: id, projectId, name, family, cidr, gateway, pools, dhcp, dnsServers: dns }
-    return { ...subnet, id: ctx.random.uuid(), ipv6RaMode: mode, ipv6AddressMode: mode }
+    return { ...subnet, id: ctx.random.uuid(), ipv6RaMode: mode, ipv6AddressMode: mode, anyNameServers: true }
   })
   return { network: { id, projectId, name, shared, external, mtu, segments: segment && [segment] }, subnets }
 }

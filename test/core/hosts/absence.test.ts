@@ -46,6 +46,20 @@ test.each([
   expect([await site.alive(), await site.serving()]).toEqual([['h2'], ['h2']])
 })
 
+test('an absence of 44 s takes no server from a host that tries every 20 s', async () => {
+  const { world, report, serving } = await given()
+  await report('h1')
+  world.advance(19_000)
+  await report('h2')
+  // The absence begins just before h1 is due, and ends 17 s before it is due again.
+  for (const wait of [44, 15]) {
+    world.advance(wait * 1000)
+    await report('h2')
+  }
+  await sweep(world)
+  expect(await serving()).toEqual(['h1'])
+})
+
 test('while no report arrives, hosts are shown as silent but lose no server and no assignment', async () => {
   const { world, network, pass, alive, serving } = await given()
   await unassignDhcp(world.admin, 'h1', network.id)
