@@ -5,42 +5,18 @@ import { notFound } from '../platform/errors.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Key, Row } from '../platform/store/item.ts'
 import { getRow } from '../platform/store/read.ts'
-import { newResource, type Resource } from '../platform/store/resource.ts'
+import { newResource } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
+import type { MessageAction, UserMessage } from './model.ts'
 
-const ACTION_LABELS = {
+const ACTION_LABELS: Record<MessageAction, string> = {
   allocate_host: 'allocate host',
   create: 'create',
   delete: 'delete',
   update_access: 'update access rules',
   add_subnet: 'add subnet',
   update_security_service: 'add or update security service',
-}
-
-export type MessageAction = keyof typeof ACTION_LABELS
-
-export type MessageCause =
-  | 'unknown'
-  | 'no_valid_host'
-  | 'unexpected_network'
-  | 'no_share_server'
-  | 'no_zone'
-  | 'no_capabilities'
-  | 'no_capacity'
-  | 'driver_failed'
-
-/** Tells a project why work that went on after its request failed. */
-export interface UserMessage extends Resource {
-  readonly projectId: string
-  readonly resourceType: 'share' | 'snapshot' | 'share_network' | 'access_rule'
-  readonly resourceId: string
-  readonly action: MessageAction
-  readonly cause: MessageCause
-  readonly text: string
-  /** The request that began the work. */
-  readonly requestId: string
-  readonly expiresAt: number
 }
 
 export interface NewMessage

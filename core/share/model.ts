@@ -3,6 +3,7 @@ import type { Route, SegmentType } from '../network/model.ts'
 import type { Resource } from '../platform/store/resource.ts'
 import { shareError } from './errors.ts'
 import { JobCollection } from './job-collection.ts'
+import type { ExtraSpecs } from './specs/model.ts'
 
 export const DRIVER_MODES = ['single_svm', 'flat_multi_svm', 'managed_multi_svm'] as const
 export type DriverMode = (typeof DRIVER_MODES)[number]
@@ -294,4 +295,40 @@ export const securityServices = new JobCollection<SecurityService, 'project'>({
 export interface Contents {
   readonly shares: readonly Share[]
   readonly snapshots: readonly Snapshot[]
+}
+
+/** A class of storage that users ask for by name. */
+export interface ShareType extends Resource {
+  readonly name: string
+  readonly description: string | null
+  readonly isPublic: boolean
+  readonly extraSpecs: ExtraSpecs
+  /** The projects that may use it while it is not public. */
+  readonly projectIds: readonly string[]
+}
+
+export type MessageAction =
+  'allocate_host' | 'create' | 'delete' | 'update_access' | 'add_subnet' | 'update_security_service'
+
+export type MessageCause =
+  | 'unknown'
+  | 'no_valid_host'
+  | 'unexpected_network'
+  | 'no_share_server'
+  | 'no_zone'
+  | 'no_capabilities'
+  | 'no_capacity'
+  | 'driver_failed'
+
+/** Tells a project why work that went on after its request failed. */
+export interface UserMessage extends Resource {
+  readonly projectId: string
+  readonly resourceType: 'share' | 'snapshot' | 'share_network' | 'access_rule'
+  readonly resourceId: string
+  readonly action: MessageAction
+  readonly cause: MessageCause
+  readonly text: string
+  /** The request that began the work. */
+  readonly requestId: string
+  readonly expiresAt: number
 }

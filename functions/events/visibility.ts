@@ -1,7 +1,6 @@
 import { FIELDS, storedFields } from '../../contract/neutron/stored.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
 import type { FloatingIp, Instance, Vnic } from '../../core/services/model.ts'
-import type { UserMessage } from '../../core/share/messages.ts'
 import type {
   AccessRule,
   ExportLocation,
@@ -9,6 +8,7 @@ import type {
   Share,
   ShareNetwork,
   Snapshot,
+  UserMessage,
 } from '../../core/share/model.ts'
 
 /** What the members of a resource's project may know of it. */

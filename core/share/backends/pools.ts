@@ -7,11 +7,12 @@ import { Collection } from '../../platform/store/collection.ts'
 import { derivedId, newResource, type Resource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { shareSettings } from '../settings.ts'
+import { unmetSpec } from '../specs/match.ts'
+import type { Capabilities, ExtraSpecs } from '../specs/model.ts'
 import { type Usage, withUsage } from '../usage.ts'
+import type { Pool, Service } from '../view.ts'
 import { listBackends, serviceName, usageId } from './backends.ts'
 import type { Backend } from './config.ts'
-import type { ExtraSpecs } from './extra-specs.ts'
-import { type Capabilities, unmetSpec } from './spec-match.ts'
 
 export { listZones } from './zones.ts'
 
@@ -93,15 +94,6 @@ function capabilitiesOf({ name, label, mode, capacity, driver, driverName }: Bac
   }
 }
 
-export interface Pool {
-  /** `host@backend#pool`. */
-  readonly name: string
-  readonly host: string
-  readonly backend: string
-  readonly pool: string
-  readonly capabilities: Capabilities
-}
-
 export function poolName(backend: Backend): string {
   return `${serviceName(backend)}#${backend.name}`
 }
@@ -115,17 +107,6 @@ export async function listPools(ctx: Context, { extraSpecs = {} }: { extraSpecs?
       const { host, name } = backend
       return { name: poolName(backend), host, backend: name, pool: name, capabilities }
     })
-}
-
-export interface Service {
-  readonly id: number
-  readonly role: 'scheduler' | 'share'
-  /** `host@backend` for a back end. */
-  readonly host: string
-  readonly zone: string
-  readonly enabled: boolean
-  readonly up: boolean
-  readonly updatedAt: number
 }
 
 export async function listServices(ctx: Context): Promise<Service[]> {

@@ -1,9 +1,8 @@
-import type { MessageCause } from '../messages.ts'
-import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
+import type { MessageCause, ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
+import { unmetSpec } from '../specs/match.ts'
+import { type ExtraSpecs, specZones } from '../specs/model.ts'
 import type { Backend } from './config.ts'
-import { type ExtraSpecs, specZones } from './extra-specs.ts'
 import type { BackendStatus } from './pools.ts'
-import { unmetSpec } from './spec-match.ts'
 
 /** What a new share asks for. */
 export interface ShareRequest {

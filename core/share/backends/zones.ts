@@ -2,14 +2,8 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { derivedId } from '../../platform/store/resource.ts'
 import { shareSettings } from '../settings.ts'
+import type { Zone } from '../view.ts'
 import { listBackends } from './backends.ts'
-
-export interface Zone {
-  readonly id: string
-  readonly name: string
-  /** Zones are not stored, so this is the start of the epoch. */
-  readonly createdAt: number
-}
 
 /** The zones of the back ends, and last the default zone, which is the scheduler's. */
 export async function listZones(ctx: Context): Promise<Zone[]> {

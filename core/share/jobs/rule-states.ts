@@ -4,6 +4,7 @@ import type { Transaction } from '../../platform/store/transaction.ts'
 import { changeEach } from '../members.ts'
 import { type AccessRule, accessRules } from '../model.ts'
 import { countUsage, type Usage } from '../usage.ts'
+import type { RulesStatus } from '../view.ts'
 
 /** Creates, changes or removes a rule, and keeps its share's counts in step. */
 export function planRuleChange(tx: Transaction, row: Row<AccessRule> | undefined, next: AccessRule | undefined): void {
@@ -18,8 +19,6 @@ export function ruleCounts({ state }: AccessRule, sign: 1 | -1): Record<string, 
   const queued = state === 'queued_to_apply' || state === 'queued_to_deny'
   return { rules: sign, queuedRules: queued ? sign : 0, failedRules: state === 'error' ? sign : 0 }
 }
-
-export type RulesStatus = 'active' | 'syncing' | 'error'
 
 export function rulesStatus({ failedRules, queuedRules }: Pick<Usage, 'failedRules' | 'queuedRules'>): RulesStatus {
   if (failedRules > 0) return 'error'

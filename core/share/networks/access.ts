@@ -4,9 +4,9 @@ import type { Row } from '../../platform/store/item.ts'
 import { collect } from '../../platform/store/read.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
+import type { ShareType } from '../model.ts'
 import { type ShareNetwork, shareNetworks } from '../model.ts'
 import { shareSettings } from '../settings.ts'
-import type { ShareType } from '../types/types.ts'
 
 /** Other projects depend on a public share network, so not even its own may change it. */
 export async function shareNetworkToChange(tx: Transaction, id: string, action: string): Promise<Row<ShareNetwork>> {

@@ -9,15 +9,10 @@ import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { holdServersOf } from '../members.ts'
 import { type ShareNetwork, securityServices, shareNetworks } from '../model.ts'
 import { dropUsage, holdUsage, readUsage, type Usage } from '../usage.ts'
+import type { ShareNetworkView } from '../view.ts'
 import { shareNetworkToChange } from './access.ts'
 import { getSecurityService, planAttachService, planDetachService } from './security-services.ts'
 import { checkedIds, newSubnet, removeWithServers, type SubnetSpec } from './subnets.ts'
-
-export interface ShareNetworkView extends ShareNetwork {
-  /** True if all of its servers support updates. */
-  readonly updateSupport: boolean
-  readonly hasServers: boolean
-}
 
 type OwnFields = Partial<Pick<ShareNetwork, 'name' | 'description' | 'shared'>>
 export type NewShareNetwork = OwnFields & SubnetSpec & { readonly createdAt?: number }

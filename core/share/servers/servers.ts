@@ -11,29 +11,14 @@ import { requireActive, shareError } from '../errors.ts'
 import { isPermanent, withJobs } from '../jobs/jobs.ts'
 import { narrowed } from '../listing.ts'
 import { dataOf, isRetired } from '../members.ts'
-import {
-  type Metadata,
-  type SecurityService,
-  type ShareServer,
-  securityServices,
-  shareNetworks,
-  shareServers,
-} from '../model.ts'
+import { type SecurityService, type ShareServer, securityServices, shareNetworks, shareServers } from '../model.ts'
 import { shareSettings } from '../settings.ts'
 import { countUsage, withUsage } from '../usage.ts'
+import type { ListedServer, ShareServerView } from '../view.ts'
 import { planRetire } from './delete.ts'
 import { restorePorts } from './repair.ts'
 import { setUpServer } from './setup.ts'
 import { updateServer } from './update.ts'
-
-export interface ListedServer extends ShareServer {
-  readonly shareNetworkName: string | null
-}
-
-export interface ShareServerView extends ListedServer {
-  /** Its driver's details, and each of its security services. */
-  readonly details: Metadata
-}
 
 /** Each takes two of a transaction's writes. */
 const MAX_AT_ONCE = 40

@@ -6,19 +6,16 @@ import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { shareError } from '../errors.ts'
 import { withJobs } from '../jobs/jobs.ts'
-import { type RulesStatus, rulesStatus } from '../jobs/rule-states.ts'
+import { rulesStatus } from '../jobs/rule-states.ts'
 import { removeShare } from '../jobs/shares.ts'
 import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { hostOf, type Metadata, type Share, type ShareStatus, shares } from '../model.ts'
 import { holdUsage, readUsage, type Usage } from '../usage.ts'
+import type { ShareView } from '../view.ts'
 import { requireDeletable, shareToChange } from './access.ts'
 import { acceptShare, type NewShare } from './create.ts'
 
 export type { NewShare }
-
-export interface ShareView extends Share {
-  readonly accessRulesStatus: RulesStatus
-}
 
 export interface ShareChange extends Partial<Pick<Share, 'name' | 'description' | 'shared'>> {
   readonly metadata?: (current: Metadata) => Metadata

@@ -1,9 +1,10 @@
 import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound, refusal } from '../../platform/errors.ts'
-import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
 import { shareError } from '../errors.ts'
-import { editShareType, getShareType, type ShareType } from './types.ts'
+import type { ShareType } from '../model.ts'
+import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../specs/model.ts'
+import { editShareType, getShareType } from './types.ts'
 
 /** The list is stored in the type's item, which this keeps well under DynamoDB's limit. */
 const MAX_PROJECTS = 2000

@@ -5,23 +5,14 @@ import { Collection } from '../../platform/store/collection.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
 import { getRow } from '../../platform/store/read.ts'
-import { newResource, patched, type Resource } from '../../platform/store/resource.ts'
+import { newResource, patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { listBackends } from '../backends/backends.ts'
-import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../backends/extra-specs.ts'
 import { shareError } from '../errors.ts'
+import type { ShareType } from '../model.ts'
 import { shareSettings } from '../settings.ts'
-
-/** A class of storage that users ask for by name. */
-export interface ShareType extends Resource {
-  readonly name: string
-  readonly description: string | null
-  readonly isPublic: boolean
-  readonly extraSpecs: ExtraSpecs
-  /** The projects that may use it while it is not public. */
-  readonly projectIds: readonly string[]
-}
+import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../specs/model.ts'
 
 export type ShareTypeChange = Partial<Pick<ShareType, 'name' | 'description' | 'isPublic'>>
 export type NewShareType = ShareTypeChange & Pick<ShareType, 'name' | 'extraSpecs'>

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { collect } from '../../../core/platform/store/read.ts'
 import { listPools, listServices, listZones, setServiceEnabled } from '../../../core/share/backends/pools.ts'
-import { unmetSpec } from '../../../core/share/backends/spec-match.ts'
 import {
   createShareNetwork,
   deleteShareNetwork,
@@ -10,6 +9,7 @@ import {
 } from '../../../core/share/networks/networks.ts'
 import { deleteShareSubnet } from '../../../core/share/networks/subnets.ts'
 import { createShare, deleteShare } from '../../../core/share/shares/shares.ts'
+import { unmetSpec } from '../../../core/share/specs/match.ts'
 import { plainNetwork } from '../../support/network.ts'
 import {
   createSite,

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { collect } from '../../../core/platform/store/read.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
-import { checkedSpecs, parseFlag } from '../../../core/share/backends/extra-specs.ts'
 import { getMessage, listMessages, messageSweep, recordMessage, userMessages } from '../../../core/share/messages.ts'
 import {
   createSecurityService,
@@ -10,6 +9,7 @@ import {
   planDetachService,
   updateSecurityService,
 } from '../../../core/share/networks/security-services.ts'
+import { checkedSpecs, parseFlag } from '../../../core/share/specs/model.ts'
 import {
   createShareType,
   deleteShareType,

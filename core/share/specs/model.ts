@@ -86,3 +86,5 @@ function checkSpec(key: string, value: string): void {
     throw refusal('invalid', `Extra spec ${key} must be ${rule.expected}, not ${JSON.stringify(value)}.`)
   }
 }
+
+export type Capabilities = Readonly<Record<string, string | number | boolean | null>>

@@ -1,6 +1,5 @@
-import { type ExtraSpecs, parseFlag } from './extra-specs.ts'
-
-export type Capabilities = Readonly<Record<string, string | number | boolean | null>>
+import type { Capabilities } from './model.ts'
+import { type ExtraSpecs, parseFlag } from './model.ts'
 
 /** Specs that are for Berth, and ask nothing of a pool. */
 const NOT_CAPABILITIES = ['availability_zones', 'default_share_network']
