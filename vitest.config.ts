@@ -1,5 +1,8 @@
 import { defineConfig } from 'vitest/config'
 
+/** Too slow for `npm test`. `npm run test:slow` runs them. */
+const SLOW = ['test/simulation/**/*.test.ts', 'test/functions/bad-input/**/*.test.ts']
+
 export default defineConfig({
   test: {
     env: { AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
@@ -8,11 +11,17 @@ export default defineConfig({
     hookTimeout: 60_000,
     globalSetup: ['scripts/build-console.mjs'],
     projects: [
-      // Needs only Node.
+      // These two need only Node. Their files share a process, so a test restores any global that it changes.
       {
         extends: true,
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/system/**', 'test/infra/**'] },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/system/**', 'test/infra/**', ...SLOW],
+          isolate: false,
+        },
       },
+      { extends: true, test: { name: 'slow', include: SLOW, isolate: false } },
       // Needs SST's platform sources, which `npm run test:infra` installs.
       { extends: true, test: { name: 'infra', include: ['test/infra/**/*.test.ts'], hookTimeout: 180_000 } },
       // Needs root and the Debian packages listed in .ci/packages/.
