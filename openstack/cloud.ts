@@ -1,10 +1,11 @@
+import { type Keystone, keystoneAt } from './identity.ts'
 import { identityRoot, KeystoneSession, type Proof } from './keystone.ts'
 import { type Aggregates, hostAggregates } from './nova.ts'
 import { type Providers, resourceProviders } from './placement.ts'
 import { type Call, send } from './request.ts'
 
-/** How Berth reaches another cloud, in the keys of its configuration. */
-export type CloudSettings = Partial<
+/** How Berth logs in to another cloud, in the keys of its configuration. */
+export type LoginSettings = Partial<
   Record<
     | 'auth_url'
     | 'username'
@@ -13,13 +14,13 @@ export type CloudSettings = Partial<
     | 'application_credential_id'
     | 'application_credential_secret'
     | 'region_name'
-    | 'token'
-    | 'placement_url'
-    | 'nova_url',
+    | 'token',
     string
   >
 > &
   Record<'user_domain_name' | 'project_domain_name' | 'interface', string>
+
+export type CloudSettings = LoginSettings & Partial<Record<'placement_url' | 'nova_url', string>>
 
 export interface Cloud {
   readonly placement: Providers
@@ -29,12 +30,11 @@ export interface Cloud {
 
 /** Other clouds, as one instance of Berth reaches them. It keeps a login for as long as the settings stay. */
 export class OpenStack {
-  private readonly sessions = new WeakMap<CloudSettings, KeystoneSession>()
+  private readonly sessions = new WeakMap<LoginSettings, KeystoneSession>()
 
   /** Finds the services. No call outlasts `timeLeft`, which is in milliseconds. */
   async open(settings: CloudSettings, timeLeft: () => number): Promise<Cloud> {
-    const session = this.sessions.get(settings) ?? sessionFor(settings)
-    this.sessions.set(settings, session)
+    const session = this.session(settings, 'placement')
     const service = async (type: string, version: string, given: string | undefined): Promise<Call | undefined> => {
       const root = (given ?? (await session.endpoint(type, settings.interface, settings.region_name)))?.replace(
         /\/+$/,
@@ -57,18 +57,29 @@ export class OpenStack {
     const nova = await service('compute', '2.41', settings.nova_url)
     return { placement: resourceProviders(placement), nova: nova && hostAggregates(nova) }
   }
+
+  keystone(settings: LoginSettings, timeLeft: () => number): Keystone {
+    return keystoneAt(identityRoot(settings.auth_url ?? ''), this.session(settings, 'keystone_authtoken'), timeLeft)
+  }
+
+  /** `section` names the settings in errors. */
+  private session(settings: LoginSettings, section: string): KeystoneSession {
+    const session = this.sessions.get(settings) ?? sessionFor(settings, section)
+    this.sessions.set(settings, session)
+    return session
+  }
 }
 
-function sessionFor(settings: CloudSettings): KeystoneSession {
+function sessionFor(settings: LoginSettings, section: string): KeystoneSession {
   const url = `${identityRoot(settings.auth_url ?? '')}/auth/tokens`
   return new KeystoneSession(proofOf(settings), async (body) => {
     const answer = await send('POST', url, { body, tolerated: [400, 401, 403, 404] })
     if (answer.headers.has('X-Subject-Token')) return answer
-    throw new Error(`Logging in at ${url} answered ${answer.status}. Check the credentials in [placement].`)
+    throw new Error(`Logging in at ${url} answered ${answer.status}. Check the credentials in [${section}].`)
   })
 }
 
-function proofOf(settings: CloudSettings): Proof {
+function proofOf(settings: LoginSettings): Proof {
   const { application_credential_id: id, application_credential_secret: secret, password = '' } = settings
   if (settings.auth_url === undefined) return { token: settings.token ?? '' }
   if (id && secret) return { applicationCredential: { id }, secret }

@@ -16,6 +16,7 @@ import {
   type User,
   users,
 } from './model.ts'
+import { requireOutside } from './outside/keystone.ts'
 import { hashRandomSecret, verifyPassword } from './password.ts'
 import { findSession, forgetSessions, revocationKey, type Session, sessionOf } from './sessions.ts'
 import { identitySettings } from './settings.ts'
@@ -84,7 +85,7 @@ async function prove(ctx: Context, key: string, { proof, source }: Login): Promi
       ...claims,
       rootId: claims.rootId ?? claims.id,
       projectId: claims.credentialId && claims.projectId,
-      methods: [...new Set(['token' as const, ...claims.methods])],
+      methods: [...new Set(['token', ...claims.methods])],
     }
   }
   const credential = await proveSecret(ctx, proof, source)
@@ -159,7 +160,7 @@ async function scoped(ctx: Context, claims: Claims, scope: Login['scope']): Prom
 
 /** Another token's session, for its own user or an admin. */
 export async function inspectToken(ctx: Context, key: string, token: string): Promise<Session> {
-  const session = await findSession(ctx, key, token)
+  const session = await findSession(ctx, key, { token })
   if (!session) throw new BerthError('not_found', 'token_not_found', 'That token has expired or was revoked.')
   if (session.caller.userId !== ctx.caller.userId && !isAdmin(ctx)) {
     throw refusal('forbidden', "Another user's token is for them or an admin to check or revoke.")
@@ -169,8 +170,10 @@ export async function inspectToken(ctx: Context, key: string, token: string): Pr
 
 /** Revoking the token of a login also ends every token that was obtained with it. */
 export async function revokeToken(ctx: Context, key: string, token: string): Promise<void> {
-  const { id, expiresAt } = (await inspectToken(ctx, key, token)).claims
+  const { claims, caller } = await inspectToken(ctx, key, token)
   // An instance whose clock is slow still takes the token for a while after it has expired.
-  await transact(ctx, (tx) => tx.overwrite(revocationKey(id), true, { expiresAt: expiresAt + 3600_000 }))
+  const expiresAt = claims.expiresAt + 3600_000
+  if (caller.outside) await (await requireOutside(ctx)).ask((keystone) => keystone.revoke(token))
+  else await transact(ctx, (tx) => tx.overwrite(revocationKey(claims.id), true, { expiresAt }))
   forgetSessions(ctx)
 }

@@ -11,16 +11,6 @@ import { forgetSessions } from './sessions.ts'
 
 export type ProjectChange = Partial<Pick<Project, 'name' | 'description' | 'enabled' | 'tags'>>
 
-/** For other domains: it checks no rights. */
-export async function findProject(ctx: Context, idOrName: string): Promise<Project | undefined> {
-  return ((await projects.get(ctx, idOrName)) ?? (await lookUp(ctx, projects, { name: idOrName })))?.data
-}
-
-/** For other domains: it checks no rights. */
-export async function projectExists(ctx: Context, id: string): Promise<boolean> {
-  return (await projects.get(ctx, id)) !== undefined
-}
-
 export async function createProject(ctx: Context, input: ProjectChange & { readonly name: string }): Promise<Project> {
   requireRole(ctx, 'admin', 'Creating a project')
   const blank: Project = { ...newResource(ctx, newId(ctx)), name: input.name, description: '', enabled: true, tags: [] }

@@ -15,19 +15,24 @@ import {
   users,
   withImplied,
 } from './model.ts'
-import { type Claims, readToken } from './token.ts'
+import { outsideKeystone } from './outside/keystone.ts'
+import { outsideSession, type Presented } from './outside/sessions.ts'
+import { forgetVerdicts } from './outside/tokens.ts'
+import { SESSION_CACHE_MS } from './settings.ts'
+import { type Claims, isOwnToken, readToken } from './token.ts'
+
+type Named = Pick<Project, 'id' | 'name'>
 
 /** The rights that a token gives at present. */
 export interface Session {
   readonly claims: Claims
   readonly caller: Caller
   readonly userName: string
-  readonly project?: Pick<Project, 'id' | 'name'>
+  /** Only what belongs to an outside Keystone has a domain. */
+  readonly userDomain?: Named
+  readonly project?: Named & { readonly domain?: Named }
   readonly credential?: Pick<Credential, 'id' | 'name' | 'unrestricted'>
 }
-
-/** An instance honours a token for at most this long after its user, role, project or credential was taken away. */
-export const SESSION_CACHE_MS = 30_000
 
 interface Cached {
   readonly session: Promise<Session | undefined>
@@ -39,14 +44,22 @@ const cacheOf = perInstance(() => new LRUCache<string, Cached>({ max: 10_000 }))
 /** Makes a change of rights take effect at once on this instance. */
 export function forgetSessions(ctx: Context): void {
   cacheOf(ctx).clear()
+  forgetVerdicts(ctx)
 }
 
 export function revocationKey(tokenId: string): Key {
   return { pk: `revoked#${tokenId}`, sk: 'revoked' }
 }
 
+/** A token is Berth's own or an outside Keystone's by its form, so neither is ever tried as the other. */
+export async function findSession(ctx: Context, key: string, presented: Presented): Promise<Session | undefined> {
+  if (isOwnToken(presented.token)) return ownSession(ctx, key, presented.token)
+  const outside = await outsideKeystone(ctx)
+  return outside && outsideSession(ctx, outside, presented)
+}
+
 /** A recently seen token costs one lookup in memory; any other costs one call to the table. */
-export async function findSession(ctx: Context, key: string, token: string): Promise<Session | undefined> {
+async function ownSession(ctx: Context, key: string, token: string): Promise<Session | undefined> {
   const cache = cacheOf(ctx)
   const now = ctx.clock.now()
   const cached = cache.get(token)
@@ -62,10 +75,10 @@ export async function findSession(ctx: Context, key: string, token: string): Pro
   return session
 }
 
-export async function authenticate(ctx: Context, key: string, token: string): Promise<Session> {
+export async function authenticate(ctx: Context, key: string, presented: Presented): Promise<Session> {
   // First, because the end of a restore voids the sessions that this instance knows.
   const mode = await readMode(ctx)
-  const session = await findSession(ctx, key, token)
+  const session = await findSession(ctx, key, presented)
   if (!session)
     throw identityError('token_invalid', 'The token is not valid: it has expired or was revoked. Log in again.')
   // An agent that read a half-restored table would tear down whatever is not loaded yet.

@@ -2,8 +2,6 @@ import { JOSEError } from 'jose/errors'
 import { CompactSign } from 'jose/jws/compact/sign'
 import { compactVerify } from 'jose/jws/compact/verify'
 
-export type Method = 'password' | 'token' | 'application_credential'
-
 /** What a token says. It names no roles: those are read from the table, so that they can be taken away. */
 export interface Claims {
   /** Names the token in a revocation. */
@@ -15,7 +13,7 @@ export interface Claims {
   /** Missing from an unscoped token. */
   readonly projectId?: string
   readonly credentialId?: string
-  readonly methods: readonly Method[]
+  readonly methods: readonly string[]
   readonly issuedAt: number
   readonly expiresAt: number
 }
@@ -32,9 +30,14 @@ export async function signToken(key: string, claims: Claims): Promise<string> {
   return PREFIX + (await unsigned.sign(Buffer.from(key)))
 }
 
+/** Whether it has the form of Berth's tokens. Such a token is never shown to an outside Keystone. */
+export function isOwnToken(token: string): boolean {
+  return token.startsWith(PREFIX)
+}
+
 /** The claims of a token that was signed with this key, expired or not. */
 export async function readToken(key: string, token: string): Promise<Claims | undefined> {
-  if (!token.startsWith(PREFIX)) return undefined
+  if (!isOwnToken(token)) return undefined
   try {
     const { payload } = await compactVerify(token.slice(PREFIX.length), Buffer.from(key), { algorithms: [ALGORITHM] })
     return JSON.parse(Buffer.from(payload).toString())

@@ -27,7 +27,7 @@ export interface Runtime {
   readonly clock: Clock
   readonly random: Random
   readonly log: Log
-  readonly openstack: Pick<OpenStack, 'open'>
+  readonly openstack: Pick<OpenStack, 'open' | 'keystone'>
   /** The parts of Berth. Through this a lower one reaches what higher ones have registered. */
   readonly domains: readonly Domain[]
   /** The default exports of the plug-in modules built into this deployment, besides Berth's own. */
@@ -43,6 +43,8 @@ export interface Caller {
   readonly roles: readonly Role[]
   /** Set for an agent's credential: the one host whose work it may do. */
   readonly host?: string
+  /** The ids are those of an outside Keystone. */
+  readonly outside?: boolean
 }
 
 /** Who made a change, as it is stamped on the item. */
@@ -99,8 +101,8 @@ export function nearDeadline(ctx: Context): boolean {
 
 /** For work that Berth does on the caller's behalf: an admin's rights, still in the caller's name. */
 export function elevated(ctx: Context): Context {
-  const { userId, projectId } = ctx.caller
-  return { ...ctx, caller: { userId, projectId, roles: EVERY_ROLE }, idempotency: undefined, bulkId: undefined }
+  const { host: _, ...caller } = ctx.caller
+  return { ...ctx, caller: { ...caller, roles: EVERY_ROLE }, idempotency: undefined, bulkId: undefined }
 }
 
 export function actorOf({ caller, requestId }: Context): Actor {

@@ -1,6 +1,8 @@
 import { createHmac } from 'node:crypto'
 import type { MiddlewareHandler } from 'hono'
 import { identityError } from '../../core/identity/errors.ts'
+import type { Operation } from '../../core/identity/outside/rules.ts'
+import { authTokenSettings } from '../../core/identity/outside/settings.ts'
 import { authenticate } from '../../core/identity/sessions.ts'
 import type { Caller, Context } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
@@ -9,6 +11,12 @@ import type { AppEnv, Exchange } from './env.ts'
 import { requireIntactPath } from './path.ts'
 
 const LONGEST_IDEMPOTENCY_KEY = 255
+
+/** By the first part of a path. All else is of the type `berth`: a rule for `identity` means Keystone itself. */
+const SERVICE_TYPES = new Map([
+  ['network', ['network']],
+  ['share', ['sharev2', 'shared-file-system']],
+])
 
 /** Puts the token's caller into `c.var.ctx`, and on a POST the idempotency key. It throws; the dialect renders. */
 export const authenticated: MiddlewareHandler<AppEnv> = async (c, next) => {
@@ -25,20 +33,33 @@ export const identified: MiddlewareHandler<AppEnv> = async (c, next) => {
   await next()
 }
 
+export function tokenOf(c: Exchange): string | undefined {
+  return c.req.header('X-Auth-Token') || /^Bearer (.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1]
+}
+
 async function identify(c: Exchange): Promise<void> {
   requireIntactPath(c)
-  const token = c.req.header('X-Auth-Token') || /^Bearer (.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1]
+  const token = tokenOf(c)
+  const { www_authenticate_uri, auth_url } = await authTokenSettings.read(c.var.ctx)
+  c.set('loginUrl', www_authenticate_uri ?? auth_url)
   if (!token) {
-    throw identityError(
-      'token_missing',
-      'This request needs a token in X-Auth-Token. Get one from /identity/v3/auth/tokens.',
-    )
+    const source = c.var.loginUrl ? `Keystone at ${c.var.loginUrl}` : '/identity/v3/auth/tokens'
+    throw identityError('token_missing', `This request needs a token in X-Auth-Token. Get one from ${source}.`)
   }
-  const session = await authenticate(c.var.ctx, c.var.options.tokenKey, token)
+  const presented = { token, serviceToken: c.req.header('X-Service-Token') || undefined, operation: operationOf(c) }
+  const session = await authenticate(c.var.ctx, c.var.options.tokenKey, presented)
   c.set('session', session)
   c.set('ctx', { ...c.var.ctx, caller: session.caller })
   const key = c.req.method === 'POST' ? c.req.header('Idempotency-Key') : undefined
   if (key !== undefined) c.set('ctx', { ...c.var.ctx, idempotency: await idempotencyOf(c, session.caller, key) })
+}
+
+/** Access rules name a path below the service's endpoint, or the whole of it. Any token may ask about itself. */
+function operationOf({ req: { method, path } }: Exchange): Operation | undefined {
+  if (method === 'GET' && path.startsWith('/identity/v3/auth/')) return undefined
+  const [, dialect = '', below = ''] = /^\/([^/]*)(.*)$/s.exec(path) ?? []
+  const services = SERVICE_TYPES.get(dialect)
+  return services ? { method, services, paths: [below, path] } : { method, services: ['berth'], paths: [path] }
 }
 
 async function idempotencyOf(c: Exchange, caller: Caller, key: string): Promise<Context['idempotency']> {

@@ -29,6 +29,8 @@ export interface AppEnv {
     options: AppOptions
     /** Set by `authenticated`. */
     session: Session
+    /** Where users log in, if that is an outside Keystone. Set by `authenticated`. */
+    loginUrl?: string
     /** Kept by `readText`. */
     text?: Promise<string>
   }

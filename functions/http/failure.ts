@@ -49,7 +49,8 @@ export function failureOf(c: Exchange, error: unknown): Failure {
     return { status: 500, code: 'internal', message }
   }
   const status = statusOf(error.kind)
-  if (status === 401) c.header('WWW-Authenticate', `Keystone uri="${publicUrl(c)}/identity/v3"`)
+  const loginUrl = c.var.loginUrl ?? `${publicUrl(c)}/identity/v3`
+  if (status === 401) c.header('WWW-Authenticate', `Keystone uri="${loginUrl}"`)
   if (status === 429 || status === 503) {
     c.header('Retry-After', String(error instanceof RateLimited ? error.retryAfterSeconds : 1))
   }

@@ -39,16 +39,17 @@ function scopeOf(scope: Auth['scope']): Login['scope'] {
   throw identityError('scope_refused', 'Berth has no domain, system or trust scope. Log in to a project.')
 }
 
-function tokenView(c: Exchange, { claims, caller, userName, project, credential }: Session): DeepReadonly<Token> {
+function tokenView(c: Exchange, session: Session): DeepReadonly<Token> {
+  const { claims, caller, userName, userDomain = DOMAIN, project, credential } = session
   const scope = caller.roles.length > 0 && {
-    project: project && { ...project, domain: DOMAIN },
+    project: project && { domain: DOMAIN, ...project },
     is_domain: false,
     roles: caller.roles.map(roleReference),
     catalog: c.req.query('nocatalog') === undefined ? catalog(c) : undefined,
   }
   return {
     methods: claims.methods,
-    user: { id: caller.userId, name: userName, domain: DOMAIN, password_expires_at: null },
+    user: { id: caller.userId, name: userName, domain: userDomain, password_expires_at: null },
     audit_ids: claims.rootId ? [claims.id, claims.rootId] : [claims.id],
     issued_at: timestamp(claims.issuedAt),
     expires_at: timestamp(claims.expiresAt),

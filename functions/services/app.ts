@@ -2,7 +2,7 @@ import { Hono } from 'hono'
 import * as v from 'valibot'
 import type { Route, Routes } from '../../contract/route.ts'
 import { VIEWS } from '../../contract/services/views.ts'
-import { projects } from '../../core/identity/model.ts'
+import { requireProject } from '../../core/identity/directory.ts'
 import { isAdmin, requireRole } from '../../core/platform/access.ts'
 import type { Context } from '../../core/platform/context.ts'
 import { notFound, refusal } from '../../core/platform/errors.ts'
@@ -119,7 +119,7 @@ async function projectOf(ctx: Context, service: NetworkService, route: ServiceRo
   const projectId = named ?? ctx.caller.projectId
   if (projectId !== ctx.caller.projectId) {
     if (!isAdmin(ctx)) throw refusal('forbidden', `Naming project ${projectId} needs the admin role. Leave it out.`)
-    await projects.require(ctx, projectId)
+    await requireProject(ctx, projectId)
   }
   const managing = route.role === 'admin' || (isAdmin(ctx) && named === undefined && route.method !== 'POST')
   if (!managing) await requireService(ctx, projectId, service)

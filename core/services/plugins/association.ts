@@ -1,5 +1,4 @@
-import { projects } from '../../identity/model.ts'
-import { findProject } from '../../identity/projects.ts'
+import { findProject, requireProject } from '../../identity/directory.ts'
 import { owns, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
@@ -44,9 +43,9 @@ async function stateOf(ctx: Context, projectId: string): Promise<ProjectState> {
 
 /** The id of a project that the caller may see. */
 async function resolve(ctx: Context, idOrName: string): Promise<string> {
-  const project = await findProject(ctx, idOrName)
-  if (!project || !owns(ctx, { projectId: project.id })) throw notFound('project', idOrName)
-  return project.id
+  const projectId = await findProject(ctx, idOrName)
+  if (!projectId || !owns(ctx, { projectId })) throw notFound('project', idOrName)
+  return projectId
 }
 
 export async function getProjectService(ctx: Context, idOrName: string): Promise<ProjectService> {
@@ -61,8 +60,8 @@ export async function setProjectService(ctx: Context, idOrName: string, name: st
   const projectId = await resolve(ctx, idOrName)
   return transact(ctx, async (tx) => {
     await lockUsage(tx)
-    const project = await projects.require(ctx, projectId)
-    tx.assert(project, project)
+    const project = await requireProject(ctx, projectId)
+    if (project) tx.assert(project, project)
     const { name: service } = await enabledService(ctx, name ?? (await defaultServiceName(ctx)))
     const { id, association, counter } = await stateOf(ctx, projectId)
     if (counter && counter.data.service !== service) {
@@ -107,7 +106,7 @@ export async function planVnicsAdded(
     vnicCounts.update(tx, counter, { ...counter.data, vnics: counter.data.vnics + count })
   } else {
     await lockUsage(tx)
-    await Promise.all([enabledService(tx.ctx, service), projects.require(tx.ctx, projectId)])
+    await Promise.all([enabledService(tx.ctx, service), requireProject(tx.ctx, projectId)])
     tx.assert(associations.key(id), association)
     vnicCounts.insert(tx, { ...newResource(tx.ctx, id), projectId, service, vnics: count })
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { ensureFirstAdmin } from '../../../core/identity/admins.ts'
-import { findProject } from '../../../core/identity/projects.ts'
+import { findProject } from '../../../core/identity/directory.ts'
 import { address } from '../../../core/ip/address.ts'
 import { holds, prefix } from '../../../core/ip/prefix.ts'
 import { networks, subnets } from '../../../core/network/model.ts'
@@ -228,7 +228,7 @@ describe('neutron', () => {
     await plainNetwork(site.as(OTHER_PROJECT), '10.66.0.0/24', {}, { name: 'storage' })
     const next = async () => site.share(await site.network())
     expect((await site.messages(await next()))[0]?.text).toContain('No admin has made a network named storage')
-    const projectId = (await findProject(site.world.admin, 'admin'))?.id
+    const projectId = await findProject(site.world.admin, 'admin')
     await plainNetwork(site.world.admin, '10.7.0.0/24', {}, { name: 'storage', projectId })
     expect((await next()).exportLocations[0]?.path).toMatch(/^10\.7\./)
   })

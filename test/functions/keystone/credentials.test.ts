@@ -73,7 +73,7 @@ test("a host's credential is that host's agent and no more, and outlasts the adm
   const { id, secret } = (await ann.post('/v1/hosts/h1/credentials')).body.credential
   await admin.delete(`${V3}/users/${ann.userId}`)
   const agent = await logIn(byCredential({ id, secret }))
-  const { caller } = await authenticate(world.admin, TOKEN_KEY, agent.token)
+  const { caller } = await authenticate(world.admin, TOKEN_KEY, { token: agent.token })
   expect(caller).toMatchObject({ roles: ['agent'], host: 'h1', projectId: '' })
   expect((await agent.post('/v1/hosts/h1/credentials')).status).toBe(403)
   expect((await agent.get('/v1/host-credentials')).status).toBe(403)

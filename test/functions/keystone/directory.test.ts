@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { ensureFirstAdmin, resetFirstAdmin } from '../../../core/identity/admins.ts'
-import { deleteProject, findProject, projectExists } from '../../../core/identity/projects.ts'
+import { findProject, requireProject } from '../../../core/identity/directory.ts'
+import { deleteProject } from '../../../core/identity/projects.ts'
 import { deleteUser } from '../../../core/identity/users.ts'
 import { openApi } from '../../support/api.ts'
 import { settle } from '../../support/worker.ts'
@@ -18,9 +19,10 @@ test('projects are found by name, state and tag, and a name is taken in any case
     expect((await admin.get(`${V3}/projects?${query}`)).body.projects).toMatchObject([{ id, description: 'off' }])
   }
   await admin.patch(`${V3}/projects/${id}`, { project: { name: 'shop' } })
-  expect(await findProject(world.admin, 'shop')).toMatchObject({ id, description: 'off', tags: ['a', 'b'] })
+  expect(await findProject(world.admin, 'shop')).toBe(id)
+  expect((await requireProject(world.admin, id))?.data).toMatchObject({ id, description: 'off', tags: ['a', 'b'] })
   expect(await findProject(world.admin, 'web')).toBeUndefined()
-  expect([await projectExists(world.admin, id), await projectExists(world.admin, 'shop')]).toEqual([true, false])
+  await expect(requireProject(world.admin, 'shop')).rejects.toMatchObject({ code: 'project_not_found' })
 })
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { SESSION_CACHE_MS } from '../../../core/identity/sessions.ts'
+import { SESSION_CACHE_MS } from '../../../core/identity/settings.ts'
 import { readToken, signToken } from '../../../core/identity/token.ts'
 import { openApi, TOKEN_KEY } from '../../support/api.ts'
 import { byCredential, byPassword, byToken, createKeystone, grant, TOKENS, V3 } from './keystone.ts'
