@@ -1,7 +1,18 @@
 import { defineConfig } from 'vitest/config'
 
 /** Too slow for `npm test`. `npm run test:slow` runs them. */
-const SLOW = ['test/simulation/**/*.test.ts', 'test/functions/bad-input/**/*.test.ts']
+const SLOW = [
+  'test/cli/commands/admin.test.ts',
+  'test/cli/tree.test.ts',
+  'test/core/dhcp/{faults,races,schedule}.test.ts',
+  'test/core/identity/overload.test.ts',
+  'test/core/network/allocation/{cost,free-tree,races}.test.ts',
+  'test/core/share/faults.test.ts',
+  'test/functions/bad-input/**/*.test.ts',
+  'test/functions/events/unkind-stream.test.ts',
+  'test/local/{durability,serve}/**/*.test.ts',
+  'test/simulation/**/*.test.ts',
+]
 
 export default defineConfig({
   test: {
@@ -11,7 +22,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     globalSetup: ['scripts/build-console.mjs'],
     projects: [
-      // These two need only Node. Their files share a process, so a test restores any global that it changes.
+      // These two need only Node. The first one's files share a process, so a test restores any global that it changes.
       {
         extends: true,
         test: {
@@ -21,7 +32,7 @@ export default defineConfig({
           isolate: false,
         },
       },
-      { extends: true, test: { name: 'slow', include: SLOW, isolate: false } },
+      { extends: true, test: { name: 'slow', include: SLOW } },
       // Needs SST's platform sources, which `npm run test:infra` installs.
       { extends: true, test: { name: 'infra', include: ['test/infra/**/*.test.ts'], hookTimeout: 180_000 } },
       // Needs root and the Debian packages listed in .ci/packages/.

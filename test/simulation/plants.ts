@@ -74,7 +74,7 @@ export const PLANTS: Record<string, () => Plant> = {
   }),
   'a network that comes back under its id starts at the same epoch': () => ({
     breaks: 'no orphan',
-    moves: ['importSheet', 'useSheet', 'emptySheet', 'deleteSheet'],
+    moves: ['importSheet', 'useSheet', 'replaceSheet'],
     call: rewriting(/^topology#/, (action, write) => {
       const isNew = action === 'Put' && !write.ConditionExpression
       const d = isNew && { S: JSON.stringify({ ...JSON.parse(write.Item.d.S), epoch: 1 }) }

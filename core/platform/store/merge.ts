@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { BerthError } from '../errors.ts'
 import { Retry } from './retry.ts'
-import type { Action, Counts, Expectation, Write } from './write.ts'
+import type { Action, Counts, CountTests, Expectation, Write } from './write.ts'
 
 // DynamoDB takes one write for each item of a transaction. Two writes of one item become one that has the effect of
 // doing them in turn, under the conditions of both. Where no single write can do that, it is a fault of the plan.
@@ -22,12 +22,24 @@ export function merge(earlier: PlannedWrite, later: PlannedWrite, stamp: string)
   const replaced = earlier.action.type === 'put' || earlier.action.type === 'delete'
   if (testsCounts(expect) && replaced) throw unfit(later, 'test the counts of an item that it has replaced')
   if (earlier.expect === 'anything') return { ...write, expect, refusal }
-  if (testsCounts(earlier.expect) && testsCounts(expect)) {
-    const anyOf = earlier.expect.anyOf.flatMap((first) => expect.anyOf.map((second) => [...first, ...second]))
-    return { ...write, expect: { anyOf } }
+  if (testsCounts(earlier.expect) && testsCounts(expect)) return { ...write, expect: both(earlier.expect, expect) }
+  if (earlier.expect === 'absent' || expect === 'absent') {
+    if (testsCounts(earlier.expect) || testsCounts(expect)) throw unfit(later, 'test the counts of an absent item')
+    throw changed()
   }
-  if (testsCounts(earlier.expect) || testsCounts(expect)) throw unfit(later, 'test both the counts and the stamp')
-  throw new Retry('an item changed between two reads')
+  // A failure may now mean only that the item has changed, so the plan is retried and not refused.
+  return { ...write, expect: both(earlier.expect, expect), refusal: undefined }
+}
+
+function both(first: Partial<CountTests>, second: Partial<CountTests>): CountTests {
+  const stamp = first.stamp ?? second.stamp
+  if (stamp !== (second.stamp ?? stamp)) throw changed()
+  const anyOf = (first.anyOf ?? [[]]).flatMap((one) => (second.anyOf ?? [[]]).map((other) => [...one, ...other]))
+  return stamp === undefined ? { anyOf } : { anyOf, stamp }
+}
+
+function changed(): Retry {
+  return new Retry('an item changed between two reads')
 }
 
 /** The expectation is about what the plan itself has written, not about what is stored. */
@@ -35,7 +47,7 @@ function isMetBy(action: Action, expect: Expectation, stamp: string): boolean {
   return expect === 'absent' ? action.type === 'delete' : isDeepStrictEqual(expect, { stamp })
 }
 
-function testsCounts(expect: Expectation): expect is Extract<Expectation, { anyOf: unknown }> {
+function testsCounts(expect: Expectation): expect is CountTests {
   return typeof expect === 'object' && 'anyOf' in expect
 }
 

@@ -11,9 +11,14 @@ const MAX_TRANSACTION_BYTES = 3_800_000
 
 export type CountTest = readonly [name: string, test: '=' | '<' | '>=', value: number] | readonly [string, 'absent']
 
-/** What must hold of an item for its transaction to commit. `anyOf` is an OR of ANDs. */
-export type Expectation =
-  'anything' | 'absent' | { readonly stamp: string } | { readonly anyOf: readonly (readonly CountTest[])[] }
+/** Tests of an item's counts, and perhaps of its stamp too. `anyOf` is an OR of ANDs. */
+export interface CountTests {
+  readonly anyOf: readonly (readonly CountTest[])[]
+  readonly stamp?: string
+}
+
+/** What must hold of an item for its transaction to commit. */
+export type Expectation = 'anything' | 'absent' | { readonly stamp: string } | CountTests
 
 export type Counts = Readonly<Record<string, number>>
 
@@ -171,12 +176,13 @@ function encodeWrite(TableName: string, stamp: string, { key, action, expect }: 
 function encodeExpectation(expect: Expectation, placeholders: Placeholders): string | undefined {
   if (expect === 'anything') return undefined
   if (expect === 'absent') return 'attribute_not_exists(pk)'
-  if ('stamp' in expect) return `v = ${placeholders.value(expect.stamp)}`
+  const stamped = expect.stamp === undefined ? [] : [`v = ${placeholders.value(expect.stamp)}`]
+  if (!('anyOf' in expect)) return stamped[0]
   const encodeTest = (test: CountTest): string =>
     test[1] === 'absent'
       ? `attribute_not_exists(${placeholders.count(test[0])})`
       : `${placeholders.count(test[0])} ${test[1]} ${placeholders.value(test[2])}`
-  return expect.anyOf.map((tests) => tests.map(encodeTest).join(' AND ')).join(' OR ')
+  return expect.anyOf.map((tests) => [...stamped, ...tests.map(encodeTest)].join(' AND ')).join(' OR ')
 }
 
 function encodeCounting(stamp: string, { add, set }: { add: Counts; set: Counts }, placeholders: Placeholders): string {

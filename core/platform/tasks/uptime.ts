@@ -23,9 +23,10 @@ export interface Uptime {
 
 export const UPTIME_KEY: Key = { pk: 'attendance', sk: 'attendance' }
 
-// Fractions of the silence period. A gap longer than LONGEST_GAP could make a punctual host seem silent.
+// Fractions of the silence period. A host can lose a report interval at each end of a gap, so by default (20 s of 75)
+// a gap longer than LONGEST_GAP could make a punctual host seem silent.
 const WRITE_EVERY = 0.2
-const LONGEST_GAP = 0.6
+const LONGEST_GAP = 35 / 75
 
 /** If all hosts report rarely, every gap is an absence. Keeping only a few stops that from hiding a dead host. */
 const ABSENCES_KEPT = 3

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 import { createServer } from '../../support/server.ts'
 
-const example = (name: string) => fileURLToPath(new URL(`../../examples/l2-only/${name}`, import.meta.url))
+const example = (name: string) => fileURLToPath(new URL(`../../../examples/l2-only/${name}`, import.meta.url))
 
 test('an operator loads a plug-in, and takes a VNIC from a new network to its configuration', async () => {
   const server = await createServer({ args: ['--plugin', example('index.mjs')] })

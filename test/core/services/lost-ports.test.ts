@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { ports } from '../../../core/network/model.ts'
-import { type PortChange, planUpdatePort } from '../../../core/network/ports/ports.ts'
+import { type PortChange, planUpdatePort } from '../../../core/network/ports/plans.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { losePort } from '../../support/lost-port.ts'

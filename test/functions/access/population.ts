@@ -1,8 +1,7 @@
 import { DELIVER } from '../../../core/platform/events/deliveries.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
-import { enqueue } from '../../../core/platform/tasks/task.ts'
+import { enqueue, updateTask } from '../../../core/platform/tasks/task.ts'
 import { roleReference } from '../../../functions/keystone/wire.ts'
-import { amend } from '../../../functions/neutron/revisions.ts'
 import { FRONT, flatBackend, iniOf } from '../../support/shares.ts'
 import { ADMIN } from '../../support/world.ts'
 import { CALLERS } from './row.ts'
@@ -185,6 +184,6 @@ async function tasks({ names, must, world }) {
   names.task = (await add('test.mount', 'h1')).data.id
   names.lease = (await must(ADMIN, 'POST /v1/hosts/h1/tasks/claim')).tasks[0].lease_token
   const letter = await add(DELIVER)
-  await transact(world.admin, (tx) => amend(tx, letter, { state: 'failed' }))
+  await transact(world.admin, (tx) => updateTask(tx, letter, { state: 'failed' }))
   names.deadLetter = letter.data.id
 }

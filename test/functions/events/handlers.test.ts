@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { post } from '../../../core/platform/events/deliveries.ts'
+import { storeDelivery } from '../../../core/platform/events/deliveries.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { listTasks } from '../../../core/platform/tasks/queue.ts'
 import { enqueue, LEASE_MS } from '../../../core/platform/tasks/task.ts'
@@ -62,7 +62,7 @@ test('the sweeper counts dead letters, failed tasks and tasks that nobody takes'
   const { world, add, metrics, handlers } = await given()
   await add({})
   await add({ host: 'h1' })
-  await post(world.admin, 'gone', { changes: [{ id: 'c' }], writes: [] }, 0)
+  await storeDelivery(world.admin, 'gone', { changes: [{ id: 'c' }], writes: [] }, 0)
   await settle(world, { retries: true })
   world.advance(300_000)
   await handlers.sweep({}, INVOCATION)

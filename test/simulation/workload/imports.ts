@@ -31,15 +31,34 @@ function sheet(block: number) {
   ]
 }
 
+async function importSheet(ctx, block: number) {
+  const outcomes = await importEntries(ctx, sheet(block))
+  if (outcomes.some(({ outcome }) => outcome === 'unfinished')) throw refusal('overloaded', 'Unfinished.')
+}
+
+async function emptySheet(ctx) {
+  for (const { id } of await collect(listPorts(ctx, { networkId: [networkId] }))) {
+    await deletePort(ctx, id).catch((error) => error.code === 'port_not_found' || Promise.reject(error))
+  }
+}
+
 export const importMoves: Record<string, Move> = {
   importSheet: {
     weight: 0.7,
     plan(_, dice) {
-      const entries = sheet(dice.below(3))
+      const block = dice.below(3)
+      return { run: (ctx) => importSheet(ctx, block) }
+    },
+  },
+  replaceSheet: {
+    weight: 0.7,
+    plan(_, dice) {
+      const block = dice.below(3)
       return {
         async run(ctx) {
-          const outcomes = await importEntries(ctx, entries)
-          if (outcomes.some(({ outcome }) => outcome === 'unfinished')) throw refusal('overloaded', 'Unfinished.')
+          await emptySheet(ctx)
+          await deleteNetwork(ctx, networkId)
+          await importSheet(ctx, block)
         },
       }
     },
@@ -57,16 +76,7 @@ export const importMoves: Record<string, Move> = {
       }
     },
   },
-  emptySheet: {
-    weight: 1,
-    plan: () => ({
-      async run(ctx) {
-        for (const { id } of await collect(listPorts(ctx, { networkId: [networkId] }))) {
-          await deletePort(ctx, id).catch((error) => error.code === 'port_not_found' || Promise.reject(error))
-        }
-      },
-    }),
-  },
+  emptySheet: { weight: 1, plan: () => ({ run: emptySheet }) },
   deleteSheet: {
     weight: 1.5,
     plan: () => ({

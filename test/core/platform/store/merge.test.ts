@@ -42,7 +42,7 @@ test('two writes of one item have the effect of both in turn, or the plan throws
     }
   }
   expect(refused.join(' ')).toBe(
-    'replace-addIf overwrite-addIf remove-addIf discard-addIf assert-addIf add-replace add-overwrite set-replace set-overwrite addIf-replace addIf-overwrite addIf-remove addIf-assert',
+    'replace-addIf overwrite-addIf remove-addIf discard-addIf add-replace add-overwrite set-replace set-overwrite addIf-replace addIf-overwrite',
   )
 })
 
@@ -56,6 +56,8 @@ test('an item that is created and then counted has both its data and its count',
 test.each([
   ['a conditional count after a plain one', (tx, row) => [tx.count(row, { add: { n: 1 } }), tx.count(row, {}, UNMET)]],
   ['the second of two conditional counts', (tx, row) => [tx.count(row, {}, MET), tx.count(row, {}, UNMET)]],
+  ['a conditional count after an assertion', (tx, row) => [tx.assert(row, row), tx.count(row, {}, UNMET)]],
+  ['an older read before a count', (tx, row) => [tx.assert(row, { ...row, stamp: 'old' }), tx.count(row, {}, MET)]],
   ['a replace after an overwrite', (tx, row) => [tx.overwrite(row, 1), tx.replace({ ...row, stamp: 'old' }, 2)]],
   ['a remove of an older read', (tx, row) => [tx.assert(row, row), tx.remove({ ...row, stamp: 'old' })]],
   ['a create after an overwrite', (tx, row) => [tx.overwrite(row, 1), tx.create(row, 2)]],

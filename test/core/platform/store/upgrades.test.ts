@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { createContext } from '../../../../core/platform/context.ts'
 import { refusal } from '../../../../core/platform/errors.ts'
 import { changesIn } from '../../../../core/platform/events/changes.ts'
-import { post, readContents } from '../../../../core/platform/events/deliveries.ts'
+import { readContents, storeDelivery } from '../../../../core/platform/events/deliveries.ts'
 import { Collection } from '../../../../core/platform/store/collection.ts'
 import { dumpPage, undump } from '../../../../core/platform/store/dump.ts'
 import { createOnce } from '../../../../core/platform/store/idempotency.ts'
@@ -28,7 +28,7 @@ test('a resource of an earlier release is upgraded on every path by which it is 
   const create = () =>
     createOnce(ctx, widgets, (tx) => widgets.insert(tx, old, () => refusal('conflict', 'Taken.')).data)
   await create()
-  await post(ctx, 'consumer', { changes: [{ kind: 'widget', after: old }], writes: [] }, 0)
+  await storeDelivery(ctx, 'consumer', { changes: [{ kind: 'widget', after: old }], writes: [] }, 0)
   const read = [
     (await widgets.require(ctx, 'a1')).data,
     (await collect(widgets.all(ctx)))[0].data,
