@@ -103,7 +103,7 @@ export function planUpdatePort(
     if (!asked && !refresh) return current
 
     const { fixedIps: requests, mac: _, addressPairs, ...plain } = change
-    const mac = changeMac(tx, current, change.mac)
+    const mac = changeMac(tx, current, change)
     const next = patched(before, {
       ...plain,
       mac,
@@ -152,9 +152,9 @@ export function planDeletePort(
   })
 }
 
-function changeMac(tx: Transaction, port: Port, requested: string | null | undefined): string {
+function changeMac(tx: Transaction, port: Port, { mac: requested, host }: PortChange): string {
   if (requested === undefined || requested === port.mac) return port.mac
-  if (port.boundSegmentId !== null) {
+  if (port.boundSegmentId !== null && host !== '') {
     throw networkError(
       'port_bound',
       `Port ${port.id} is bound to host ${port.host}. Unbind it to change its MAC address.`,
