@@ -1,5 +1,5 @@
 import type { DhcpLease, DhcpServer, DhcpSubnet, HostDhcp } from '../contract/native/dhcp.ts'
-import type { HostView, TunnelPeer } from '../contract/native/hosts.ts'
+import type { HostView, PortReport, PortStatus, TunnelPeer } from '../contract/native/hosts.ts'
 import type { AddressCounts, Aggregate, Candidates } from '../contract/native/placement.ts'
 import type { SegmentView } from '../contract/native/segment.ts'
 import { Calls } from './calls.ts'
@@ -14,13 +14,25 @@ export type {
   DhcpSubnet,
   HostDhcp,
   HostView,
+  PortReport,
+  PortStatus,
   SegmentView,
   TunnelPeer,
 }
 
 /** A field that is left out keeps its value. */
 export type HostReport = Partial<
-  Pick<HostView, 'bridge_mappings' | 'tunnel_types' | 'tunnel_ip' | 'dhcp' | 'availability_zone'>
+  Pick<
+    HostView,
+    | 'bridge_mappings'
+    | 'tunnel_types'
+    | 'tunnel_ip'
+    | 'dhcp'
+    | 'availability_zone'
+    | 'vif_type'
+    | 'vnic_types'
+    | 'active_when'
+  >
 >
 
 type Cancellable = Pick<RequestOptions, 'signal'>
@@ -30,6 +42,11 @@ export class HostCalls extends Calls {
   /** Also the heartbeat. */
   async report(name: string, report: HostReport = {}, options: Cancellable = {}): Promise<HostView> {
     return (await this.call('PUT /hosts/:name', { ...options, name, body: { host: report } })).host
+  }
+
+  /** Says whether a port that has a binding on the host is plugged there. */
+  async reportPort(name: string, id: string, port: PortReport, options: Cancellable = {}): Promise<PortStatus> {
+    return (await this.call('PUT /hosts/:name/ports/:id', { ...options, name, id, body: { port } })).port
   }
 
   async get(name: string): Promise<HostView> {

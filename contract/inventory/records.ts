@@ -1,11 +1,12 @@
 import * as v from 'valibot'
 import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/model.ts'
-import { MAX_ADDRESSES, SEGMENT_TYPES } from '../../core/network/model.ts'
+import { ACTIVE_WHEN, DEFAULT_VIF_TYPE, MAX_ADDRESSES, SEGMENT_TYPES } from '../../core/network/model.ts'
 import { TUNNEL_TYPES } from '../native/hosts.ts'
+import { VNIC_TYPES, vifType, vnicType } from '../neutron/port-values.ts'
 import { FIELDS, recordEntries } from '../neutron/stored.ts'
 import { uuid } from '../neutron/values.ts'
 import { ipAddress, text as textUpTo } from '../values.ts'
-import { no, orNull, some, text, word, yes } from './values.ts'
+import { list, no, orNull, some, text, word, yes } from './values.ts'
 
 // Records are what `berth export` writes and every import is turned into. Their fields are the columns of the CSV.
 
@@ -33,6 +34,9 @@ export const RECORDS = {
     dhcp: no,
     dhcp_enabled: yes,
     dhcp_description: orNull(text),
+    vif_type: v.optional(vifType, DEFAULT_VIF_TYPE),
+    vnic_types: orNull(list(vnicType, VNIC_TYPES.length)),
+    active_when: v.optional(v.picklist(ACTIVE_WHEN, 'must be reported or bound'), 'reported'),
   }),
   segment_range: v.strictObject({ kind: v.literal('segment_range'), ...recordEntries(FIELDS.segment_range) }),
   subnet_pool: v.strictObject({ kind: v.literal('subnet_pool'), ...recordEntries(FIELDS.subnet_pool) }),
@@ -48,6 +52,8 @@ export const RECORDS = {
     ...recordEntries(FIELDS.port),
     addresses: some(ipAddress, MAX_ADDRESSES),
     bound_segment_id: orNull(uuid),
+    vif_type: v.optional(vifType, DEFAULT_VIF_TYPE),
+    plugged: no,
   }),
 }
 

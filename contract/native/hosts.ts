@@ -1,5 +1,7 @@
 import * as v from 'valibot'
 import { MAX_BRIDGE_MAPPINGS } from '../../core/hosts/model.ts'
+import { ACTIVE_WHEN } from '../../core/network/model.ts'
+import { VNIC_TYPES, vifType } from '../neutron/port-values.ts'
 import { next, PageQuery } from '../paging.ts'
 import type { Routes } from '../route.ts'
 import { described, ipAddress, optionalText, text } from '../values.ts'
@@ -16,6 +18,9 @@ const HostSchema = v.object({
   tunnel_ip: optionalText,
   dhcp: v.boolean(),
   availability_zone: optionalText,
+  vif_type: described(v.string(), 'What a port that is bound here shows as binding:vif_type.'),
+  vnic_types: described(v.nullable(v.array(v.string())), 'The VNIC types that can be bound here. Null means all.'),
+  active_when: described(v.picklist(ACTIVE_WHEN), 'Whether a port is ACTIVE once reported so, or once it is bound.'),
   enabled: described(v.boolean(), 'A disabled host keeps its mapping, but is offered to no scheduler.'),
   alive: described(v.boolean(), 'Whether it has reported lately. Only DHCP scheduling heeds this.'),
   reported_at: v.string(),
@@ -56,13 +61,41 @@ const bridgeMappings = plainObject(
 const tunnelType: v.GenericSchema<string, (typeof TUNNEL_TYPES)[number]> = v.picklist(TUNNEL_TYPES, TUNNEL_RULE)
 const flag = v.optional(v.boolean('must be true or false'))
 
+const vnicTypes: v.GenericSchema<string[], string[]> = v.pipe(
+  v.array(v.picklist<string[], string>([...VNIC_TYPES], `must be one of ${VNIC_TYPES.join(', ')}`), 'must be a list'),
+  v.transform((types) => [...new Set(types)].sort()),
+)
+
 const ReportSchema = v.strictObject({
   bridge_mappings: v.optional(bridgeMappings),
   tunnel_types: v.optional(v.array(tunnelType, 'must be a list')),
   tunnel_ip: v.nullish(ipAddress),
   dhcp: flag,
   availability_zone: v.nullish(word(255)),
+  vif_type: v.optional(vifType),
+  vnic_types: v.nullish(vnicTypes),
+  active_when: v.optional(v.picklist(ACTIVE_WHEN, 'must be reported or bound')),
 })
+
+const LONGEST_REASON = 1024
+
+const status = v.picklist(['ACTIVE', 'DOWN'], 'must be ACTIVE or DOWN')
+
+/** A long reason is cut rather than refused, so that a failure is never lost to the length of its message. */
+const reason = v.pipe(
+  v.string('must be text'),
+  v.transform((said) => [...said.slice(0, 2 * LONGEST_REASON)].slice(0, LONGEST_REASON).join('')),
+)
+
+const PortReportSchema = v.pipe(
+  v.strictObject({ status, reason: v.nullish(described(reason, 'Why it is DOWN. Admins see it on the port.')) }),
+  v.check((port) => port.status === 'DOWN' || !port.reason, 'may have a reason only if its status is DOWN'),
+)
+
+const PortStatusSchema = v.object({ id: v.string(), status, reason: optionalText })
+
+export type PortReport = v.InferInput<typeof PortReportSchema>
+export type PortStatus = v.InferOutput<typeof PortStatusSchema>
 
 const OneHost = v.object({ host: HostSchema })
 
@@ -85,6 +118,11 @@ export const hostRoutes = {
     answer: OneHost,
   },
   'DELETE /hosts/:name': { summary: 'Delete a host' },
+  'PUT /hosts/:name/ports/:id': {
+    summary: 'Report whether a port that is bound to a host is plugged there',
+    body: v.strictObject({ port: plainObject(PortReportSchema) }),
+    answer: v.object({ port: PortStatusSchema }),
+  },
   'GET /hosts/:name/segments': {
     summary: 'List the segments that a host reaches',
     query: PageQuery,

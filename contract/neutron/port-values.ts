@@ -9,7 +9,7 @@ import { anyObject, family, hasRepeats, listOf, objectOf, oneOf, text, textUpTo,
 
 const LONGEST_PROFILE = 4095
 
-export const vnicType = oneOf<string>([
+export const VNIC_TYPES: readonly string[] = [
   'normal',
   'direct',
   'direct-physical',
@@ -21,7 +21,16 @@ export const vnicType = oneOf<string>([
   'remote-managed',
   'accelerator-direct',
   'accelerator-direct-physical',
-])
+]
+
+export const vnicType = oneOf(VNIC_TYPES)
+
+/** What a host may report. The two that are left out say that a port has no VIF. */
+export const vifType: v.GenericSchema<string, string> = v.pipe(
+  v.string('must be text'),
+  v.regex(/^[a-z0-9][a-z0-9_.-]{0,63}$/, "must be one of Nova's VIF types in lower case, such as ovs or tap"),
+  v.notValues(['unbound', 'binding_failed'], 'must say how ports are plugged, such as ovs or tap'),
+)
 
 export const fixedIpList = v.pipe(
   listOf(objectOf({ subnet_id: v.optional(uuid), ip_address: v.optional(ipAddress) })),

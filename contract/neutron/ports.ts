@@ -2,6 +2,7 @@ import * as v from 'valibot'
 import type { PortView } from '../../core/network/ports/view.ts'
 import * as saved from '../inventory/values.ts'
 import { macAddress } from '../values.ts'
+import { statusOf, vifDetailsOf, vifTypeOf } from './bindings.ts'
 import { type Fields, ownedFields, searchable, string, stringOrNull, strings, writable } from './fields.ts'
 import { byFlag, bySpelling, exactly } from './filters.ts'
 import { addressPairList, bindingProfile, byFixedIp, dhcpOptionEdits, fixedIpList, vnicType } from './port-values.ts'
@@ -10,11 +11,6 @@ import { anyObject, family, flag, listOf, tagList, text, uuid } from './values.t
 
 const noGroups = v.pipe(listOf(v.unknown()), v.empty('must be empty, as Berth has no security groups'))
 const allocation = v.picklist(['immediate', 'deferred', 'none'])
-
-function vifType({ host, boundSegmentId }: PortView): string {
-  if (host === '') return 'unbound'
-  return boundSegmentId === null ? 'binding_failed' : 'ovs'
-}
 
 const event = true
 const admin = true
@@ -49,8 +45,13 @@ const fields = {
   },
   segment_id: { show: (port) => port.segmentId, type: stringOrNull, filter: exactly },
   admin_state_up: { stored: 'adminStateUp', ...writable(flag), filter: byFlag, sort: true, event, record: saved.yes },
-  // ACTIVE would say that the port has been plugged into a switch, which Berth neither does nor hears of.
-  status: { show: () => 'DOWN', type: string, ...searchable },
+  status: { stored: 'plugged', show: statusOf, type: string, ...searchable, event },
+  status_reason: {
+    stored: 'downReason',
+    show: ({ downReason }) => downReason ?? undefined,
+    type: v.optional(string),
+    admin,
+  },
   device_id: { stored: 'deviceId', ...writable(text), ...searchable, event, record: saved.blank },
   device_owner: { stored: 'deviceOwner', ...writable(text), ...searchable, event, record: saved.blank },
   'binding:host_id': {
@@ -76,12 +77,8 @@ const fields = {
     ...writable(bindingProfile),
     record: v.optional(saved.profile, {}),
   },
-  'binding:vif_type': { show: vifType, type: string, admin, filter: exactly },
-  'binding:vif_details': {
-    show: (port) => (vifType(port) === 'ovs' ? { connectivity: 'l2' } : {}),
-    type: anyObject,
-    admin,
-  },
+  'binding:vif_type': { stored: 'vifType', show: vifTypeOf, type: string, admin, filter: exactly },
+  'binding:vif_details': { show: vifDetailsOf, type: anyObject, admin },
   extra_dhcp_opts: {
     stored: 'dhcpOptions',
     show: (port) =>

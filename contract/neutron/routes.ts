@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import type { Routes } from '../route.ts'
 import { agent, schedulingRoutes } from './agents.ts'
+import { bindingRoutes } from './bindings.ts'
 import { string } from './fields.ts'
 import { availability } from './ip-availability.ts'
 import { network } from './networks.ts'
@@ -31,6 +32,7 @@ export const neutronRoutes: Routes = Object.assign(
   {},
   ...resources.map(({ routes }) => routes),
   prefixRoutes,
+  bindingRoutes,
   schedulingRoutes,
   quotaRoutes,
   discoveryRoutes,

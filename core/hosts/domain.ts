@@ -1,15 +1,12 @@
-import { hostReach } from '../network/topology/hooks.ts'
+import { hostReports } from '../network/ports/bindings/hosts.ts'
 import type { Domain } from '../platform/domain.ts'
-import { getHost, hosts, reaches } from './model.ts'
+import { hosts } from './model.ts'
+import { followHostTask, readReport } from './port-status.ts'
 import { dhcpSettings } from './settings.ts'
 
 export const hostsDomain: Domain = {
   collections: [hosts],
   settings: [dhcpSettings],
-  hooks: [
-    hostReach.with(async (ctx, name, segments) => {
-      const host = (await getHost(ctx, name))?.data
-      return host ? segments.filter((segment) => reaches(host, segment)) : []
-    }),
-  ],
+  tasks: [followHostTask],
+  hooks: [hostReports.with(readReport)],
 }

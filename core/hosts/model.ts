@@ -1,4 +1,5 @@
-import { fabricOf, type Segment, type SegmentType } from '../network/model.ts'
+import { DEFAULT_VIF_TYPE, fabricOf, type Segment, type SegmentType } from '../network/model.ts'
+import type { Plugging } from '../network/ports/bindings/hosts.ts'
 import type { Context } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
@@ -8,7 +9,7 @@ import { derivedId, type Resource } from '../platform/store/resource.ts'
 export const MAX_BRIDGE_MAPPINGS = 40
 
 /** What a host last reported. The heartbeat is a separate item, so an unchanged report causes no event. */
-export interface Host extends Resource {
+export interface Host extends Resource, Plugging {
   readonly name: string
   /** The bridge for each physical network. */
   readonly bridgeMappings: Readonly<Record<string, string>>
@@ -26,9 +27,12 @@ export interface Host extends Resource {
   readonly dhcpDescription: string | null
 }
 
+export const DEFAULT_PLUGGING: Plugging = { vifType: DEFAULT_VIF_TYPE, vnicTypes: null, activeWhen: 'reported' }
+
 export const hosts = new Collection<Host, 'fabric' | 'dhcp' | 'dhcp_agent'>({
   kind: 'host',
   shards: 16,
+  defaults: DEFAULT_PLUGGING,
   indexes: {
     fabric: { of: fabricsOf },
     dhcp: { of: (host) => (offersDhcp(host) ? fabricsOf(host) : null) },

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Plugging } from '../network/ports/bindings/hosts.ts'
 import { requireHostAccess, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { isRefusal, notFound } from '../platform/errors.ts'
@@ -20,10 +21,11 @@ import {
   surelyAliveSince,
   withHeartbeats,
 } from './heartbeats.ts'
-import { fabricsOf, getHost, type Host, hostId, hosts, offersDhcp } from './model.ts'
+import { DEFAULT_PLUGGING, fabricsOf, getHost, type Host, hostId, hosts, offersDhcp } from './model.ts'
+import { affectsPorts, followHostTask } from './port-status.ts'
 
 /** What a host says about itself. A field that is left out keeps its value. */
-export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | 'tunnelIp' | 'dhcp' | 'zone'>>
+export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | 'tunnelIp' | 'dhcp' | 'zone'> & Plugging>
 
 /** What only an admin decides. */
 export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'description' | 'dhcpDescription'>>
@@ -87,12 +89,13 @@ export async function updateHost(ctx: Context, name: string, change: HostDecisio
   })
 }
 
-/** Ports that are bound to the host keep their addresses. An agent that still runs there will report it again. */
+/** Ports that are bound to the host keep their addresses, and go DOWN. An agent that still runs there will report it again. */
 export async function deleteHost(ctx: Context, name: string): Promise<void> {
   requireRole(ctx, 'admin', 'Deleting a host')
   await transactAndReschedule(ctx, name, async (tx) => {
     const row = await requireHost(ctx, name)
     hosts.remove(tx, row)
+    updatePortStatus(tx, row.data, undefined)
     tx.discard(heartbeatKey(row.data.id))
     return { result: undefined, reschedule: row.data.dhcp }
   })
@@ -148,12 +151,19 @@ function newHost(ctx: Context, name: string): Host {
     dhcpEnabled: true,
     description: null,
     dhcpDescription: null,
+    ...DEFAULT_PLUGGING,
   }
 }
 
 function save(tx: Transaction, row: Row<Host> | undefined, next: Host): Host {
+  updatePortStatus(tx, row?.data, next)
   if (!row) return hosts.insert(tx, next).data
   return isDeepStrictEqual(row.data, next) ? row.data : hosts.update(tx, row, next).data
+}
+
+function updatePortStatus(tx: Transaction, before: Host | undefined, after: Host | undefined): void {
+  const host = after ?? before
+  if (host && affectsPorts(before, after)) enqueue(tx, followHostTask, { subject: host.name, input: null })
 }
 
 function movesDhcp(before: Host | undefined, after: Host): boolean {

@@ -41,4 +41,9 @@ export const networkError = defineErrors({
   port_bound: 'conflict',
   host_not_connected: 'conflict',
   host_cannot_reach_addresses: 'conflict',
+  // Bindings
+  port_binding_not_found: 'not_found',
+  binding_exists: 'conflict',
+  binding_already_active: 'conflict',
+  binding_failed: 'conflict',
 })

@@ -95,7 +95,35 @@ export const DHCP_OWNER = 'network:dhcp'
 /** The most that one port may have. */
 export const MAX_ADDRESSES = 1024
 
-export interface Port extends Described {
+/** A port's attachment to one host. */
+export interface Binding {
+  /** Empty while the port is unbound. */
+  readonly host: string
+  /** The segment through which the host reached the network when it was bound. Null if the binding failed. */
+  readonly boundSegmentId: string | null
+  readonly vnicType: string
+  readonly profile: Readonly<Record<string, unknown>>
+  /** How the host plugged ports when this one was bound. It means nothing without a segment. */
+  readonly vifType: string
+  /** Whether the port carries traffic on this host. Neutron calls such a port ACTIVE. */
+  readonly plugged: boolean
+  /** Why it does not, if that is known. */
+  readonly downReason: string | null
+}
+
+export interface BindingView extends Binding {
+  readonly active: boolean
+  readonly mac: string
+}
+
+/** When a host's ports become ACTIVE. */
+export const ACTIVE_WHEN = ['reported', 'bound'] as const
+
+/** For a host that reports no other. */
+export const DEFAULT_VIF_TYPE = 'ovs'
+
+/** A port's own binding fields are its active binding. */
+export interface Port extends Described, Binding {
   readonly networkId: string
   readonly mac: string
   readonly fixedIps: readonly FixedIp[]
@@ -104,12 +132,8 @@ export interface Port extends Described {
   readonly adminStateUp: boolean
   readonly deviceId: string
   readonly deviceOwner: string
-  /** Empty while the port is unbound. */
-  readonly host: string
-  /** The segment through which the host reached the network when the port was bound. Null if there was none. */
-  readonly boundSegmentId: string | null
-  readonly vnicType: string
-  readonly profile: Readonly<Record<string, unknown>>
+  /** On other hosts: a migration's target until it is activated, and then its source. */
+  readonly inactiveBindings: readonly Binding[]
   readonly dhcpOptions: readonly DhcpOption[]
   readonly addressPairs: readonly AddressPair[]
 }
@@ -151,13 +175,14 @@ export const ports = new Collection<
 >({
   kind: 'port',
   shards: 16,
+  defaults: { vifType: DEFAULT_VIF_TYPE, plugged: false, downReason: null, inactiveBindings: [] },
   indexes: {
     network: { of: (port) => port.networkId, shards: 16 },
     subnet: { of: (port) => port.fixedIps.map(({ subnetId }) => subnetId), shards: 16 },
     project: { of: (port) => port.projectId, shards: 16 },
     name: { of: (port) => port.name, shards: 4 },
     own_name: { of: ownName, shards: 4 },
-    host: { of: (port) => port.host, shards: 4 },
+    host: { of: (port) => [port, ...port.inactiveBindings].map(({ host }) => host), shards: 4 },
     device: { of: (port) => port.deviceId, shards: 4 },
     dhcp: { of: (port) => (port.deviceOwner === DHCP_OWNER ? port.networkId : null) },
   },

@@ -4,6 +4,7 @@ import type { AppEnv } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { absentEndpoints } from './absent.ts'
 import { agentEndpoints } from './agents.ts'
+import { bindingEndpoints } from './bindings.ts'
 import { discoveryEndpoints, versionEndpoints } from './discovery.ts'
 import { mountPaths } from './endpoints.ts'
 import { renderError } from './errors.ts'
@@ -22,6 +23,7 @@ const endpoints = [
   segmentEndpoints,
   subnetEndpoints,
   portEndpoints,
+  bindingEndpoints,
   subnetPoolEndpoints,
   segmentRangeEndpoints,
   availabilityEndpoints,

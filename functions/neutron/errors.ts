@@ -66,6 +66,11 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
   host_not_connected: 'HostNotConnectedToAnySegment',
   host_cannot_reach_addresses: 'HostNotCompatibleWithFixedIps',
 
+  port_binding_not_found: 'PortBindingNotFound',
+  binding_exists: 'PortBindingAlreadyExists',
+  binding_already_active: 'PortBindingAlreadyActive',
+  binding_failed: 'PortBindingError',
+
   over_quota: 'OverQuota',
 
   no_prefixes: 'EmptySubnetPoolPrefixList',

@@ -5,6 +5,7 @@ const EXTENSIONS: readonly (readonly [alias: string, name: string, description: 
   ['availability_zone', 'Availability Zone', 'Lists the zones that hosts have reported.'],
   ['availability_zone_filter', 'Availability Zone Filter', 'The list of zones takes filters.'],
   ['binding', 'Port Binding', 'A port can be bound to a host.'],
+  ['binding-extended', 'Port Bindings Extended', 'A port can be bound to the target of a migration as well.'],
   ['default-subnetpools', 'Default Subnetpools', 'A subnet can ask for the default pool of its family.'],
   ['dhcp_agent_scheduler', 'DHCP Agent Scheduler', 'Networks are assigned to DHCP agents, segment by segment.'],
   ['empty-string-filtering', 'Empty String Filtering', 'A filter may ask for the empty value.'],

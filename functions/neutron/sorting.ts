@@ -31,7 +31,9 @@ type SortValue = string | number | boolean | null
 export function orderOf<T>(fields: Fields<T>, keys: readonly SortKey[]): Order<T, SortValue[]> {
   const readers = keys.map(({ name }) => {
     const { stored, show } = fields[name] ?? {}
-    return (item: T) => (stored ? item[stored] : show?.(item)) as SortValue
+    // A stored flag that is shown as a word, such as a port's status, sorts as that word.
+    return (item: T) =>
+      (stored && !(show && typeof item[stored] === 'boolean') ? item[stored] : show?.(item)) as SortValue
   })
   return {
     keyOf: (item) => readers.map((read) => read(item)),

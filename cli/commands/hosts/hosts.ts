@@ -10,6 +10,9 @@ interface ReportOptions {
   readonly tunnelIp?: string
   readonly dhcp?: boolean
   readonly availabilityZone?: string
+  readonly vifType?: string
+  readonly vnicTypes?: string[]
+  readonly activeWhen?: HostView['active_when']
 }
 
 const COLUMNS: Columns<HostView> = {
@@ -36,6 +39,13 @@ export function register(program: Command): void {
     .option('--dhcp', 'it runs DHCP servers')
     .option('--no-dhcp', 'it runs none')
     .option('--availability-zone <zone>', 'its zone (at first: nova)')
+    .option('--vif-type <type>', 'how Nova plugs ports there (at first: ovs)')
+    .option(
+      '--vnic-types <list>',
+      "the VNIC types that it has, or 'all' (at first: all)",
+      (text, earlier: string[] = []) => [...earlier, ...items(text)],
+    )
+    .option('--active-when <when>', "its ports are ACTIVE once 'reported' (at first), or once 'bound'")
     .addHelpText('after', examples('berth host report h1 --bridge-mappings rack1:br-ex'))
     .action(async (name: string, options: ReportOptions, command: Command) => {
       const reported = await (await connect(command)).hosts.report(name, {
@@ -44,6 +54,9 @@ export function register(program: Command): void {
         tunnel_ip: options.tunnelIp === '' ? null : options.tunnelIp,
         dhcp: options.dhcp,
         availability_zone: options.availabilityZone,
+        vif_type: options.vifType,
+        vnic_types: options.vnicTypes?.includes('all') ? null : options.vnicTypes,
+        active_when: options.activeWhen,
       })
       printHost(command, reported)
     })

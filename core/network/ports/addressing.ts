@@ -11,9 +11,9 @@ import {
   type Segment,
   type Subnet,
 } from '../model.ts'
-import { hostReach } from '../topology/hooks.ts'
 import { isRouted, type Topology } from '../topology/topology.ts'
 import { type AddressRequest, noMatchingSubnet, resolveRequests, selfAssigned } from './address-requests.ts'
+import { reportOf } from './bindings/hosts.ts'
 import { defaultGroups, eligibleSubnets, segmentOfAddresses } from './eligibility.ts'
 import { planRelease, subnetIn } from './release.ts'
 
@@ -30,7 +30,6 @@ export class Addressing {
   private readonly port: AddressedPort
   private readonly allocator: Allocator
   private readonly holder: Holder
-  private reachedOnce: Promise<Segment[]> | undefined
 
   /** `port` is the port as it will be, but with the addresses that it has now. */
   constructor(tx: Transaction, topology: Topology, port: AddressedPort) {
@@ -130,12 +129,9 @@ export class Addressing {
     return ids.find((id) => id === this.port.boundSegmentId) ?? withSubnet ?? ids[0] ?? null
   }
 
-  /** Read in each attempt and never cached, because a binding must follow the host's latest report. */
-  private reached(): Promise<Segment[]> {
-    const { tx, topology, port } = this
-    const [reach] = hostReach.all(tx.ctx)
-    this.reachedOnce ??= port.host && reach ? reach(tx.ctx, port.host, topology.segments) : Promise.resolve([])
-    return this.reachedOnce
+  private async reached(): Promise<Segment[]> {
+    const report = await reportOf(this.tx, this.port.host)
+    return this.topology.segments.filter((segment) => report?.reaches(segment))
   }
 
   private async take(fixedIp: FixedIp): Promise<void> {

@@ -12,6 +12,8 @@ import { type Guard, guarded } from '../topology/guard.ts'
 import { isRouted, requireVisible, viewOf } from '../topology/topology.ts'
 import type { AddressRequest } from './address-requests.ts'
 import { Addressing } from './addressing.ts'
+import { bind, rebind } from './bindings/bind.ts'
+import { bindingsOf } from './bindings/binding.ts'
 import { homeSegment } from './eligibility.ts'
 import { canSeePort, requireListLimits, requireMaySet } from './policy.ts'
 import { planRelease, subnetIn } from './release.ts'
@@ -51,6 +53,8 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
     const deferred = !requests && !host && isRouted(topology)
     if (host && isRouted(topology)) await addressing.requireConnected()
     if (!deferred) await (requests ? addressing.set(requests) : addressing.drawDefaults())
+    const { adminStateUp = true, vnicType = 'normal', profile = {} } = input
+    const addressed = { id, mac, deviceOwner, adminStateUp, fixedIps: addressing.fixedIps }
     const port: Port = {
       ...newResource(ctx, id),
       projectId,
@@ -61,13 +65,11 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
       mac,
       fixedIps: addressing.fixedIps,
       allocation: deferred ? 'deferred' : requests?.length === 0 ? 'none' : 'immediate',
-      adminStateUp: input.adminStateUp ?? true,
+      adminStateUp,
       deviceId: input.deviceId ?? '',
       deviceOwner,
-      host,
-      boundSegmentId: await addressing.bind(),
-      vnicType: input.vnicType ?? 'normal',
-      profile: input.profile ?? {},
+      ...(await bind(tx, topology, addressed, { host, vnicType, profile })),
+      inactiveBindings: [],
       dhcpOptions: input.dhcpOptions ?? [],
       addressPairs: pairsFor(mac, input.addressPairs) ?? [],
     }
@@ -122,9 +124,9 @@ export function planUpdatePort(
     if (mac !== before.mac) await addressing.followMac()
     const { fixedIps } = addressing
     if (!asked && JSON.stringify(fixedIps) === JSON.stringify(before.fixedIps)) return current
-    const rebind = requests !== undefined || next.host !== before.host || (change.host && !current.boundSegmentId)
-    const boundSegmentId = rebind ? await addressing.bind() : before.boundSegmentId
-    return portView(topology, ports.update(tx, row, { ...next, fixedIps, boundSegmentId }).data)
+    const causes = { readdressed: requests !== undefined, namedHost: change.host }
+    const bound = await rebind(tx, topology, current, { ...next, fixedIps }, causes)
+    return portView(topology, ports.update(tx, row, bound).data)
   })
 }
 
@@ -154,10 +156,11 @@ export function planDeletePort(
 
 function changeMac(tx: Transaction, port: Port, { mac: requested, host }: PortChange): string {
   if (requested === undefined || requested === port.mac) return port.mac
-  if (port.boundSegmentId !== null && host !== '') {
+  const bound = bindingsOf(port).find(({ boundSegmentId }) => boundSegmentId !== null)
+  if (bound && host !== '') {
     throw networkError(
       'port_bound',
-      `Port ${port.id} is bound to host ${port.host}. Unbind it to change its MAC address.`,
+      `Port ${port.id} is bound to host ${bound.host}. Unbind it to change its MAC address.`,
     )
   }
   releaseMac(tx, port.networkId, port.mac)

@@ -67,7 +67,7 @@ export function deletePort(ctx: Context, id: string, revision?: number): Promise
   })
 }
 
-async function changePort<T>(
+export async function changePort<T>(
   ctx: Context,
   id: string,
   plan: (tx: Transaction, row: Row<Port>) => Promise<T>,

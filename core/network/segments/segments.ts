@@ -8,6 +8,7 @@ import type { Walk } from '../../platform/store/shards.ts'
 import { releaseSegmentation } from '../allocation/segmentation.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type Port, ports, type Segment, segments } from '../model.ts'
+import { bindingsOf } from '../ports/bindings/binding.ts'
 import { segmentOfAddresses } from '../ports/eligibility.ts'
 import { networkChangedTask } from '../ports/follow-up.ts'
 import { findPortHolder } from '../ports/held.ts'
@@ -140,7 +141,7 @@ async function boundPort(edit: TopologyEdit, segment: Segment): Promise<Port | u
 
 /** DHCP ports do not count: their servers follow the topology. */
 function isBoundTo({ id }: Segment, port: Port): boolean {
-  return port.boundSegmentId === id && port.deviceOwner !== DHCP_OWNER
+  return bindingsOf(port).some(({ boundSegmentId }) => boundSegmentId === id) && port.deviceOwner !== DHCP_OWNER
 }
 
 /** Segments are for admins; anyone else gets none. */

@@ -1,9 +1,5 @@
 import type { Context } from '../../platform/context.ts'
 import { Hook } from '../../platform/hooks.ts'
-import type { Segment } from '../model.ts'
-
-/** Those of the segments that a host reaches, by a report that is read now. A host that never reported reaches none. */
-export const hostReach = new Hook<(ctx: Context, host: string, segments: readonly Segment[]) => Promise<Segment[]>>()
 
 /** Work that follows a change of a network's subnets or segments, or its deletion. It runs in a task, and may be repeated. */
 export const topologyFollowers = new Hook<(ctx: Context, networkId: string) => Promise<void>>()

@@ -26,7 +26,7 @@ export type NetworkEntry = Owned<'network', Network, 'mtu'> & {
 
 export type SubnetEntry = Owned<'subnet', Subnet, 'family' | 'pools'> & { readonly pools?: readonly Pool[] }
 
-export type PortEntry = Owned<'port', Port, 'mac' | 'fixedIps'> & {
+export type PortEntry = Owned<'port', Port, 'mac' | 'fixedIps' | 'downReason' | 'inactiveBindings'> & {
   readonly mac?: string
   /** A network's subnets never overlap, so each address names its own. */
   readonly addresses: readonly string[]

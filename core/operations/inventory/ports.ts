@@ -30,6 +30,9 @@ const STREAMS = 8
 /** A port with more addresses gets them in several transactions. */
 const ADDRESSES_PER_STEP = MAX_NEW_ADDRESSES / 2
 
+/** A migration under way, and a host's last complaint, do not travel. */
+const AT_REST = { inactiveBindings: [], downReason: null }
+
 /** Creates the ports whose ids are new, as many to a transaction as fit. A port without an outcome ran out of time. */
 export async function importPorts(ctx: Context, entries: readonly PortEntry[]): Promise<Map<PortEntry, Outcome>> {
   const outcomes = new Map<PortEntry, Outcome>()
@@ -95,7 +98,16 @@ function* groupsOf(entries: readonly PortEntry[]): Generator<PortEntry[]> {
 /** The port, the claim of its MAC, its index rows, a claim for each address and a lane for each but the first. */
 function ownWrites({ addresses, ...entry }: PortEntry): number {
   const fixedIps = addresses.map((text) => ({ subnetId: text, address: text }))
-  const likeness: Port = { revision: 1, createdAt: 0, updatedAt: 0, ...entry, projectId: 'any', mac: '', fixedIps }
+  const likeness: Port = {
+    revision: 1,
+    createdAt: 0,
+    updatedAt: 0,
+    ...entry,
+    ...AT_REST,
+    projectId: 'any',
+    mac: '',
+    fixedIps,
+  }
   return 2 + ports.indexKeys(likeness).length + Math.max(2 * addresses.length - 1, 0)
 }
 
@@ -125,6 +137,8 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
     const port: Port = {
       ...newResource(ctx, id),
       ...entry,
+      ...AT_REST,
+      plugged: entry.plugged && entry.adminStateUp && boundSegmentId !== null,
       projectId: entry.projectId ?? ctx.caller.projectId,
       mac: claimMac(tx, networkId, entry.mac, id),
       fixedIps: placed(topology, addresses).slice(0, ADDRESSES_PER_STEP),

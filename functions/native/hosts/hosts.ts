@@ -1,5 +1,7 @@
 import { hostRoutes } from '../../../contract/native/hosts.ts'
+import { statusOf } from '../../../contract/neutron/bindings.ts'
 import { hostSegments, segmentHosts, tunnelPeers } from '../../../core/hosts/mapping.ts'
+import { reportPort } from '../../../core/hosts/port-status.ts'
 import { deleteHost, listHosts, reportHost, showHost, updateHost } from '../../../core/hosts/reports.ts'
 import { implement } from '../../http/endpoints.ts'
 import { filtered } from '../../http/page.ts'
@@ -18,6 +20,9 @@ export const hostEndpoints = implement(hostRoutes, {
       tunnelIp: body?.host?.tunnel_ip,
       dhcp: body?.host?.dhcp,
       zone: body?.host?.availability_zone,
+      vifType: body?.host?.vif_type,
+      vnicTypes: body?.host?.vnic_types,
+      activeWhen: body?.host?.active_when,
     })
     return { host: renderHost(host) }
   },
@@ -28,6 +33,11 @@ export const hostEndpoints = implement(hostRoutes, {
     host: renderHost(await updateHost(ctx, params.name, body.host)),
   }),
   'DELETE /hosts/:name': ({ ctx, params }) => deleteHost(ctx, params.name),
+  'PUT /hosts/:name/ports/:id': async ({ ctx, params: { name, id }, body: { port } }) => {
+    const said = { plugged: port.status === 'ACTIVE', downReason: port.reason || null }
+    const stored = await reportPort(ctx, name, id, said)
+    return { port: { id, status: statusOf(stored), reason: stored.downReason } }
+  },
   'GET /hosts/:name/segments': async ({ ctx, params, query }) => {
     const segments = hostSegments(ctx, params.name, { after: query.after })
     return takePage('segments', segments, { cursorOf: byId, render: renderSegment, limit: query.limit })

@@ -19,6 +19,7 @@ export async function addPort(ctx: Context, fields: Partial<Port> = {}) {
     ...{ projectId: ctx.caller.projectId, name: '', description: '', tags: [], networkId: 'n1' },
     ...{ mac: 'fa:16:3e:00:00:01', fixedIps: [], allocation: 'immediate', adminStateUp: true },
     ...{ deviceId: '', deviceOwner: '', host: '', boundSegmentId: null, vnicType: 'normal', profile: {} },
+    ...{ vifType: 'ovs', plugged: false, downReason: null, inactiveBindings: [] },
     ...{ dhcpOptions: [], addressPairs: [] },
     ...fields,
   } as Port

@@ -18,6 +18,9 @@ const report = {
   tunnel_ip: '192.0.2.1',
   dhcp: true,
   availability_zone: 'nova',
+  vif_type: 'tap',
+  vnic_types: ['normal'],
+  active_when: 'reported',
 }
 
 export const rows = [
@@ -31,6 +34,8 @@ export const rows = [
   ...['', '/segments', '/peers', '/dhcp', '/dhcp/{dhcpServer}/leases', '/plumbing', '/storage'].map((part) =>
     row(`GET /hosts/{host}${part}`, HOST),
   ),
+  row('PUT /hosts/{host}/ports/{port}', HOST, { port: { status: 'DOWN', reason: 'no tap' } }),
+  row('PUT /hosts/h2/ports/{port}', ACROSS, { port: { status: 'ACTIVE' } }),
   row('GET /hosts/h2/dhcp/{dhcpServer}/leases', ACROSS),
   ...['/dhcp', '/plumbing', '/storage'].map((part) =>
     row(`GET /hosts/h2${part}`, policy(403, { otherAgent: 'served' })),

@@ -68,6 +68,18 @@ function tags(path, read, change) {
   ]
 }
 
+const binding = { vnic_type: 'normal', profile: { note: 'new' } }
+const ofInstance = {
+  given: (site) =>
+    site.must(site.caller('admin'), 'PUT /network/v2.0/ports/{port}', { port: { device_owner: 'compute:nova' } }),
+}
+const migrating = {
+  async given(site) {
+    await ofInstance.given(site)
+    await site.must(site.caller('admin'), 'POST /network/v2.0/ports/{port}/bindings', { binding: { host: 'h2' } })
+  },
+}
+
 export const rows = [
   under('/network')('GET /', ANYONE),
   row('GET /', ANYONE),
@@ -136,6 +148,12 @@ export const rows = [
   ]),
   row('PUT /ports/{port}', CHANGE_OWN, { port: { ...port, mac_address: undefined } }),
   row('PUT /ports/{port}', ADMINS_FIELD, { port: { 'binding:host_id': 'h2' } }),
+  row('GET /ports/{port}/bindings?host=h1', ADMINS, undefined, ofInstance),
+  row('POST /ports/{port}/bindings', ADMINS, { binding: { host: 'h2', ...binding } }, ofInstance),
+  row('GET /ports/{port}/bindings/h2', ADMINS, undefined, migrating),
+  row('PUT /ports/{port}/bindings/h2', ADMINS, { binding }, migrating),
+  row('PUT /ports/{port}/bindings/h2/activate', ADMINS, undefined, migrating),
+  row('DELETE /ports/{port}/bindings/h2', ADMINS, undefined, migrating),
   row('DELETE /ports/{port}', CHANGE_OWN),
   row('DELETE /ports/{portOnShared}', CHANGE_OWN),
 
