@@ -55,6 +55,7 @@ export const importMoves: Record<string, Move> = {
     plan(_, dice) {
       const block = dice.below(3)
       return {
+        about: { network: networkId },
         async run(ctx) {
           await emptySheet(ctx)
           await deleteNetwork(ctx, networkId)
