@@ -15,6 +15,8 @@ const owned = { name: '', description: '', tags: [], projectId: PROJECTS[0] }
 const blank = { allocation: 'immediate', adminStateUp: true, deviceId: '', deviceOwner: '', host: '' }
 const unbound = { boundSegmentId: null, vnicType: 'normal', profile: {}, dhcpOptions: [], addressPairs: [] }
 
+const GONE_OR_BUSY = ['network_not_found', 'network_in_use']
+
 function sheet(block: number) {
   return [
     { kind: 'network', id: networkId, ...owned, firstSegment: { id: derivedId('sheet', 'segment') } },
@@ -58,7 +60,9 @@ export const importMoves: Record<string, Move> = {
         about: { network: networkId },
         async run(ctx) {
           await emptySheet(ctx)
-          await deleteNetwork(ctx, networkId)
+          await deleteNetwork(ctx, networkId).catch(
+            (error) => GONE_OR_BUSY.includes(error.code) || Promise.reject(error),
+          )
           await importSheet(ctx, block)
         },
       }
