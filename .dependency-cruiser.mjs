@@ -27,7 +27,7 @@ const ORDER = {
   'core/platform': 'store tasks check config events quota',
   'core/network': 'allocation topology ports pools segments subnets networks history check domain',
   'core/services': 'networks plugins vnics floating compute held-ports lost-ports cleanup check domain',
-  'core/share': 'backends types jobs servers networks shares check domain',
+  'core/share': 'backends types counts quotas jobs servers networks shares check domain',
   'core/operations': 'maps inventory check backup',
 }
 

@@ -8,6 +8,7 @@ export type {
   Call,
   DriverPlugin,
   Export,
+  ManagedShare,
   NetworkInfo,
   ServerCall,
   ServerInfo,
@@ -15,6 +16,7 @@ export type {
   ShareDriver,
   ShareUpdate,
   SnapshotUpdate,
+  Unmanaged,
 } from '../core/share/backends/drivers/driver.ts'
 export type {
   HelperPlugin,
@@ -22,4 +24,4 @@ export type {
   NetworkRequest,
   Place,
 } from '../core/share/backends/helpers/helper.ts'
-export type { Allocation, Contents, Link } from '../core/share/model.ts'
+export type { Allocation, Contents, Link, Share, Snapshot } from '../core/share/model.ts'

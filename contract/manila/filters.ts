@@ -4,7 +4,7 @@ import type { Named } from '../../core/share/model.ts'
 import { type Getter, limited } from './fields.ts'
 import type { Limits } from './microversions.ts'
 import { parseDictionary } from './python-dictionary.ts'
-import { flag, parseNamed } from './values.ts'
+import { parseNamed } from './values.ts'
 
 /** Turns the text of a query parameter into a test, or into `undefined` if this viewer's is to be ignored. */
 export type Filter<T> = Getter<string, (item: T) => boolean>
@@ -50,12 +50,6 @@ export function byCreation(schema: v.GenericSchema<unknown, number>, limits: Lim
     })
   return { created_since: bound('created_since', 1), created_before: bound('created_before', -1) }
 }
-
-/** There is no recycle bin. Clients add its list to that of live shares, so it must be empty. */
-export const bySoftDeletion: Filter<unknown> = limited({ since: '2.69' }, (text) => {
-  const deleted = parseNamed('is_soft_deleted', flag, text)
-  return () => !deleted
-})
 
 /** For a filter on something that only admins see: ignoring it would answer another question than was asked. */
 export function refusedToMembers<T>(name: string, get: Getter<T>): Filter<T> {

@@ -1,11 +1,12 @@
 import { type Port, ports } from '../network/model.ts'
-import { requireTarget, Totals } from '../platform/check/derived.ts'
+import { requireMirrors, requireTarget, Totals } from '../platform/check/derived.ts'
 import { drop, put } from '../platform/check/finding.ts'
 import type { Scan } from '../platform/check/scan.ts'
 import { groupBy } from '../platform/group-by.ts'
 import { type Key, keyId, keyPart } from '../platform/store/item.ts'
 import { usageId } from './backends/backends.ts'
 import { forwarderPortsOf, isForwarderPort, serviceNetworks } from './backends/helpers/service-network.ts'
+import { EXPIRY_FAMILY, expiryKey, networkTally, shareTally, snapshotTally } from './counts.ts'
 import { ruleCounts } from './jobs/rule-states.ts'
 import { isRetired } from './members.ts'
 import {
@@ -19,9 +20,7 @@ import {
 } from './model.ts'
 import { isAllocatedPort } from './servers/held-ports.ts'
 import { shareTypes, typeUsageKey } from './types/types.ts'
-import { usageKey } from './usage.ts'
-
-const COUNTS = ['shares', 'gigabytes', 'servers', 'fixedServers', 'snapshots', 'rules', 'queuedRules', 'failedRules']
+import { USAGE_COUNTS, usageKey } from './usage.ts'
 
 /** Checks that everything shares, servers and rules refer to exists, and that the stored counts are right. */
 export function checkShares(scan: Scan): void {
@@ -30,6 +29,8 @@ export function checkShares(scan: Scan): void {
   checkUsage(scan)
   checkTypes(scan)
   checkServerLists(scan)
+  checkRecycleBin(scan)
+  checkWork(scan)
 }
 
 function checkReferences(scan: Scan): void {
@@ -83,20 +84,20 @@ function checkUsage(scan: Scan): void {
   const count = (id: string | null, counts: Record<string, number>): void => {
     if (id) usage.add(usageKey(id), counts)
   }
-  for (const { data } of scan.all(shares)) {
-    count(data.shareNetworkId, { shares: 1 })
-    count(data.serverId, { shares: 1 })
-    count(data.backend && usageId({ name: data.backend }), { shares: 1, gigabytes: data.size })
-  }
+  const tallies = [
+    ...scan.all(shares).flatMap(({ data }) => shareTally(data)),
+    ...scan.all(snapshots).flatMap(({ data }) => snapshotTally(data)),
+    ...scan.all(shareNetworks).flatMap(({ data }) => networkTally(data)),
+  ]
+  for (const [id, amounts] of tallies) count(id, amounts)
   for (const { data } of scan.all(shareServers)) {
     if (!isRetired(data)) count(data.shareNetworkId, { servers: 1, fixedServers: Number(!data.updateSupport) })
     count(usageId({ name: data.backend }), { servers: 1 })
   }
-  for (const { data } of scan.all(snapshots)) count(data.shareId, { snapshots: 1 })
   for (const { data } of scan.all(accessRules)) {
     count(data.shareId, ruleCounts(data, 1))
   }
-  usage.require(scan, 'share_usage', COUNTS)
+  usage.require(scan, 'share_usage', USAGE_COUNTS)
 }
 
 /** A type's count exists even at zero: without it the type takes no share. */
@@ -123,5 +124,22 @@ function checkServerLists(scan: Scan): void {
     if (scan.get<string[]>(key)?.data.toSorted().join() === ids.toSorted().join()) continue
     const message = "This list of a project's share servers is not of those that it has."
     scan.report('index', key, message, [key], [ids.length > 0 ? put(key, ids) : drop(key)])
+  }
+}
+
+function checkRecycleBin(scan: Scan): void {
+  const wanted = scan.all(shares).flatMap((owner) => {
+    const key = expiryKey(owner.data)
+    return key ? [{ key, data: owner.data.id, owner, what: 'a time to leave the recycle bin' }] : []
+  })
+  requireMirrors(scan, 'index', [EXPIRY_FAMILY], wanted)
+}
+
+function checkWork(scan: Scan): void {
+  for (const share of scan.all(shares)) {
+    const { id, work } = share.data
+    if (!work || scan.underWay(id)) continue
+    const message = `Share ${id} is waiting to ${work.action}, but no task is at it. Retry its failed task.`
+    scan.report('abandoned', share, message, [share])
   }
 }

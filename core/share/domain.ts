@@ -5,6 +5,7 @@ import { serviceNetworks } from './backends/helpers/service-network.ts'
 import { backendStates } from './backends/pools.ts'
 import { isPluginSection } from './backends/sections.ts'
 import { checkShares } from './check.ts'
+import { EXPIRY_FAMILY } from './counts.ts'
 import { hostWork } from './jobs/host-work.ts'
 import { spreadJobs } from './jobs/jobs.ts'
 import { provisionShare, removeShare } from './jobs/shares.ts'
@@ -12,20 +13,27 @@ import { messageSweep, userMessages } from './messages.ts'
 import { accessRules, securityServices, shareNetworks, shareServers, shares, snapshots } from './model.ts'
 import { abandonedSubnetSweep } from './networks/abandoned-subnets.ts'
 import { changeNetwork } from './networks/change.ts'
+import { quotaMigrations } from './quotas/backfill.ts'
 import { deleteServer } from './servers/delete.ts'
 import { alignFlatNetworks, flatNetworkSweep } from './servers/flat-sweep.ts'
 import { forwarderPorts, serverPorts } from './servers/held-ports.ts'
 import { idleServerSweep } from './servers/servers.ts'
 import { setUpServer } from './servers/setup.ts'
 import { updateServer } from './servers/update.ts'
-import { shareSettings } from './settings.ts'
+import { manilaQuotaSettings, shareSettings } from './settings.ts'
+import { manageJob, unmanageJob } from './shares/manage.ts'
+import { recycleBinSweep } from './shares/recycle-bin.ts'
+import { resizeJob } from './shares/resize.ts'
+import { revertJob } from './shares/revert.ts'
 import { syncRule } from './shares/rules/rules.ts'
 import { removeSnapshot, takeSnapshot } from './shares/snapshots.ts'
+import { groupTypes } from './types/group-types.ts'
 import { shareTypes } from './types/types.ts'
 
 export const shareDomain: Domain = {
   collections: [
     shareTypes,
+    groupTypes,
     securityServices,
     shareNetworks,
     shareServers,
@@ -43,16 +51,21 @@ export const shareDomain: Domain = {
     changeNetwork,
     provisionShare,
     removeShare,
+    resizeJob,
+    revertJob,
+    manageJob,
+    unmanageJob,
     takeSnapshot,
     removeSnapshot,
     syncRule,
     hostWork,
     spreadJobs,
   ],
-  settings: [shareSettings],
-  sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep],
+  migrations: quotaMigrations,
+  settings: [shareSettings, manilaQuotaSettings],
+  sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep, recycleBinSweep],
   checks: { shares: checkShares },
-  derived: ['share_usage', 'share_type.usage', 'share_roster'],
+  derived: ['share_usage', 'share_type.usage', 'share_roster', EXPIRY_FAMILY],
   hooks: [portHolders.with(serverPorts), portHolders.with(forwarderPorts)],
   checkConfig: checkShareConfig,
   ownsSection: isPluginSection,

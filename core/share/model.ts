@@ -64,7 +64,15 @@ export interface NetworkChange {
 
 export const SHARE_NETWORK_STATUSES = ['active', 'error', 'network_change'] as const
 
-export interface ShareNetwork extends Named {
+/** What counts against share quotas. */
+export interface Charged {
+  /** False for what release 0.1.0 stored, until quotas/backfill.ts has counted it. */
+  readonly charged: boolean
+}
+
+export interface ShareNetwork extends Named, Charged {
+  /** Who created it. Release 0.1.0 did not record that. */
+  readonly userId: string | null
   /** Public: every project can see and use it, and only admins can change it. */
   readonly shared: boolean
   readonly status: (typeof SHARE_NETWORK_STATUSES)[number]
@@ -124,6 +132,8 @@ export interface ShareServer extends Resource {
   /** Null until it has been set up. */
   readonly identifier: string | null
   readonly updateSupport: boolean
+  /** False once a share has been unmanaged from it. It may hold data that Berth does not list. */
+  readonly autoDeletable?: false
   readonly allocations: readonly Allocation[]
   /** A driver's details may hold credentials. */
   readonly secrets: { readonly details: Metadata }
@@ -138,43 +148,85 @@ export interface ExportLocation {
   readonly updatedAt: number
 }
 
-/** Of shares and snapshots. */
-export const SHARE_STATUSES = ['creating', 'available', 'error', 'deleting', 'error_deleting'] as const
+const BASIC_STATUSES = ['creating', 'available', 'error', 'deleting', 'error_deleting'] as const
+
+export const SNAPSHOT_STATUSES = [...BASIC_STATUSES, 'restoring'] as const
+export type SnapshotStatus = (typeof SNAPSHOT_STATUSES)[number]
+
+/** A share's status during each kind of work, and after it has failed. */
+export const WORK_STATUSES = {
+  extend: { during: 'extending', failed: 'extending_error' },
+  shrink: { during: 'shrinking', failed: 'shrinking_error' },
+  revert: { during: 'reverting', failed: 'reverting_error' },
+  manage: { during: 'manage_starting', failed: 'manage_error' },
+  unmanage: { during: 'unmanage_starting', failed: 'unmanage_error' },
+} as const
+
+/** Manila's, and only an admin's to set. */
+export const MIGRATION_STATUSES = ['migrating', 'migrating_to', 'server_migrating'] as const
+
+export const SHARE_STATUSES = [
+  ...BASIC_STATUSES,
+  ...Object.values(WORK_STATUSES).flatMap(({ during, failed }) => [during, failed]),
+  ...MIGRATION_STATUSES,
+] as const
 export type ShareStatus = (typeof SHARE_STATUSES)[number]
 
+/** What is being done to a share. `size` is what the share will have afterwards, and its job has the same `id`. */
+export type ShareWork = { readonly id: string } & (
+  | { readonly action: 'extend' | 'shrink'; readonly size: number }
+  | { readonly action: 'revert'; readonly size: number; readonly snapshotId: string }
+  | { readonly action: 'manage'; readonly path: string }
+  | { readonly action: 'unmanage' }
+)
+
 /** There are no replicas, so a share has exactly one instance: the same record, under `instanceId`. */
-export interface Share extends Named {
+export interface Share extends Named, Charged {
   readonly instanceId: string
   readonly userId: string
   /** Public: every project can see it. */
   readonly shared: boolean
   /** Upper case. */
   readonly protocol: string
-  /** In GiB. */
+  /** In GiB. It is 0 for a share that was to be managed, until its driver has found it. */
   readonly size: number
   readonly metadata: Metadata
   readonly typeId: string
   /** What its type promised when it was made. */
   readonly snapshotSupport: boolean
   readonly mountSnapshotSupport: boolean
+  readonly cloneSupport: boolean
+  readonly revertSupport: boolean
+  /** The snapshot that it was made from, which may be gone by now. */
+  readonly snapshotId: string | null
   readonly status: ShareStatus
+  /** Jobs read this and not the status, which an admin may reset. */
+  readonly work: ShareWork | null
+  /** Set while it is in the recycle bin: when it will be deleted. */
+  readonly expiresAt: number | null
   readonly zone: string | null
   readonly shareNetworkId: string | null
   /** These two are null if no back end could take it. The host is `host@backend#pool`. */
   readonly backend: string | null
   readonly host: string | null
   readonly serverId: string | null
+  /** Its driver's name for its storage, where that does not follow from the share's id. */
+  readonly providerLocation: string | null
   readonly exportLocations: readonly ExportLocation[]
+  /** While it is being managed: the options for its driver, which may hold credentials. */
+  readonly secrets?: { readonly driverOptions: Metadata }
 }
 
-export interface Snapshot extends Named {
+export interface Snapshot extends Named, Charged {
   readonly instanceId: string
   readonly userId: string
   readonly shareId: string
   readonly shareInstanceId: string
   readonly protocol: string
   readonly size: number
-  readonly status: ShareStatus
+  /** Its share's type. Null until it is charged. */
+  readonly typeId: string | null
+  readonly status: SnapshotStatus
   readonly providerLocation: string | null
   readonly exportLocations: readonly ExportLocation[]
 }
@@ -212,6 +264,7 @@ export function hostOf(pool: string | null | undefined): string | undefined {
 
 export const shareNetworks = new JobCollection<ShareNetwork, 'project' | 'name' | 'shared'>({
   kind: 'share_network',
+  defaults: { userId: null, charged: false },
   indexes: {
     project: { of: (network) => network.projectId },
     name: { of: (network) => network.name },
@@ -232,10 +285,14 @@ export const shareServers = new JobCollection<ShareServer, 'project' | 'network'
 
 export const shares = new JobCollection<
   Share,
-  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'instance'
+  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'instance' | 'location'
 >({
   kind: 'share',
   shards: 4,
+  defaults: {
+    ...{ cloneSupport: false, revertSupport: false, snapshotId: null },
+    ...{ work: null, expiresAt: null, providerLocation: null, charged: false },
+  },
   indexes: {
     project: { of: (share) => share.projectId },
     name: { of: (share) => share.name },
@@ -244,12 +301,17 @@ export const shares = new JobCollection<
     shared: { of: (share) => (share.shared ? 'true' : null) },
     server: { of: (share) => share.serverId },
     instance: { of: (share) => share.instanceId },
+    location: {
+      of: (share) => share.providerLocation && `${share.backend} ${share.providerLocation}`,
+      taken: (share) => shareError('already_managed', `${share.providerLocation} belongs to another share.`),
+    },
   },
 })
 
 export const snapshots = new JobCollection<Snapshot, 'project' | 'name' | 'share' | 'instance'>({
   kind: 'share_snapshot',
   shards: 4,
+  defaults: { typeId: null, charged: false },
   indexes: {
     project: { of: (snapshot) => snapshot.projectId },
     name: { of: (snapshot) => snapshot.name },
@@ -307,8 +369,22 @@ export interface ShareType extends Resource {
   readonly projectIds: readonly string[]
 }
 
+export interface GroupType extends Resource {
+  readonly name: string
+  /** Only admins see one that is not. */
+  readonly isPublic: boolean
+  readonly specs: Metadata
+  readonly typeIds: readonly string[]
+}
+
 export type MessageAction =
-  'allocate_host' | 'create' | 'delete' | 'update_access' | 'add_subnet' | 'update_security_service'
+  | 'allocate_host'
+  | 'create'
+  | 'delete'
+  | 'update_access'
+  | 'add_subnet'
+  | 'update_security_service'
+  | ShareWork['action']
 
 export type MessageCause =
   | 'unknown'
@@ -319,6 +395,7 @@ export type MessageCause =
   | 'no_capabilities'
   | 'no_capacity'
   | 'driver_failed'
+  | 'driver_refused'
 
 /** Tells a project why work that went on after its request failed. */
 export interface UserMessage extends Resource {

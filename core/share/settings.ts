@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { booleanSetting, defineSettings, integerSetting, listSetting } from '../platform/config/settings.ts'
+import { shareDefaults } from '../platform/quota/model.ts'
 
 export const hostSetting = v.pipe(v.string(), v.regex(/^[^@#\s]+$/, 'must be a host name'))
 
@@ -16,6 +17,10 @@ export const defaultSection = v.object({
   storage_availability_zone: v.optional(v.pipe(v.string(), v.nonEmpty('must not be empty')), 'nova'),
   automatic_share_server_cleanup: v.optional(booleanSetting, 'true'),
   unused_share_server_cleanup_interval: v.optional(integerSetting(1, 525_600), '10'),
+  soft_deleted_share_retention_time: v.optional(integerSetting(0, 2 ** 31 - 1), '604800'),
 })
 
 export const shareSettings = defineSettings('DEFAULT', defaultSection)
+
+/** Where manila.conf has the default quotas. Those in [quotas] come first. */
+export const manilaQuotaSettings = defineSettings('quota', v.strictObject(shareDefaults))

@@ -61,6 +61,8 @@ export const MEMBER_VIEWS: ReadonlyMap<string, MemberView> = new Map(
         'status',
         'zone',
         'shareNetworkId',
+        'snapshotId',
+        'expiresAt',
       ],
       publicExports,
     ),

@@ -9,8 +9,10 @@ import { Fault, renderFault } from './faults.ts'
 import { accessRuleHandlers } from './resources/access-rules.ts'
 import { backendHandlers } from './resources/backends.ts'
 import { exportLocationHandlers } from './resources/export-locations.ts'
+import { groupTypeHandlers } from './resources/group-types.ts'
 import { messageHandlers } from './resources/messages.ts'
 import { metadataHandlers } from './resources/metadata.ts'
+import { quotaHandlers } from './resources/quotas.ts'
 import { securityServiceHandlers } from './resources/security-services.ts'
 import { shareNetworkHandlers } from './resources/share-networks.ts'
 import { shareServerHandlers } from './resources/share-servers.ts'
@@ -23,6 +25,7 @@ import { agreeOnVersion, announce, describeVersion, rootUrl } from './versions.t
 
 const handlers: Handlers<typeof declaredRoutes> = {
   ...shareTypeHandlers,
+  ...groupTypeHandlers,
   ...securityServiceHandlers,
   ...shareNetworkHandlers,
   ...shareServerHandlers,
@@ -33,6 +36,7 @@ const handlers: Handlers<typeof declaredRoutes> = {
   ...accessRuleHandlers,
   ...messageHandlers,
   ...backendHandlers,
+  ...quotaHandlers,
 }
 
 /** What is served, and then the refusals of what Berth leaves out. */

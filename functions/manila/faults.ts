@@ -8,14 +8,14 @@ export class Fault extends Error {
   override readonly name = 'Fault'
   readonly status: ContentfulStatusCode
 
-  constructor(status: 400 | 406 | 422 | 501, message: string) {
+  constructor(status: 400 | 403 | 406 | 422 | 501, message: string) {
     super(message)
     this.status = status
   }
 }
 
 /** Refusals whose status is not that of their kind. */
-const STATUS_BY_CODE: Readonly<Record<string, ContentfulStatusCode>> = { snapshots_unsupported: 422 }
+const STATUS_BY_CODE: Readonly<Record<string, ContentfulStatusCode>> = { snapshots_unsupported: 422, over_quota: 413 }
 
 const NAME_BY_STATUS: Readonly<Record<number, string>> = {
   400: 'badRequest',

@@ -15,11 +15,7 @@ export const refuseGroups = refuse('share groups', 'Create shares and snapshots 
 export const refuseHints = refuse('scheduler hints', "Choose back ends by zone, or by a type's extra specs.")
 const replicas = refuse('share replicas', 'Copy the data to a second share.')
 const migration = refuse('migration', 'Create a new share and copy the data.')
-const resizing = refuse('resizing a share', 'Create a share of the new size and copy the data.')
-const quotas = refuse('share quotas', "Limit a back end with capacity_gb, or a type's provisioning:max_share_size.")
-const managing = refuse('manage and unmanage', 'Create and delete shares, snapshots and servers through Berth.')
-const reverting = refuse('reverting to a snapshot', 'Mount the snapshot and copy the data back.')
-const recycling = refuse('the recycle bin', 'Delete the share when it is no longer needed.')
+const managing = refuse('managing or unmanaging snapshots and share servers', 'Create and delete them through Berth.')
 
 function refused(signatures: string[], options: Partial<ManilaRoute>, handle: () => never): ManilaEndpoint[] {
   return signatures.flatMap((signature) => endpointsOf(signature, { summary: 'Not supported', ...options }, handle))
@@ -40,16 +36,12 @@ const MIGRATION = [...STEPS.map((step) => `migration_${step}`), 'reset_task_stat
 const admin = true
 
 export const unsupportedEndpoints: ManilaEndpoint[] = [
-  ...['groups', 'group-snapshots', 'group-types'].flatMap((name) => absentCollection(`share-${name}`, refuseGroups)),
+  ...['groups', 'group-snapshots'].flatMap((name) => absentCollection(`share-${name}`, refuseGroups)),
+  ...refused(['ALL /share-group-types/:id/*'], {}, refuseGroups),
   ...absentCollection('share-replicas', replicas),
-  ...refused(['ALL /quota-sets/*', 'ALL /quota-class-sets/*'], { renamed: true }, quotas),
-  ...refused(actions('shares', 'extend', 'shrink'), { renamed: true }, resizing),
   ...refused(actions('shares', ...MIGRATION), { since: '2.22', admin }, migration),
   ...refused(actions('share-servers', ...MIGRATION, 'migration_check'), { since: '2.57', admin }, migration),
-  ...refused(actions('shares', 'soft_delete', 'restore'), { since: '2.69' }, recycling),
-  ...refused(actions('shares', 'revert'), { since: '2.27' }, reverting),
-  ...['shares', 'snapshots', 'share-servers'].flatMap((collection) =>
+  ...['snapshots', 'share-servers'].flatMap((collection) =>
     refused([`POST /${collection}/manage`, ...actions(collection, 'unmanage')], { since: '2.7', admin }, managing),
   ),
-  ...refused(['POST /os-share-manage', 'POST /os-share-unmanage/:id/unmanage'], { until: '2.6', admin }, managing),
 ]

@@ -9,8 +9,10 @@ import { listMessages } from '../../core/share/messages.ts'
 import { shareNetworks, shareServers } from '../../core/share/model.ts'
 import { createShareNetwork, getShareNetwork, type NewShareNetwork } from '../../core/share/networks/networks.ts'
 import { addShareSubnet, type SubnetSpec } from '../../core/share/networks/subnets.ts'
+import { getShareQuota, type QuotaTarget } from '../../core/share/quotas/quotas.ts'
 import { SERVER_PORT_OWNER } from '../../core/share/servers/allocations.ts'
 import { createShare, getShare, type NewShare } from '../../core/share/shares/shares.ts'
+import { SNAPSHOT_FLAGS } from '../../core/share/specs/model.ts'
 import { createShareType } from '../../core/share/types/types.ts'
 import { openApi } from './api.ts'
 import { settle } from './worker.ts'
@@ -28,6 +30,9 @@ export const FRONT = {
   gateway: '192.0.2.1',
   ip_range: '192.0.2.10-192.0.2.200',
 }
+
+/** The extra specs of a type whose snapshots can be mounted, cloned and reverted to. */
+export const EVERY_SNAPSHOT_USE = Object.fromEntries(SNAPSHOT_FLAGS.map((flag) => [flag, 'True']))
 
 export function flatBackend(options: Config[string] = {}) {
   return { driver: 'simulated', mode: 'flat_multi_svm', network_helper: 'front', ...options }
@@ -91,6 +96,10 @@ export async function createSite(config: Config | string = { alpha: flatBackend(
         ...input,
       })
       return getShare(world.admin, id)
+    },
+    /** What is charged to the project, or to one of its users or types. */
+    async used(target: Partial<QuotaTarget> = {}) {
+      return (await getShareQuota(world.admin, { projectId: PROJECT, ...target })).usage
     },
     async addSubnet(network: { id: string }, spec: SubnetSpec = {}) {
       return (await addShareSubnet(as(), network.id, spec)).subnet

@@ -5,7 +5,7 @@ import * as f from '../fields.ts'
 import { byEach } from '../filters.ts'
 import { type ManilaRoutes, queryOf, showsAll } from '../route.ts'
 
-// What the back ends offer: their services, zones and pools, and the limits of a project.
+// What the back ends offer: their services, zones and pools.
 
 const serviceFields: f.Fields<Service> = {
   id: f.number((service) => service.id),
@@ -39,7 +39,6 @@ const service = v.object({ host: text(), binary: text() })
 const switches = { takes: service, answer: v.object({ ...service.entries, disabled: v.boolean() }), admin: true }
 const zones = showsAll('availability_zones', zoneFields)
 const pools = { summary: 'List pools', query: queryOf('host', 'backend', 'pool', 'share_type'), admin: true }
-const limits = v.object({ rate: v.array(v.unknown()), absolute: v.record(v.string(), v.number()) })
 
 export const backendRoutes = {
   'GET /services': { summary: 'List the scheduler and the back ends', admin: true, renamed: true, ...services },
@@ -48,7 +47,6 @@ export const backendRoutes = {
   'GET /availability-zones': { summary: 'List availability zones', renamed: '/os-availability-zone', ...zones },
   'GET /scheduler-stats/pools': { ...pools, ...showsAll('pools', f.without(poolFields, 'capabilities')) },
   'GET /scheduler-stats/pools/detail': { ...pools, ...showsAll('pools', poolFields, 'SharePool') },
-  'GET /limits': { summary: 'Show what the project uses; there are no share quotas', answer: v.object({ limits }) },
   // Microversions took the place of extensions, but clients still offer to list them.
   'GET /extensions': { summary: 'List extensions, of which there are none', ...showsAll('extensions', {}) },
 } satisfies ManilaRoutes

@@ -4,12 +4,17 @@ import * as f from '../fields.ts'
 import { byCreation, byEach } from '../filters.ts'
 import { lists, type ManilaRoutes, shows } from '../route.ts'
 
-// Manila's numbers. It has no action for adding a subnet, which is therefore its "update".
+// Manila's numbers. It has no action for adding a subnet, managing or unmanaging: those are its update, create and delete.
 const ACTION_IDS: Record<MessageAction, string> = {
   allocate_host: '001',
   create: '002',
   add_subnet: '005',
+  manage: '002',
+  revert: '006',
   delete: '007',
+  unmanage: '007',
+  extend: '008',
+  shrink: '009',
   update_access: '010',
   update_security_service: '011',
 }
@@ -17,12 +22,19 @@ const ACTION_IDS: Record<MessageAction, string> = {
 const DETAIL_IDS: Record<MessageCause, string> = {
   unknown: '001',
   driver_failed: '001',
+  driver_refused: '001',
   no_valid_host: '002',
   unexpected_network: '003',
   no_share_server: '004',
   no_zone: '007',
   no_capabilities: '008',
   no_capacity: '009',
+}
+
+const DETAIL_IDS_OF_ACTION: Partial<Record<`${MessageAction} ${MessageCause}`, string>> = {
+  'extend driver_failed': '015',
+  'shrink driver_refused': '018',
+  'shrink driver_failed': '019',
 }
 
 const RESOURCE_TYPES: Record<UserMessage['resourceType'], string> = {
@@ -38,7 +50,7 @@ const fields: f.Fields<UserMessage> = {
   resource_type: f.text((message) => RESOURCE_TYPES[message.resourceType]),
   resource_id: f.text((message) => message.resourceId),
   action_id: f.text((message) => ACTION_IDS[message.action]),
-  detail_id: f.text((message) => DETAIL_IDS[message.cause]),
+  detail_id: f.text(({ action, cause }) => DETAIL_IDS_OF_ACTION[`${action} ${cause}`] ?? DETAIL_IDS[cause]),
   message_level: f.text(() => 'ERROR'),
   user_message: f.text((message) => message.text),
   request_id: f.text((message) => message.requestId),

@@ -13,7 +13,7 @@ export const serverFields = {
   share_network_id: f.text((server) => server.shareNetworkId),
   share_network_name: f.text((server) => server.shareNetworkName || server.shareNetworkId),
   updated_at: f.updatedAt(),
-  is_auto_deletable: f.flag(() => true, { since: '2.49' }),
+  is_auto_deletable: f.flag((server) => server.autoDeletable ?? true, { since: '2.49' }),
   identifier: f.textOrNull((server) => server.identifier, { since: '2.49' }),
   share_network_subnet_id: f.textOrNull((server) => server.shareSubnetIds[0] ?? null, { since: '2.51', until: '2.69' }),
   task_state: f.alwaysNull({ since: '2.57' }),

@@ -3,7 +3,7 @@ import { SHARE_STATUSES, type ShareType } from '../../../core/share/model.ts'
 import type { ShareView } from '../../../core/share/view.ts'
 import { text } from '../../values.ts'
 import * as f from '../fields.ts'
-import { byEach, byMetadata, byName, bySoftDeletion, equals, refusedToMembers } from '../filters.ts'
+import { byEach, byMetadata, byName, equals, refusedToMembers } from '../filters.ts'
 import { within } from '../microversions.ts'
 import { forceDelete, type Listing, lists, type ManilaRoutes, resets, shows, under } from '../route.ts'
 import { flag, integer, naming, omissible, reference, wholeMetadata } from '../values.ts'
@@ -39,7 +39,7 @@ export const shareFields = {
   share_proto: f.text((share) => share.protocol),
   metadata: f.pairs((share) => share.metadata),
   is_public: f.flag((share) => share.shared),
-  snapshot_id: f.alwaysNull(),
+  snapshot_id: f.textOrNull((share) => share.snapshotId),
   share_type: f.text((share, { version }) => (within(version, { since: '2.6' }) ? share.typeId : typeName(share))),
   volume_type: f.text(typeName),
   links: f.links(({ id }) => `shares/${id}`),
@@ -50,13 +50,13 @@ export const shareFields = {
   replication_type: f.alwaysNull({ since: '2.11' }),
   has_replicas: f.flag(() => false, { since: '2.11' }),
   user_id: f.text((share) => share.userId, { since: '2.16' }),
-  create_share_from_snapshot_support: f.flag(() => false, { since: '2.24' }),
-  revert_to_snapshot_support: f.flag(() => false, { since: '2.27' }),
+  create_share_from_snapshot_support: f.flag((share) => share.cloneSupport, { since: '2.24' }),
+  revert_to_snapshot_support: f.flag((share) => share.revertSupport, { since: '2.27' }),
   share_group_id: f.alwaysNull({ since: '2.31' }),
   source_share_group_snapshot_member_id: f.alwaysNull({ since: '2.31' }),
   mount_snapshot_support: f.flag((share) => share.mountSnapshotSupport, { since: '2.32' }),
-  is_soft_deleted: f.flag(() => false, { since: '2.69' }),
-  scheduled_to_be_deleted_at: f.alwaysNull({ since: '2.69' }),
+  is_soft_deleted: f.flag((share) => share.expiresAt !== null, { since: '2.69' }),
+  scheduled_to_be_deleted_at: f.time((share: TypedShare) => share.expiresAt, { since: '2.69' }),
 } satisfies f.Fields<TypedShare>
 
 /** With no replicas and no migration, a share has one instance: itself, under a second id. */
@@ -86,9 +86,8 @@ const listing: Listing<TypedShare> = {
       const passes = bySpecs(dictionary, viewer)
       return ({ type }) => type !== undefined && passes?.(type) === true
     },
-    is_soft_deleted: bySoftDeletion,
   },
-  parameters: ['is_public'],
+  parameters: ['is_public', 'is_soft_deleted'],
   sortKeys: {
     display_name: (share) => share.name,
     updated_at: (share) => share.updatedAt,
@@ -99,10 +98,12 @@ const listing: Listing<TypedShare> = {
 
 const change = v.object({ ...naming, is_public: omissible(flag) })
 
+const size = integer(1, 2 ** 31 - 1)
+
 const creation = v.object({
   ...change.entries,
   share_proto: text(),
-  size: integer(1, 2 ** 31 - 1),
+  size: omissible(size),
   metadata: omissible(wholeMetadata),
   share_type: reference,
   volume_type: reference,
@@ -113,10 +114,28 @@ const creation = v.object({
   scheduler_hints: v.nullish(v.record(v.string(), v.unknown())),
 })
 
+const managing = v.object({
+  ...change.entries,
+  service_host: v.pipe(text(), v.nonEmpty('must not be empty')),
+  protocol: v.pipe(text(), v.nonEmpty('must not be empty')),
+  // Clients also pass on one of the export locations that they were shown.
+  export_path: v.pipe(
+    v.union([v.string(), v.object({ path: v.string() })], 'must be a path'),
+    v.transform((given) => (typeof given === 'string' ? given : given.path)),
+    text(2000),
+    v.nonEmpty('must not be empty'),
+  ),
+  share_type: reference,
+  share_server_id: reference,
+  driver_options: omissible(wholeMetadata),
+})
+
 const one = shows('share', listing.fields, 'Share')
-const filters = { ...byExportLocation, is_soft_deleted: bySoftDeletion }
-const instances = lists({ key: 'share_instances', fields: instanceFields, filters }, instanceFields, 'ShareInstance')
+const ofInstances = { key: 'share_instances', filters: byExportLocation, parameters: ['is_soft_deleted'] }
+const instances = lists({ ...ofInstances, fields: instanceFields }, instanceFields, 'ShareInstance')
 const instance = shows('share_instance', instanceFields, 'ShareInstance')
+
+const unmanage = { summary: 'Forget it, and leave its data', status: 202, admin: true } as const
 
 export const shareRoutes = {
   'GET /shares': { summary: 'List shares in brief', ...lists(listing, f.only(shareFields, 'id', 'name', 'links')) },
@@ -127,6 +146,36 @@ export const shareRoutes = {
   'DELETE /shares/:id': { summary: 'Delete a share', status: 202 },
   'POST /shares/:id/action reset_status': { ...resets(SHARE_STATUSES), renamed: true },
   'POST /shares/:id/action force_delete': forceDelete,
+  'POST /shares/:id/action extend': {
+    summary: 'Make it larger',
+    takes: v.object({ new_size: size, force: omissible(flag) }),
+    status: 202,
+    renamed: true,
+  },
+  'POST /shares/:id/action shrink': {
+    summary: 'Make it smaller',
+    takes: v.object({ new_size: size }),
+    status: 202,
+    renamed: true,
+  },
+  'POST /shares/:id/action revert': {
+    summary: 'Revert it to its latest snapshot',
+    takes: v.object({ snapshot_id: text() }),
+    status: 202,
+    since: '2.27',
+  },
+  'POST /shares/:id/action soft_delete': { summary: 'Put it in the recycle bin', status: 202, since: '2.69' },
+  'POST /shares/:id/action restore': { summary: 'Take it out of the recycle bin', status: 202, since: '2.69' },
+  'POST /shares/manage': {
+    summary: 'Make a share of storage that exists',
+    ...under('share', managing, 422),
+    creates: true,
+    admin: true,
+    renamed: '/os-share-manage',
+    ...one,
+  },
+  'POST /shares/:id/action unmanage': { ...unmanage, since: '2.7' },
+  'POST /os-share-unmanage/:id/unmanage': { ...unmanage, until: '2.6' },
   'GET /shares/:id/instances': { summary: "List a share's one instance", since: '2.3', admin: true, ...instances },
   'GET /share_instances': { summary: 'List share instances', since: '2.3', admin: true, ...instances },
   'GET /share_instances/:id': { summary: 'Show a share instance', since: '2.3', admin: true, ...instance },

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { SHARE_STATUSES, type Snapshot } from '../../../core/share/model.ts'
+import { SNAPSHOT_STATUSES, type Snapshot } from '../../../core/share/model.ts'
 import { text } from '../../values.ts'
 import * as f from '../fields.ts'
 import { byEach, byName } from '../filters.ts'
@@ -60,10 +60,10 @@ export const snapshotRoutes = {
   'POST /snapshots': { summary: 'Take a snapshot of a share', status: 202, ...creation, creates: true, ...one },
   'PUT /snapshots/:id': { summary: 'Change a snapshot', ...under('snapshot', v.object(naming), 422), ...one },
   'DELETE /snapshots/:id': { summary: 'Delete a snapshot', status: 202 },
-  'POST /snapshots/:id/action reset_status': { ...resets(SHARE_STATUSES), renamed: true },
+  'POST /snapshots/:id/action reset_status': { ...resets(SNAPSHOT_STATUSES), renamed: true },
   'POST /snapshots/:id/action force_delete': forceDelete,
   'GET /snapshot-instances': { summary: 'List snapshot instances in brief', ...ofInstances, ...briefInstances },
   'GET /snapshot-instances/detail': { summary: 'List snapshot instances', ...ofInstances, ...instances },
   'GET /snapshot-instances/:id': { summary: 'Show a snapshot instance', ...ofInstances, ...instance },
-  'POST /snapshot-instances/:id/action reset_status': { ...resets(SHARE_STATUSES), ...ofInstances },
+  'POST /snapshot-instances/:id/action reset_status': { ...resets(SNAPSHOT_STATUSES), ...ofInstances },
 } satisfies ManilaRoutes

@@ -7,7 +7,8 @@ const USED = words(`
   admin_network_config_group automatic_share_server_cleanup backend_availability_zone backend_host default_share_type
   driver_handles_share_servers enabled_share_backends host network_api_class network_config_group
   network_plugin_ipv4_enabled network_plugin_ipv6_enabled neutron_net_id neutron_subnet_id share_backend_name
-  share_driver standalone_network_plugin_allowed_ip_ranges standalone_network_plugin_gateway
+  share_driver soft_deleted_share_retention_time
+  standalone_network_plugin_allowed_ip_ranges standalone_network_plugin_gateway
   standalone_network_plugin_mask standalone_network_plugin_mtu standalone_network_plugin_network_type
   standalone_network_plugin_segmentation_id storage_availability_zone unused_share_server_cleanup_interval
 `)
@@ -44,7 +45,7 @@ const UNUSED = words(`
   service_image_name service_net_name_or_ip set_zero_reserved_blocks share_api_class share_backup_name_template
   share_helpers share_manager share_mount_path share_mount_template share_name_template share_service_inithost_offload
   share_snapshot_name_template share_topic share_transfer_key_length share_transfer_salt_length share_unmount_template
-  share_usage_size_update_interval share_volume_fstype smb_template_config_path soft_deleted_share_retention_time
+  share_usage_size_update_interval share_volume_fstype smb_template_config_path
   ssh_conn_timeout ssh_max_pool_conn ssh_min_pool_conn state_path suppress_post_hooks_errors suppress_pre_hooks_errors
   tcp_keepalive tcp_keepalive_count tcp_keepalive_interval tcp_keepidle tenant_net_name_or_ip transfer_retention_time
   transport_url unmanage_remove_access_rules until_refresh update_shares_status_on_ensure use_forwarded_for
@@ -63,7 +64,7 @@ const UNUSED_PREFIXES = words(`
 
 const SECTIONS = words(`
   barbican cinder coordination cors database glance healthcheck key_manager keystone_authtoken neutron nova profiler
-  quota ssl
+  ssl
 `)
 
 /** Why a key that nothing reads is refused, if it is one of Manila's options. */

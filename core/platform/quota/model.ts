@@ -18,6 +18,22 @@ export const QUOTA_RESOURCES = [
 ] as const
 export type QuotaResource = (typeof QUOTA_RESOURCES)[number]
 
+/** What is limited of shares. Berth has no replicas or groups, so the last four are kept, and never reached. */
+export const SHARE_RESOURCES = [
+  'shares',
+  'gigabytes',
+  'snapshots',
+  'snapshot_gigabytes',
+  'share_networks',
+  'per_share_gigabytes',
+  'share_replicas',
+  'replica_gigabytes',
+  'share_groups',
+  'share_group_snapshots',
+] as const
+export type ShareResource = (typeof SHARE_RESOURCES)[number]
+export type ShareLimits = Readonly<Record<ShareResource, number>>
+
 export const UNLIMITED = -1
 export const MAX_LIMIT = 2 ** 31 - 1
 
@@ -26,13 +42,21 @@ export type Limits = Readonly<Record<QuotaResource, number>>
 /** The limits in which one project differs from the defaults. */
 export interface Quota extends Resource {
   readonly projectId: string
-  readonly limits: Partial<Limits>
+  /** Whose shares it limits: `share` for the project's, `share/user/ID` or `share/type/ID`. Network limits have none. */
+  readonly scope?: string
+  readonly limits: Partial<Limits & ShareLimits>
 }
 
-export const quotas = new Collection<Quota>({ kind: 'quota' })
+export const quotas = new Collection<Quota, 'scoped' | 'scope'>({
+  kind: 'quota',
+  indexes: {
+    scoped: { of: ({ projectId, scope }) => scope && projectId },
+    scope: { of: ({ scope }) => scope },
+  },
+})
 
-export function quotaId(projectId: string): string {
-  return derivedId('quota', projectId)
+export function quotaId(projectId: string, scope?: string): string {
+  return derivedId('quota', projectId, ...(scope ? [scope] : []))
 }
 
 /** Berth keeps what it makes for its own needs under projects such as `berth-share`. No quota holds them back. */
@@ -42,10 +66,11 @@ export function isServiceProject(projectId: string): boolean {
 
 const limit = v.optional(integerSetting(UNLIMITED, MAX_LIMIT), String(UNLIMITED))
 
-export const quotaSettings = defineSettings(
-  'quotas',
-  v.strictObject({ network: limit, subnet: limit, subnetpool: limit, port: limit }),
-)
+const networkDefaults = { network: limit, subnet: limit, subnetpool: limit, port: limit }
+
+export const shareDefaults = v.entriesFromList(SHARE_RESOURCES, v.optional(integerSetting(UNLIMITED, MAX_LIMIT)))
+
+export const quotaSettings = defineSettings('quotas', v.strictObject({ ...networkDefaults, ...shareDefaults }))
 
 export interface ProjectLimits {
   readonly projectId: string

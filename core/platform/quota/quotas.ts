@@ -31,8 +31,8 @@ export const applyQuotaTask: TaskType<CountedResource[]> = {
 }
 
 export async function defaultQuotas(ctx: Context): Promise<Limits> {
-  const unlimited = Object.fromEntries(QUOTA_RESOURCES.map((resource) => [resource, UNLIMITED])) as Limits
-  return { ...unlimited, ...(await quotaSettings.read(ctx, { fresh: true })) }
+  const configured: Partial<Limits> = await quotaSettings.read(ctx, { fresh: true })
+  return Object.fromEntries(QUOTA_RESOURCES.map((resource) => [resource, configured[resource] ?? UNLIMITED])) as Limits
 }
 
 export async function getQuotas(ctx: Context, projectId: string): Promise<Allowance> {
@@ -56,9 +56,16 @@ export async function* listQuotas(ctx: Context, projectIds: Wanted, walk: Walk):
   requireRole(ctx, 'admin', 'Listing quotas')
   const defaults = await defaultQuotas(ctx)
   const byId = { ...walk, after: walk.after && quotaId(walk.after) }
-  const rows = projectIds ? byIds(ctx, quotas, projectIds.map(quotaId), byId) : quotas.all(ctx, byId)
+  const rows = projectIds
+    ? byIds(
+        ctx,
+        quotas,
+        projectIds.map((id) => quotaId(id)),
+        byId,
+      )
+    : quotas.all(ctx, byId)
   for await (const { data } of rows) {
-    yield { projectId: data.projectId, limits: { ...defaults, ...data.limits } }
+    if (!data.scope) yield { projectId: data.projectId, limits: { ...defaults, ...data.limits } }
   }
 }
 

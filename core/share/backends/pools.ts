@@ -5,11 +5,11 @@ import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import { Collection } from '../../platform/store/collection.ts'
 import { derivedId, newResource, type Resource } from '../../platform/store/resource.ts'
-import { transact } from '../../platform/store/transaction.ts'
+import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { shareSettings } from '../settings.ts'
 import { unmetSpec } from '../specs/match.ts'
 import type { Capabilities, ExtraSpecs } from '../specs/model.ts'
-import { type Usage, withUsage } from '../usage.ts'
+import { holdAtMost, type Usage, withUsage } from '../usage.ts'
 import type { Pool, Service } from '../view.ts'
 import { listBackends, serviceName, usageId } from './backends.ts'
 import type { Backend } from './config.ts'
@@ -52,6 +52,17 @@ export async function backendStatuses(ctx: Context, backends: readonly Backend[]
   }))
 }
 
+/** The GiB that a back end can still give to shares. */
+export function freeOf({ backend, usage }: BackendStatus): number {
+  return backend.capacity - usage.gigabytes
+}
+
+/** For gigabytes that were free: lets the transaction commit only while they still are. Call it before counting them. */
+export function holdCapacity(tx: Transaction, status: BackendStatus, gigabytes: number): void {
+  const most = status.usage.gigabytes + freeOf(status) - gigabytes
+  if (Number.isFinite(most)) holdAtMost(tx, usageId(status.backend), 'gigabytes', most)
+}
+
 function stateId(name: string): string {
   return derivedId('share_backend', name)
 }
@@ -83,8 +94,8 @@ function capabilitiesOf({ name, label, mode, capacity, driver, driverName }: Bac
     reserved_share_extend_percentage: 0,
     snapshot_support: abilities.snapshots === true,
     mount_snapshot_support: abilities.mountSnapshots === true,
-    create_share_from_snapshot_support: false,
-    revert_to_snapshot_support: false,
+    create_share_from_snapshot_support: driver.createShareFromSnapshot !== undefined,
+    revert_to_snapshot_support: driver.revertToSnapshot !== undefined,
     replication_type: null,
     replication_domain: null,
     sg_consistent_snapshot_support: null,

@@ -1,8 +1,8 @@
 import type { MessageCause, ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
 import { unmetSpec } from '../specs/match.ts'
 import { type ExtraSpecs, specZones } from '../specs/model.ts'
-import type { Backend } from './config.ts'
 import type { BackendStatus } from './pools.ts'
+import { freeOf } from './pools.ts'
 
 /** What a new share asks for. */
 export interface ShareRequest {
@@ -16,8 +16,7 @@ export interface ShareRequest {
   readonly servers: readonly ShareServer[]
 }
 
-export interface Choice {
-  readonly backend: Backend
+export interface Choice extends BackendStatus {
   /** The group of subnets that serves the back end's zone. */
   readonly subnets: readonly ShareSubnet[]
   /** The server to use, if there is one already. */
@@ -29,13 +28,11 @@ export interface NoValidHost {
   readonly detail: string
 }
 
-type Candidate = BackendStatus & Choice
-
 /**
  * Each filter returns why it rules a back end out, or false. The user is told the reason of the filter that removes the
  * last back end, so they are ordered to make that the most useful one.
  */
-const FILTERS: readonly (readonly [MessageCause, (candidate: Candidate, request: ShareRequest) => string | false])[] = [
+const FILTERS: readonly (readonly [MessageCause, (candidate: Choice, request: ShareRequest) => string | false])[] = [
   [
     'no_capabilities',
     ({ capabilities }, { specs }) => {
@@ -95,20 +92,20 @@ export function schedule(statuses: readonly BackendStatus[], request: ShareReque
     left = left.filter((_, index) => !reasons[index])
     if (left.length === 0 && reasons.length > 0) return { cause, detail: `${[...new Set(reasons)].join('; ')}.` }
   }
-  const score = (candidate: Candidate): number[] => [
+  const score = (candidate: Choice): number[] => [
     Number(candidate.server !== undefined),
     Math.min(freeOf(candidate), Number.MAX_SAFE_INTEGER),
     Number(candidate.capabilities.network_allocation_update_support),
     -candidate.usage.gigabytes,
   ]
-  const better = (a: Candidate, b: Candidate): number =>
+  const better = (a: Choice, b: Choice): number =>
     score(b)
       .map((value, index) => value - (score(a)[index] ?? 0))
       .find((difference) => difference !== 0) ?? 0
   return left.sort(better)[0] ?? { cause: 'no_valid_host', detail: 'no back end is configured.' }
 }
 
-function candidateOf(status: BackendStatus, { network, servers }: ShareRequest): Candidate {
+function candidateOf(status: BackendStatus, { network, servers }: ShareRequest): Choice {
   const { name, zone } = status.backend
   const subnets = network ? subnetsFor(network, zone) : []
   const fits = (server: ShareServer): boolean =>
@@ -117,8 +114,4 @@ function candidateOf(status: BackendStatus, { network, servers }: ShareRequest):
     (server.pending === 'setup' ||
       (server.status === 'active' && server.pending === null && server.identifier !== null))
   return { ...status, subnets, server: servers.find(fits) }
-}
-
-function freeOf({ backend, usage }: BackendStatus): number {
-  return backend.capacity - usage.gigabytes
 }

@@ -52,7 +52,8 @@ async function withDriverErrors<T>(call: () => Promise<T> | undefined): Promise<
     return await call()
   } catch (error) {
     if (error instanceof JobParked || isRefusal(error, 'lease_lost', 'overloaded')) throw error
-    throw shareError('driver_failed', error instanceof Error ? error.message : String(error), { cause: error })
+    const code = (error as { unchanged?: unknown } | null)?.unchanged === true ? 'driver_refused' : 'driver_failed'
+    throw shareError(code, error instanceof Error ? error.message : String(error), { cause: error })
   }
 }
 

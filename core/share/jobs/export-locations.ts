@@ -6,7 +6,8 @@ import type { ExportLocation, Share, Snapshot } from '../model.ts'
 /** Applies a driver's result to a share. */
 export function withShareUpdate(ctx: Context, share: Share, update: ShareUpdate = {}): Share {
   const host = update.poolName && share.host ? `${share.host.split('#')[0]}#${update.poolName}` : share.host
-  return { ...share, host, exportLocations: merged(ctx, share, update.exportLocations) }
+  const providerLocation = update.providerLocation ?? share.providerLocation
+  return { ...share, host, providerLocation, exportLocations: merged(ctx, share, update.exportLocations) }
 }
 
 export function withSnapshotUpdate(ctx: Context, snapshot: Snapshot, update: SnapshotUpdate = {}): Snapshot {

@@ -24,7 +24,7 @@ export type JobType<Input = object> = TaskType<Input & JobInput>
 export interface JobSteps<Input> {
   run(ctx: Context, job: Job<Input>): Work
   /** Records the failure on the resource, after a permanent error or the last attempt. The project may read `reason`. */
-  fail(ctx: Context, job: Job<Input>, reason: string): Work
+  fail(ctx: Context, job: Job<Input>, reason: string, error?: BerthError): Work
 }
 
 const GAVE_UP = 'Berth gave up after repeated errors. An admin can see them with `berth tasks`.'
@@ -45,7 +45,7 @@ export function defineJob<Input = object>(type: string, { run, fail }: JobSteps<
         if (error instanceof JobParked) return undefined
         if (!isPermanent(error)) throw error
         ctx.log.warn({ job: type, subject: job.subject, reason: error.message }, 'share work failed')
-        return (await fail(ctx, job, error.message)) ?? undefined
+        return (await fail(ctx, job, error.message, error)) ?? undefined
       }
     },
     async giveUp(ctx, job) {

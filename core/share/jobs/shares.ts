@@ -1,28 +1,18 @@
 import type { Context } from '../../platform/context.ts'
-import type { Collection } from '../../platform/store/collection.ts'
+import type { Row } from '../../platform/store/item.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { usageId } from '../backends/backends.ts'
+import { hasStorage, planShareChange, planShareRemoval } from '../counts.ts'
 import { shareError } from '../errors.ts'
 import { rulesOf } from '../members.ts'
 import { type NewMessage, recordMessage } from '../messages.ts'
-import { type Share, type Snapshot, shareServers, shares } from '../model.ts'
-import { holdShareType, releaseShareType } from '../types/types.ts'
-import { countUsage, dropUsage, holdUsage } from '../usage.ts'
+import { type Share, type Snapshot, shareServers, shares, snapshots } from '../model.ts'
+import { holdUsage } from '../usage.ts'
 import { callForShare } from './driver-calls.ts'
 import { withShareUpdate } from './export-locations.ts'
 import { defineJob } from './jobs.ts'
 import { dropRules } from './rule-states.ts'
-
-/** Adds a share to the counts of its type, share network, server and back end, or subtracts it. */
-export function countShare(tx: Transaction, share: Share, sign: 1 | -1): void {
-  const count = sign > 0 ? holdShareType : releaseShareType
-  count(tx, share.typeId)
-  if (share.shareNetworkId) countUsage(tx, share.shareNetworkId, { shares: sign })
-  if (share.serverId) countUsage(tx, share.serverId, { shares: sign })
-  if (share.backend) countUsage(tx, usageId({ name: share.backend }), { shares: sign, gigabytes: sign * share.size })
-}
 
 /** `revive` is set after a server's set-up was retried: a share that failed with the first attempt is then created too. */
 export const provisionShare = defineJob<{ readonly revive?: boolean }>('share.create', {
@@ -30,20 +20,20 @@ export const provisionShare = defineJob<{ readonly revive?: boolean }>('share.cr
     const share = await transact(ctx, async (tx) => {
       const row = await shares.get(ctx, job.subject)
       if (row?.data.status !== 'error' || !job.input.revive) return row?.data
-      return shares.update(tx, row, { ...row.data, status: 'creating' }).data
+      return planShareChange(tx, row, { status: 'creating' })
     })
     if (share?.status !== 'creating') return
-    const update = await callForShare(
-      ctx,
-      job,
-      share,
-      async (driver, call) => (await driver.createShare(call, share)) ?? {},
-    )
+    const source = await sourceOf(ctx, share)
+    const update = await callForShare(ctx, job, share, async (driver, call) => {
+      if (!source) return (await driver.createShare(call, share)) ?? {}
+      if (!driver.createShareFromSnapshot) throw new Error('The back end cannot make a share from a snapshot.')
+      return (await driver.createShareFromSnapshot(call, share, ...source)) ?? {}
+    })
     if (!update) throw shareError('driver_failed', 'Its share server has not been set up.')
     await transact(ctx, async (tx) => {
       const row = await shares.get(ctx, share.id)
       if (row?.data.status !== 'creating') return
-      shares.update(tx, row, { ...withShareUpdate(ctx, row.data, update), status: 'available' })
+      planShareChange(tx, row, { ...withShareUpdate(ctx, row.data, update), status: 'available' })
     })
   },
 
@@ -54,52 +44,65 @@ export const provisionShare = defineJob<{ readonly revive?: boolean }>('share.cr
       failure?.during === 'setup'
         ? ({ cause: 'no_share_server', detail: `The share server could not be set up. ${failure.reason}` } as const)
         : ({ cause: 'driver_failed', detail: reason } as const)
-    await recordFailure(ctx, shares, subject, { action: 'create', ...why })
+    await recordFailure(ctx, 'share', subject, { action: 'create', ...why })
   },
 })
+
+/** The snapshot that a share is to be made from, and that snapshot's share. */
+async function sourceOf(ctx: Context, { snapshotId }: Share): Promise<[Snapshot, Share] | undefined> {
+  if (snapshotId === null) return undefined
+  const snapshot = (await snapshots.require(ctx, snapshotId)).data
+  return [snapshot, (await shares.require(ctx, snapshot.shareId)).data]
+}
 
 export const removeShare = defineJob<{ readonly force: boolean }>('share.delete', {
   async run(ctx, job) {
     const share = (await shares.get(ctx, job.subject))?.data
     if (share?.status !== 'deleting') return
-    await callForShare(ctx, job, share, (driver, call) => driver.deleteShare(call, share))
+    if (hasStorage(share)) await callForShare(ctx, job, share, (driver, call) => driver.deleteShare(call, share))
     await removeRecord(ctx, share.id)
   },
 
   fail: (ctx, { subject, input }, detail) =>
     input.force
       ? removeRecord(ctx, subject)
-      : recordFailure(ctx, shares, subject, { action: 'delete', cause: 'driver_failed', detail }),
+      : recordFailure(ctx, 'share', subject, { action: 'delete', cause: 'driver_failed', detail }),
 })
 
 function removeRecord(ctx: Context, id: string): Promise<void> {
   return transact(ctx, async (tx) => {
-    const [row, usage] = await Promise.all([shares.get(ctx, id), holdUsage(tx, id)])
-    if (row?.data.status !== 'deleting') return
-    if (usage.rules > 0) {
-      // They may be too many for this transaction. Dropping them is repeatable, so it is safe in a plan.
-      await dropRules(ctx, await rulesOf(ctx, id))
-      throw new Retry(`share ${id} still had access rules`)
-    }
-    shares.remove(tx, row)
-    countShare(tx, row.data, -1)
-    dropUsage(tx, id)
+    const row = await shares.get(ctx, id)
+    if (row?.data.status === 'deleting') await planForget(tx, row)
   })
 }
 
+/** Removes a share's record, with its access rules. */
+export async function planForget(tx: Transaction, row: Row<Share>): Promise<void> {
+  const { id } = row.data
+  if ((await holdUsage(tx, id)).rules > 0) {
+    // They may be too many for this transaction. Dropping them is repeatable, so it is safe in a plan.
+    await dropRules(tx.ctx, await rulesOf(tx.ctx, id))
+    throw new Retry(`share ${id} still had access rules`)
+  }
+  planShareRemoval(tx, row)
+}
+
 /** Puts a share or snapshot that is still being created or deleted into its error status, and tells its project. */
-export function recordFailure<T extends Share | Snapshot, I extends string>(
+export function recordFailure(
   ctx: Context,
-  collection: Collection<T, I>,
+  resourceType: 'share' | 'snapshot',
   id: string,
   message: Pick<NewMessage, 'cause' | 'detail'> & { action: 'create' | 'delete' },
 ): Promise<void> {
-  const [from, status] = message.action === 'create' ? ['creating', 'error'] : ['deleting', 'error_deleting']
-  const resourceType = collection.kind === shares.kind ? 'share' : 'snapshot'
+  const [from, status] =
+    message.action === 'create' ? (['creating', 'error'] as const) : (['deleting', 'error_deleting'] as const)
   return transact(ctx, async (tx) => {
-    const row = await collection.get(ctx, id)
-    if (!row || row.data.status !== from) return
-    collection.update(tx, row, { ...row.data, status })
-    recordMessage(tx, { projectId: row.data.projectId, resourceType, resourceId: id, ...message })
+    const share = resourceType === 'share' ? await shares.get(ctx, id) : undefined
+    const snapshot = resourceType === 'snapshot' ? await snapshots.get(ctx, id) : undefined
+    const failed = (share ?? snapshot)?.data
+    if (failed?.status !== from) return
+    if (share) planShareChange(tx, share, { status })
+    if (snapshot) snapshots.update(tx, snapshot, { ...snapshot.data, status })
+    recordMessage(tx, { projectId: failed.projectId, resourceType, resourceId: id, ...message })
   })
 }

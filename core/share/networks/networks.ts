@@ -4,11 +4,13 @@ import { createOnce } from '../../platform/store/idempotency.ts'
 import { newResource, patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { networkTally } from '../counts.ts'
 import { shareError } from '../errors.ts'
 import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { holdServersOf } from '../members.ts'
 import { type ShareNetwork, securityServices, shareNetworks } from '../model.ts'
-import { dropUsage, holdUsage, readUsage, type Usage } from '../usage.ts'
+import { holdQuota } from '../quotas/limits.ts'
+import { dropUsage, holdUsage, readUsage, recount, type Usage } from '../usage.ts'
 import type { ShareNetworkView } from '../view.ts'
 import { shareNetworkToChange } from './access.ts'
 import { getSecurityService, planAttachService, planDetachService } from './security-services.ts'
@@ -29,16 +31,18 @@ export async function createShareNetwork(ctx: Context, input: NewShareNetwork): 
   if (shared) requireRole(ctx, 'admin', 'Making a share network public')
   const network: ShareNetwork = {
     ...patched(newResource(ctx, ctx.random.uuid()), { createdAt }),
-    ...{ projectId, name, description, shared },
+    ...{ projectId, userId: ctx.caller.userId, name, description, shared, charged: true },
     status: 'active',
     subnets: [await newSubnet(ctx, input)],
     securityServiceIds: [],
     change: null,
     editedAt: null,
   }
-  return createOnce(ctx, shareNetworks, (tx) =>
-    viewOf(shareNetworks.insert(tx, network).data, { servers: 0, fixedServers: 0 }),
-  )
+  return createOnce(ctx, shareNetworks, async (tx) => {
+    await holdQuota(tx, network, { networks: 1 })
+    recount(tx, [], networkTally(network))
+    return viewOf(shareNetworks.insert(tx, network).data, { servers: 0, fixedServers: 0 })
+  })
 }
 
 export async function getShareNetwork(ctx: Context, id: string): Promise<ShareNetworkView> {
@@ -153,6 +157,7 @@ export function deleteShareNetwork(ctx: Context, id: string): Promise<void> {
     async finish(tx, row) {
       for (const serviceId of row.data.securityServiceIds) await planDetachService(tx, serviceId, id)
       shareNetworks.remove(tx, row)
+      recount(tx, networkTally(row.data), [])
       dropUsage(tx, id)
     },
   })

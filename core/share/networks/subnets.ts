@@ -142,6 +142,11 @@ export function removeWithServers(ctx: Context, networkId: string, action: strin
         const going = await removal.choose(tx, row.data, await holdServersOf(tx, networkId))
         const servers = going.map(({ data }) => data)
         for (const [server, { shares }] of await withUsage(ctx, servers)) requireIdle(server, shares, row.data)
+        const kept = servers.find(({ autoDeletable }) => autoDeletable === false)
+        if (kept) {
+          const cause = `Share server ${kept.id} may still hold the data of a share that was unmanaged.`
+          throw shareError('share_server_in_use', `${cause} An admin must delete that server first.`)
+        }
         await planRetire(tx, start, row, going.slice(0, RETIRE_AT_ONCE))
         if (going.length > RETIRE_AT_ONCE) return true
         await removal.finish(tx, row)

@@ -145,7 +145,7 @@ export const idleServerSweep: Sweep = {
     if (!settings.automatic_share_server_cleanup) return
     const cutoff = ctx.clock.now() - settings.unused_share_server_cleanup_interval * 60_000
     const quiet = (await dataOf(shareServers.all(ctx))).filter(
-      ({ pending, updatedAt }) => !pending && updatedAt <= cutoff,
+      ({ pending, updatedAt, autoDeletable = true }) => autoDeletable && !pending && updatedAt <= cutoff,
     )
     for (const [{ id }, { shares, changedAt }] of await withUsage(ctx, quiet)) {
       if (shares > 0 || changedAt > cutoff || ctx.clock.now() > ctx.deadline) continue

@@ -1,19 +1,24 @@
 import { requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
+import type { Row } from '../../platform/store/item.ts'
 import { patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
-import { transact } from '../../platform/store/transaction.ts'
+import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { planShareChange } from '../counts.ts'
 import { shareError } from '../errors.ts'
+import type { Start } from '../jobs/jobs.ts'
 import { withJobs } from '../jobs/jobs.ts'
 import { rulesStatus } from '../jobs/rule-states.ts'
+import { planEndOfWork } from '../jobs/share-work.ts'
 import { removeShare } from '../jobs/shares.ts'
 import { inScope, type Scope, viewsWithUsage } from '../listing.ts'
 import { hostOf, type Metadata, type Share, type ShareStatus, shares } from '../model.ts'
-import { holdUsage, readUsage, type Usage } from '../usage.ts'
+import { readUsage, type Usage } from '../usage.ts'
 import type { ShareView } from '../view.ts'
-import { requireDeletable, shareToChange } from './access.ts'
-import { acceptShare, type NewShare } from './create.ts'
+import { holdNoSnapshots, liveShareToChange, requireAtRest, shareToChange } from './access.ts'
+import { acceptShare } from './create.ts'
+import type { NewShare } from './request.ts'
 
 export type { NewShare }
 
@@ -58,7 +63,7 @@ export function listShares(
 
 export async function updateShare(ctx: Context, id: string, { metadata, ...fields }: ShareChange): Promise<ShareView> {
   const share = await transact(ctx, async (tx) => {
-    const row = await shareToChange(ctx, id, 'Changing a share')
+    const row = await liveShareToChange(ctx, id, 'Changing a share')
     if (fields.shared && !row.data.shared) requireRole(ctx, 'admin', 'Making a share public')
     return shares.update(tx, row, patched(row.data, { ...fields, metadata: metadata?.(row.data.metadata) })).data
   })
@@ -71,21 +76,27 @@ export async function deleteShare(ctx: Context, id: string, { force = false } = 
   await withJobs(ctx, (start) =>
     transact(ctx, async (tx) => {
       const row = await shareToChange(ctx, id, 'Deleting a share')
-      if (!force) requireDeletable('Share', row.data)
-      const { snapshots } = await holdUsage(tx, id)
-      if (snapshots > 0) {
-        throw shareError('share_has_snapshots', `Share ${id} has ${snapshots} snapshot(s). Delete them first.`)
-      }
-      shares.update(tx, row, { ...row.data, status: 'deleting' })
-      start(tx, removeShare, [id], { force })
+      await planDelete(tx, start, row, force)
     }),
   )
 }
 
+export async function planDelete(tx: Transaction, start: Start, row: Row<Share>, force: boolean): Promise<void> {
+  const { id, status } = row.data
+  if (!force) requireAtRest('Share', row.data)
+  if (!force && (status === 'manage_error' || status === 'unmanage_error')) {
+    throw shareError('share_busy', `Share ${id} is in ${status}, so its data may be wanted. An admin can unmanage it.`)
+  }
+  await holdNoSnapshots(tx, row.data)
+  await planEndOfWork(tx, row, { status: 'deleting' })
+  start(tx, removeShare, [id], { force })
+}
+
+/** It changes only what is shown. Work that is under way goes on. */
 export async function resetShareStatus(ctx: Context, id: string, status: ShareStatus): Promise<void> {
   requireRole(ctx, 'admin', 'Resetting a status')
   await transact(ctx, async (tx) => {
     const row = await shares.require(ctx, id)
-    shares.update(tx, row, { ...row.data, status })
+    planShareChange(tx, row, { status })
   })
 }

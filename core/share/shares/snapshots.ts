@@ -6,6 +6,7 @@ import { derivedId, newResource, patched } from '../../platform/store/resource.t
 import { Retry } from '../../platform/store/retry.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
+import { snapshotTally } from '../counts.ts'
 import { shareError } from '../errors.ts'
 import { callForShare } from '../jobs/driver-calls.ts'
 import { withSnapshotUpdate } from '../jobs/export-locations.ts'
@@ -14,9 +15,11 @@ import { dropRules } from '../jobs/rule-states.ts'
 import { recordFailure } from '../jobs/shares.ts'
 import { inScope, type Scope } from '../listing.ts'
 import { holdRulesOf } from '../members.ts'
-import { type ShareStatus, type Snapshot, shares, snapshots } from '../model.ts'
-import { countUsage } from '../usage.ts'
-import { holdForWork, requireAvailable, requireDeletable, shareToChange } from './access.ts'
+import type { SnapshotStatus } from '../model.ts'
+import { type Snapshot, shares, snapshots } from '../model.ts'
+import { holdQuota } from '../quotas/limits.ts'
+import { dropUsage, holdUsage, recount } from '../usage.ts'
+import { holdForWork, liveShareToChange, requireAtRest, requireAvailable, stateOf } from './access.ts'
 
 export type SnapshotChange = Partial<Pick<Snapshot, 'name' | 'description'>>
 
@@ -31,16 +34,14 @@ export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapsh
   const id = ctx.random.uuid()
   return withJobs(ctx, (start) =>
     createOnce(ctx, snapshots, async (tx) => {
-      const row = await shareToChange(ctx, input.shareId, 'Taking a snapshot')
+      const row = await liveShareToChange(ctx, input.shareId, 'Taking a snapshot')
       const share = row.data
       if (!share.snapshotSupport) {
         throw shareError('snapshots_unsupported', `Share ${share.id} is of a type without snapshot_support.`)
       }
-      if (!input.force || share.status !== 'error') requireAvailable('Share', share)
+      if (!input.force || stateOf(share) !== 'error') requireAvailable('Share', share)
       await holdForWork(tx, row)
-      countUsage(tx, share.id, { snapshots: 1 })
-      start(tx, takeSnapshot, [id], {})
-      return snapshots.insert(tx, {
+      const snapshot: Snapshot = {
         ...newResource(ctx, id),
         instanceId: derivedId('instance', id),
         projectId: share.projectId,
@@ -51,10 +52,16 @@ export function createSnapshot(ctx: Context, input: NewSnapshot): Promise<Snapsh
         shareInstanceId: share.instanceId,
         protocol: share.protocol,
         size: share.size,
+        typeId: share.typeId,
+        charged: true,
         status: 'creating',
         providerLocation: null,
         exportLocations: [],
-      }).data
+      }
+      await holdQuota(tx, snapshot, { snapshots: 1, snapshotGigabytes: snapshot.size })
+      recount(tx, [], snapshotTally(snapshot))
+      start(tx, takeSnapshot, [id], {})
+      return snapshots.insert(tx, snapshot).data
     }),
   )
 }
@@ -92,14 +99,17 @@ export async function deleteSnapshot(ctx: Context, id: string, { force = false }
     transact(ctx, async (tx) => {
       const row = await visibleRow(ctx, snapshots, id)
       requireOwner(ctx, row.data, 'Deleting a snapshot')
-      if (!force) requireDeletable('Snapshot', row.data)
+      if (!force) requireAtRest('Snapshot', row.data)
+      if ((await holdUsage(tx, id)).clones > 0) {
+        throw shareError('snapshot_in_use', `A share is being made from snapshot ${id}. Wait until that is over.`)
+      }
       snapshots.update(tx, row, { ...row.data, status: 'deleting' })
       start(tx, removeSnapshot, [id], { force })
     }),
   )
 }
 
-export async function resetSnapshotStatus(ctx: Context, id: string, status: ShareStatus): Promise<void> {
+export async function resetSnapshotStatus(ctx: Context, id: string, status: SnapshotStatus): Promise<void> {
   requireRole(ctx, 'admin', 'Resetting a status')
   await transact(ctx, async (tx) => {
     const row = await snapshots.require(ctx, id)
@@ -121,7 +131,7 @@ export const takeSnapshot = defineJob('share_snapshot.create', {
     })
   },
   fail: (ctx, { subject }, detail) =>
-    recordFailure(ctx, snapshots, subject, { action: 'create', cause: 'driver_failed', detail }),
+    recordFailure(ctx, 'snapshot', subject, { action: 'create', cause: 'driver_failed', detail }),
 })
 
 export const removeSnapshot = defineJob<{ readonly force: boolean }>('share_snapshot.delete', {
@@ -135,7 +145,7 @@ export const removeSnapshot = defineJob<{ readonly force: boolean }>('share_snap
   fail: (ctx, { subject, input }, detail) =>
     input.force
       ? removeRecord(ctx, subject)
-      : recordFailure(ctx, snapshots, subject, { action: 'delete', cause: 'driver_failed', detail }),
+      : recordFailure(ctx, 'snapshot', subject, { action: 'delete', cause: 'driver_failed', detail }),
 })
 
 function removeRecord(ctx: Context, id: string): Promise<void> {
@@ -150,6 +160,7 @@ function removeRecord(ctx: Context, id: string): Promise<void> {
       throw new Retry('the snapshot still had access rules')
     }
     snapshots.remove(tx, row)
-    countUsage(tx, shareId, { snapshots: -1 })
+    recount(tx, snapshotTally(row.data), [])
+    dropUsage(tx, id)
   })
 }

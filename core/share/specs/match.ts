@@ -1,5 +1,5 @@
 import type { Capabilities } from './model.ts'
-import { type ExtraSpecs, parseFlag } from './model.ts'
+import { type ExtraSpecs, parseFlag, SNAPSHOT_FLAGS } from './model.ts'
 
 /** Specs that are for Berth, and ask nothing of a pool. */
 const NOT_CAPABILITIES = ['availability_zones', 'default_share_network']
@@ -37,6 +37,8 @@ export function unmetSpec(specs: ExtraSpecs, capabilities: Capabilities): string
   const unmet = Object.entries(specs).find(([key, wanted]) => {
     const name = key.replace(/^capabilities:/, '')
     if (name.includes(':') || NOT_CAPABILITIES.includes(name)) return false
+    // A type that does not promise a use of snapshots can do without it, on a pool that has it too.
+    if (SNAPSHOT_FLAGS.some((flag) => flag === key) && parseFlag(wanted) === false) return false
     return !Object.hasOwn(capabilities, name) || !meets(capabilities[name] ?? null, wanted)
   })
   return unmet?.[0]

@@ -1,15 +1,18 @@
 import { isAdmin, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { isRefusal, notFound, refusal } from '../../platform/errors.ts'
+import { quotas } from '../../platform/quota/model.ts'
 import { Collection } from '../../platform/store/collection.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Key, Row } from '../../platform/store/item.ts'
-import { getRow } from '../../platform/store/read.ts'
+import { collect, getRow } from '../../platform/store/read.ts'
 import { newResource, patched } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { scopeOf } from '../accounts.ts'
 import { listBackends } from '../backends/backends.ts'
 import { shareError } from '../errors.ts'
+import { changeEach } from '../members.ts'
 import type { ShareType } from '../model.ts'
 import { shareSettings } from '../settings.ts'
 import { checkedSpecs, type ExtraSpecs, HANDLES_SERVERS } from '../specs/model.ts'
@@ -96,7 +99,7 @@ async function ensureDefault(ctx: Context): Promise<ShareType | undefined> {
   }
 }
 
-function canUse(ctx: Context, type: ShareType): boolean {
+export function canUse(ctx: Context, type: ShareType): boolean {
   return isAdmin(ctx) || type.isPublic || type.projectIds.includes(ctx.caller.projectId)
 }
 
@@ -166,6 +169,9 @@ export async function deleteShareType(ctx: Context, id: string): Promise<void> {
     else tx.assert(typeUsageKey(id), undefined)
     shareTypes.remove(tx, row)
   })
+  // Nothing can be charged to the type any more, so a quota that a crash leaves here does no harm.
+  const limited = await collect(quotas.idsBy(ctx, 'scope', scopeOf({ typeId: id }), {}))
+  await changeEach(ctx, quotas, limited, (tx, row) => quotas.remove(tx, row))
 }
 
 /** The default type would be made again at once, without its specs. */

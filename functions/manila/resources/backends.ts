@@ -7,7 +7,6 @@ import type { Pool } from '../../../core/share/view.ts'
 import type { Call, Handlers } from '../dialect.ts'
 import { namedInQuery } from '../input.ts'
 import { matcher } from '../listing.ts'
-import { absoluteLimits } from './limits.ts'
 
 async function matchingPools({ ctx, query, version }: Call): Promise<Pool[]> {
   // Loaded on first use, to keep the regular-expression engine out of every cold start.
@@ -39,6 +38,5 @@ export const backendHandlers: Handlers<typeof backendRoutes> = {
   'GET /availability-zones': ({ ctx }) => listZones(ctx),
   'GET /scheduler-stats/pools': matchingPools,
   'GET /scheduler-stats/pools/detail': matchingPools,
-  'GET /limits': async ({ ctx }) => ({ limits: { rate: [], absolute: await absoluteLimits(ctx) } }),
   'GET /extensions': () => [],
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { deleteHost, reportHost } from '../../../core/hosts/reports.ts'
 import { claimHostTasks, completeHostTask, failHostTask } from '../../../core/platform/tasks/host-tasks.ts'
+import { listBackends } from '../../../core/share/backends/backends.ts'
 import {
   type DriverPlugin,
   exportsOf,
@@ -12,9 +13,13 @@ import { HOST_WAIT_MS } from '../../../core/share/jobs/host-work.ts'
 import { addSecurityService } from '../../../core/share/networks/networks.ts'
 import { createSecurityService } from '../../../core/share/networks/security-services.ts'
 import { deleteShareServer, retryShareServer } from '../../../core/share/servers/servers.ts'
+import { manageShare, unmanageShare } from '../../../core/share/shares/manage.ts'
+import { extendShare, shrinkShare } from '../../../core/share/shares/resize.ts'
+import { revertShare } from '../../../core/share/shares/revert.ts'
 import { allowAccess, denyAccess, getAccessRule, listAccessRules } from '../../../core/share/shares/rules/rules.ts'
 import { deleteShare, getShare } from '../../../core/share/shares/shares.ts'
 import { createSnapshot, deleteSnapshot, getSnapshot } from '../../../core/share/shares/snapshots.ts'
+import { SNAPSHOT_FLAGS } from '../../../core/share/specs/model.ts'
 import { losePort } from '../../support/lost-port.ts'
 import { plainNetwork } from '../../support/network.ts'
 import { createSite, flatBackend, idsOf, managedBackend, type Site, TENANTS } from '../../support/shares.ts'
@@ -114,6 +119,72 @@ describe.each(['simulated', 'ganesha', 'acme'])('the driver contract: %s', (driv
       .map(({ pk }) => pk)
       .filter((pk) => pk.includes(share.id) || pk.includes(serverId))
     expect([await site.ports(), left.filter((pk) => !/^(tombstone|history|event)/.test(pk))]).toEqual([[], []])
+  })
+
+  /** An available share of 2 GiB, of a type that asks for all that the back end offers. */
+  async function offered() {
+    const site = await siteWith(driver)
+    const [{ capabilities }] = await listPools(site.world.admin)
+    const flags = SNAPSHOT_FLAGS.filter((flag) => capabilities[flag])
+    const type = await site.type(Object.fromEntries(flags.map((flag) => [flag, 'True'])))
+    const { share } = await servedShare(site, { type, size: 2 })
+    const [{ driver: calls }] = await listBackends(site.world.admin)
+    /** Makes a request, and returns a share as it is once the work is done. */
+    const after = async (request: Promise<{ id: string } | undefined>) => {
+      const subject = (await request) ?? share
+      await serve(site)
+      return site.shareNow(subject)
+    }
+    return { site, share, type, calls, capabilities, after }
+  }
+
+  test('resizes a share, or refuses at once', async () => {
+    const { site, share, calls, after } = await offered()
+    for (const [resize, call, size] of [
+      [extendShare, calls.extendShare, 3],
+      [shrinkShare, calls.shrinkShare, 1],
+    ] as const) {
+      const request = resize(site.as(), share.id, size)
+      if (!call) await expect(request).rejects.toMatchObject({ code: 'driver_unsupported' })
+      else
+        expect(await after(request)).toMatchObject({
+          status: 'available',
+          size,
+          exportLocations: share.exportLocations,
+        })
+    }
+  })
+
+  test('clones and reverts to a snapshot if its pool says so, and otherwise refuses at once', async () => {
+    const { site, share, capabilities, after } = await offered()
+    const taking = createSnapshot(site.as(), { shareId: share.id })
+    if (!capabilities.snapshot_support) return expect(taking).rejects.toMatchObject({ code: 'snapshots_unsupported' })
+    const { id: snapshotId } = await taking
+    await serve(site)
+    const cloning = site.share(undefined, { snapshotId, size: 3 })
+    if (!capabilities.create_share_from_snapshot_support) await expect(cloning).rejects.toThrow('is of a type without')
+    else {
+      const clone = await after(cloning)
+      expect(clone).toMatchObject({ status: 'available', size: 3, serverId: share.serverId })
+      expect(clone.exportLocations[0].path).not.toBe(share.exportLocations[0].path)
+    }
+    const reverting = revertShare(site.as(), share.id, snapshotId)
+    if (!capabilities.revert_to_snapshot_support) await expect(reverting).rejects.toThrow('is of a type without')
+    else expect(await after(reverting)).toMatchObject({ status: 'available', exportLocations: share.exportLocations })
+  })
+
+  test('manages what it has unmanaged, at the same size and paths, or refuses both at once', async () => {
+    const { site, share, type, calls, after } = await offered()
+    const { admin } = site.world
+    const [{ path }] = share.exportLocations
+    const manage = () => manageShare(admin, { host: share.host, serverId: share.serverId, path, protocol: 'nfs', type })
+    if (!calls.manageShare) {
+      await expect(unmanageShare(admin, share.id)).rejects.toMatchObject({ code: 'driver_unsupported' })
+      return expect(manage()).rejects.toMatchObject({ code: 'driver_unsupported' })
+    }
+    await unmanageShare(admin, share.id)
+    await serve(site)
+    expect(await after(manage())).toMatchObject({ status: 'available', size: 2, exportLocations: [{ path }] })
   })
 })
 

@@ -2,7 +2,7 @@ import { DELIVER } from '../../../core/platform/events/deliveries.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
 import { enqueue, updateTask } from '../../../core/platform/tasks/task.ts'
 import { roleReference } from '../../../functions/keystone/wire.ts'
-import { FRONT, flatBackend, iniOf } from '../../support/shares.ts'
+import { EVERY_SNAPSHOT_USE, FRONT, flatBackend, iniOf } from '../../support/shares.ts'
 import { ADMIN } from '../../support/world.ts'
 import { CALLERS } from './row.ts'
 
@@ -136,10 +136,11 @@ async function services({ names, make, must, caller }) {
 async function shares({ names, make, must, owner, outsider, deliver }) {
   const create = (name, caller, path, body) => make(name, caller, `/share/v2/${path}`, body)
   const first = async (path) => Object.values(await must(ADMIN, `GET /share/v2/${path}`))[0][0].id
-  const specs = { driver_handles_share_servers: 'True', snapshot_support: 'True', mount_snapshot_support: 'True' }
+  const specs = { driver_handles_share_servers: 'True', ...EVERY_SNAPSHOT_USE }
   // The first use makes the default type.
   await must(ADMIN, 'GET /share/v2/types/default')
   await create('type', ADMIN, 'types', { share_type: { name: 'gold', extra_specs: specs } })
+  await create('groupType', ADMIN, 'share-group-types', { share_group_type: { name: 'all', share_types: ['gold'] } })
   const closed = { ...named, extra_specs: { ...specs, tier: OPERATORS }, 'share_type_access:is_public': false }
   await create('privateType', ADMIN, 'types', { share_type: closed })
   await must(ADMIN, 'POST /share/v2/types/{privateType}/action', { addProjectAccess: { project: '{project}' } })
@@ -155,7 +156,7 @@ async function shares({ names, make, must, owner, outsider, deliver }) {
   const attach = { add_security_service: { security_service_id: '{securityService}' } }
   await must(owner, 'POST /share/v2/share-networks/{securedNetwork}/action', attach)
 
-  const share = { ...named, share_proto: 'NFS', size: 1, share_type: '{type}', metadata: { colour: PRIVATE } }
+  const share = { ...named, share_proto: 'NFS', size: 2, share_type: '{type}', metadata: { colour: PRIVATE } }
   const on = (network) => ({ share: { ...share, share_network_id: `{${network}}` } })
   for (const name of ['share', 'spareShare']) await create(name, owner, 'shares', on('shareNetwork'))
   await create('shareOnPublic', owner, 'shares', on('publicShareNetwork'))

@@ -78,11 +78,9 @@ it('refuses what Berth leaves out by name, and lists none of it', async () => {
     ['GET', '/share-replicas/x', undefined, 'share replicas'],
     ['POST', '/shares', { share: { size: 1, share_proto: 'nfs', share_group_id: 'g' } }, 'share groups'],
     ['POST', '/shares', { share: { size: 1, share_proto: 'nfs', scheduler_hints: { same_host: 's' } } }, 'hints'],
-    ['POST', '/shares/x/action', { extend: { new_size: 2 } }, 'resizing'],
     ['POST', '/shares/x/action', { migration_start: {} }, 'migration'],
-    ['POST', '/shares/x/action', { soft_delete: null }, 'recycle bin'],
-    ['POST', '/share-servers/manage', {}, 'manage and unmanage'],
-    ['PUT', '/quota-sets/p', {}, 'share quotas'],
+    ['POST', '/share-servers/manage', {}, 'managing or unmanaging'],
+    ['POST', '/share-group-types/x/group-specs', {}, 'share groups'],
   ] as const
   for (const [method, path, body, feature] of cases) {
     expect((await admin.send(method)(path, body)).body.notImplemented?.message, path).toContain(feature)

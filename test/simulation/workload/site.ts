@@ -9,6 +9,7 @@ import type { Caller, Context } from '../../../core/platform/context.ts'
 import { readFeed } from '../../../core/platform/events/feed.ts'
 import { createFloatingPool } from '../../../core/services/floating/pools.ts'
 import { createBuiltInNetwork, flatDhcp } from '../../../core/services/plugins/built-in.ts'
+import { SNAPSHOT_FLAGS } from '../../../core/share/specs/model.ts'
 import { createShareType } from '../../../core/share/types/types.ts'
 import type { Dice } from '../dice.ts'
 import type { Asked, Seen } from '../history.ts'
@@ -18,6 +19,8 @@ export const ADMIN: Caller = { userId: 'admin', projectId: 'ad'.repeat(16), role
 export const PROJECTS = ['aa'.repeat(16), 'bb'.repeat(16)]
 export const RACKS = ['rack1', 'rack2', 'rack3']
 export const HOSTS = ['h1', 'h2', 'h3', 'h4']
+/** The default quota of shares. */
+export const SHARE_GIGABYTES = 7
 /** How many subnets fit in the subnet pool. */
 export const POOL_BLOCKS = 4
 
@@ -124,11 +127,14 @@ const configuration = (dice: Dice) => `
 [DEFAULT]
 enabled_backends = alpha
 default_share_type = served
+soft_deleted_share_retention_time = ${dice.pick([1, 120])}
 [alpha]
 driver = ${dice.pick(['simulated', 'slow'])}
 mode = flat_multi_svm
 network_helper = front
 allocations = ${1 + dice.below(2)}
+capacity_gb = ${dice.pick([5, 50])}
+used_gb = 2
 [front]
 plugin = flat
 network = 192.0.2.0
@@ -137,6 +143,8 @@ gateway = 192.0.2.1
 ip_range = 192.0.2.10-192.0.2.15
 [services]
 default_network_service = flat_dhcp
+[quotas]
+gigabytes = ${SHARE_GIGABYTES}
 [allocation]
 rest_seconds = ${dice.pick([0, 5, 300])}
 `
@@ -172,7 +180,10 @@ export async function buildSite(ctx: Context, dice: Dice): Promise<Site> {
   site.learn('service_network', (await createBuiltInNetwork(ctx, flatDhcp, ADMIN.projectId, network)).served)
   await createShareType(ctx, {
     name: 'served',
-    extraSpecs: { driver_handles_share_servers: 'True', snapshot_support: 'True' },
+    extraSpecs: {
+      driver_handles_share_servers: 'True',
+      ...Object.fromEntries(SNAPSHOT_FLAGS.map((flag) => [flag, 'True'])),
+    },
   })
   return site
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/python3
 """Runs a list of OpenStack's own API tests against a server on this machine.
 
-usage: run.py network|share IDENTITY_URL ADMIN_PASSWORD [LIST]
+usage: run.py network|share|storage IDENTITY_URL ADMIN_PASSWORD [LIST]
 
-LIST defaults to network.txt or share.txt beside this file. A skipped test counts as failed.
+LIST defaults to the file of that name beside this one. A skipped test counts as failed.
 network: two hosts must have reported, each with physnet1 and DHCP, in zone "nova".
 share: the server must have storage back ends configured.
+storage: as share, with resizing, quotas, cloning, reverting and managing turned on.
 """
 import json
 import multiprocessing
@@ -78,7 +79,7 @@ def main(suite, identity, password, listing=None):
     with tempfile.TemporaryDirectory() as work:
         Path(work, "tempest.conf").write_text(Path(__file__).with_name("tempest.conf").read_text().format(
             work=work, identity=identity, password=password, extensions=",".join(aliases),
-            network=suite == "network", share=suite == "share"))
+            network=suite == "network", share=suite in ("share", "storage"), storage=suite == "storage"))
         os.environ.update(TEMPEST_CONFIG_DIR=work, TEMPEST_CONFIG="tempest.conf")
         os.chdir(work)
         with multiprocessing.Pool(int(os.environ.get("TEMPEST_WORKERS", 3))) as pool:
@@ -91,7 +92,7 @@ def main(suite, identity, password, listing=None):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (4, 5) or sys.argv[1] not in ("network", "share"):
+    if len(sys.argv) not in (4, 5) or sys.argv[1] not in ("network", "share", "storage"):
         sys.exit(__doc__)
     if os.environ.get("PYTHONHASHSEED") != "0":  # some test names come from the order of a set
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, "PYTHONHASHSEED": "0"})

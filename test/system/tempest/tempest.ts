@@ -6,7 +6,10 @@ import { run } from '../../support/server.ts'
 const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url))
 
 /** Runs every test listed in SUITE.txt against a server. One that is skipped or missing counts as failed. */
-export async function expectTempestToPass(suite: 'network' | 'share', server: { url: string; password: string }) {
+export async function expectTempestToPass(
+  suite: 'network' | 'share' | 'storage',
+  server: { url: string; password: string },
+) {
   const listed = readFileSync(beside(`${suite}.txt`), 'utf8')
     .trim()
     .split('\n').length

@@ -93,6 +93,21 @@ export interface Export {
 export interface ShareUpdate {
   readonly exportLocations?: readonly Export[]
   readonly poolName?: string
+  /** Kept as the share's `providerLocation`. No two shares of a back end may have the same one. */
+  readonly providerLocation?: string
+}
+
+/** Storage that an admin wants to have as a share. */
+export interface Unmanaged {
+  /** Its export path, as the admin gave it. */
+  readonly path: string
+  /** The request's `driver_options`. */
+  readonly options: Metadata
+}
+
+export interface ManagedShare extends ShareUpdate {
+  /** In GiB. A fraction is rounded up. */
+  readonly size: number
 }
 
 export interface SnapshotUpdate {
@@ -109,7 +124,8 @@ export interface ServerUpdate {
 
 /**
  * One back end. Any call may be repeated after a crash, so making what exists and deleting what does not are no errors.
- * A call fails by throwing, and the project is shown the error's message.
+ * A call fails by throwing, and the project is shown the error's message. If the error has `unchanged: true`, a share
+ * that was to be resized or reverted stays available.
  */
 export interface ShareDriver {
   readonly abilities: Abilities
@@ -128,6 +144,23 @@ export interface ShareDriver {
   denyAccess(call: Call, share: Share, rule: AccessRule): Promise<void>
   createSnapshot?(call: Call, share: Share, snapshot: Snapshot): Promise<SnapshotUpdate>
   deleteSnapshot?(call: Call, share: Share, snapshot: Snapshot): Promise<void>
+  /** `share.size` is still the old size. */
+  extendShare?(call: Call, share: Share, size: number): Promise<void>
+  /** It must refuse a size that the data does not fit in. */
+  shrinkShare?(call: Call, share: Share, size: number): Promise<void>
+  /** The share is on the same server as `parent`, may be larger than the snapshot, and must outlive both. */
+  createShareFromSnapshot?(call: Call, share: Share, snapshot: Snapshot, parent: Share): Promise<ShareUpdate>
+  /** Gives the share the data and the size of its latest snapshot, which stays. */
+  revertToSnapshot?(call: Call, share: Share, snapshot: Snapshot): Promise<void>
+  /** Takes over storage that exists. Later calls find it by the `providerLocation` that this returns. */
+  manageShare?(call: Call, share: Share, found: Unmanaged): Promise<ManagedShare>
+  /** Berth is about to forget the share and its access rules. The data must stay. */
+  unmanageShare?(call: Call, share: Share): Promise<void>
+}
+
+/** An error that leaves a share as it was. */
+export function unchanged(message: string): Error {
+  return Object.assign(new Error(message), { unchanged: true })
 }
 
 /** One export for each address of a server. The first is preferred, and those on the admin network are for admins. */

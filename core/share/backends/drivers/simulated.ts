@@ -1,6 +1,11 @@
 import * as v from 'valibot'
 import { booleanSetting, integerSetting } from '../../../platform/config/settings.ts'
+import type { Key } from '../../../platform/store/item.ts'
+import { keyPart } from '../../../platform/store/item.ts'
+import { getRow } from '../../../platform/store/read.ts'
+import { transact } from '../../../platform/store/transaction.ts'
 import { DRIVER_MODES, type Share, type Snapshot } from '../../model.ts'
+import type { ManagedShare, Unmanaged } from './driver.ts'
 import {
   type Call,
   type DriverPlugin,
@@ -10,6 +15,7 @@ import {
   type ServerInfo,
   type ShareDriver,
   type SnapshotUpdate,
+  unchanged,
 } from './driver.ts'
 
 const NOTICE = 'This back end is simulated and stores no data.'
@@ -21,6 +27,9 @@ const Options = v.strictObject({
   refuse_check: v.optional(booleanSetting, 'false'),
   fail_setup: v.optional(booleanSetting, 'false'),
   fail_update: v.optional(booleanSetting, 'false'),
+  fail_resize: v.optional(booleanSetting, 'false'),
+  fail_revert: v.optional(booleanSetting, 'false'),
+  used_gb: v.optional(integerSetting(0, 2 ** 31 - 1), '0'),
 })
 
 /** For trials and tests. Its servers take real addresses, but nothing answers at them. */
@@ -32,7 +41,7 @@ export const simulated: DriverPlugin = {
 }
 
 function simulatedDriver(options: v.InferOutput<typeof Options>): ShareDriver {
-  const failIf = (option: 'refuse_check' | 'fail_setup' | 'fail_update'): void => {
+  const failIf = (option: 'refuse_check' | `fail_${'setup' | 'update' | 'resize' | 'revert'}`): void => {
     if (options[option]) throw new Error(`The simulated back end is configured with ${option}.`)
   }
   const nothing = async (): Promise<void> => {}
@@ -67,11 +76,26 @@ function simulatedDriver(options: v.InferOutput<typeof Options>): ShareDriver {
       }
     },
     createShare: async (call, share) => ({ exportLocations: shareExports(call, share) }),
-    deleteShare: nothing,
+    async deleteShare({ ctx, backend }, share) {
+      if (share.providerLocation) await transact(ctx, (tx) => tx.discard(volumeKey(backend.name, pathOf(share))))
+    },
     allowAccess: nothing,
     denyAccess: nothing,
     createSnapshot: async (call, share, snapshot) => describeSnapshot(call, snapshot, share.mountSnapshotSupport),
     deleteSnapshot: nothing,
+    extendShare: async () => failIf('fail_resize'),
+    async shrinkShare(_call, _share, size) {
+      failIf('fail_resize')
+      const used = options.used_gb
+      if (size < used) throw unchanged(`The share holds ${used} GiB, which does not fit in ${size} GiB.`)
+    },
+    createShareFromSnapshot: async (call, share) => ({ exportLocations: shareExports(call, share) }),
+    revertToSnapshot: async () => failIf('fail_revert'),
+    manageShare,
+    async unmanageShare({ ctx, backend, server }, share) {
+      const volume: Volume = { size: share.size, protocol: share.protocol, serverId: server?.id ?? null }
+      await transact(ctx, (tx) => tx.overwrite(volumeKey(backend.name, pathOf(share)), volume))
+    },
   }
 }
 
@@ -79,8 +103,31 @@ function addressesOf(server: ServerInfo): string {
   return server.networks.flatMap(({ allocations }) => allocations.map(({ address }) => address)).join(',')
 }
 
+/** A share that was unmanaged. With no storage to look at, the driver keeps this in Berth's table. */
+interface Volume {
+  readonly size: number
+  readonly protocol: string
+  readonly serverId: string | null
+}
+
+function volumeKey(backend: string, path: string): Key {
+  return { pk: `share_simulated#${keyPart(backend)}`, sk: keyPart(path) }
+}
+
+async function manageShare(call: Call, share: Share, { path }: Unmanaged): Promise<ManagedShare> {
+  const providerLocation = /\/simulated\/shares\/[\da-f-]+$/.exec(path.replaceAll('\\', '/'))?.[0] ?? path
+  const volume = (await getRow<Volume>(call.ctx, volumeKey(call.backend.name, providerLocation)))?.data
+  if (volume?.serverId !== (call.server?.id ?? null)) throw new Error(`No share was unmanaged here at ${path}.`)
+  if (volume.protocol !== share.protocol) throw new Error(`${path} is ${volume.protocol}, not ${share.protocol}.`)
+  return { size: volume.size, providerLocation, exportLocations: shareExports(call, { ...share, providerLocation }) }
+}
+
+function pathOf({ id, providerLocation }: Share): string {
+  return providerLocation ?? `/simulated/shares/${id}`
+}
+
 function shareExports(call: Call, share: Share): Export[] {
-  return locations(call, share.protocol, `/simulated/shares/${share.id}`)
+  return locations(call, share.protocol, pathOf(share))
 }
 
 function describeSnapshot(call: Call, snapshot: Snapshot, mountable: boolean): SnapshotUpdate {

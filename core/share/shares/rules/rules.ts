@@ -12,7 +12,7 @@ import { rulesOf } from '../../members.ts'
 import { recordMessage } from '../../messages.ts'
 import { type AccessRule, accessRules, type Metadata, shares, snapshots } from '../../model.ts'
 import { holdUsage } from '../../usage.ts'
-import { holdForWork, requireAvailable, shareToChange } from '../access.ts'
+import { holdForWork, liveShareToChange, requireAvailable, shareToChange } from '../access.ts'
 import { checkedClient } from './clients.ts'
 
 /**
@@ -35,7 +35,7 @@ export function allowAccess(ctx: Context, target: AccessTarget, input: NewAccess
   return withJobs(ctx, (start) =>
     createOnce(ctx, accessRules, async (tx) => {
       const ids = await idsOf(ctx, target)
-      const share = await shareToChange(ctx, ids.shareId, 'Granting access')
+      const share = await liveShareToChange(ctx, ids.shareId, 'Granting access')
       const to = checkedClient(input.type, input.to)
       requireAvailable('Share', share.data)
       if (ids.snapshotId) {

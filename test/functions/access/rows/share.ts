@@ -19,6 +19,7 @@ const CHANGE_OWN = { ...CHANGE, outsider: 404 }
 const CHANGE_PUBLIC = { ...ADMINS, member: 403 }
 /** The outsider's own resource, pointed at something of the owner's. */
 const ACROSS = policy('refused')
+const OWN_QUOTA = policy(403, { reader: 'served', member: 'served' })
 const absent = { status: 501 }
 
 const action = (path: string, name: string, who, argument: unknown = {}, options?: Options) =>
@@ -38,6 +39,15 @@ const lists = (path: string) =>
 
 const described = { name: 'new', description: 'new' }
 const share = { ...described, share_proto: 'NFS', size: 1, share_type: '{type}', share_network_id: '{shareNetwork}' }
+const managed = {
+  ...described,
+  service_host: '{backendHost}#alpha',
+  export_path: '192.0.2.10:/old',
+  protocol: 'NFS',
+  share_type: '{type}',
+  share_server_id: '{shareServer}',
+  driver_options: { tier: 'new' },
+}
 const service = {
   ...described,
   dns_ip: '192.0.2.53',
@@ -94,6 +104,13 @@ export const rows = [
   ),
   action('/types/{privateType}', 'addProjectAccess', ADMINS, { project: '{spareProject}' }),
   action('/types/{privateType}', 'removeProjectAccess', ADMINS, { project: '{project}' }),
+
+  row('GET /share-group-types?is_public=all', USERS),
+  row('GET /share-group-types/detail', USERS),
+  row('GET /share-group-types/{groupType}', USERS),
+  row('POST /share-group-types', ADMINS, { share_group_type: { name: 'new', share_types: ['{type}'] } }),
+  row('DELETE /share-group-types/{groupType}', ADMINS),
+  row('GET /share-group-types/{groupType}/access', USERS, undefined, absent),
 
   ...lists('/security-services'),
   row('GET /security-services/detail?share_network_id={securedNetwork}', READ),
@@ -154,6 +171,17 @@ export const rows = [
   row('DELETE /shares/{spareShare}', CHANGE_OWN),
   ...renamed(action(SHARE, 'reset_status', ADMINS, error)),
   ...renamed(action('/shares/{spareShare}', 'force_delete', ADMINS)),
+  row('POST /shares', CHANGE_OWN, { share: { share_proto: 'NFS', snapshot_id: '{snapshot}' } }),
+  ...renamed(action(SHARE, 'extend', CHANGE_OWN, { new_size: 3 })),
+  action(SHARE, 'extend', ADMINS, { new_size: 3, force: true }),
+  ...renamed(action(SHARE, 'shrink', CHANGE_OWN, { new_size: 1 })),
+  action(SHARE, 'revert', CHANGE_OWN, { snapshot_id: '{snapshot}' }),
+  ...['soft_delete', 'restore'].map((name) => action('/shares/{spareShare}', name, CHANGE_OWN)),
+  row('POST /shares/manage', ADMINS, { share: managed }),
+  // These two have no share servers.
+  row('POST /os-share-manage', ADMINS, { share: managed }, { version: '2.6', status: 400 }),
+  row('POST /os-share-unmanage/{spareShare}/unmanage', ADMINS, {}, { version: '2.6', status: 403 }),
+  action('/shares/{spareShare}', 'unmanage', ADMINS),
   row(`GET ${SHARE}/metadata`, READ),
   row(`GET ${SHARE}/metadata/colour`, READ),
   ...['POST', 'PUT'].flatMap((method) => [
@@ -212,27 +240,29 @@ export const rows = [
   row('GET /messages/{message}', READ),
   row('DELETE /messages/{message}', CHANGE_OWN),
 
+  ...renamed(row('GET /quota-sets/{project}?user_id=any', OWN_QUOTA)),
+  row('GET /quota-sets/{project}/detail?share_type={type}', OWN_QUOTA),
+  ...renamed(row('GET /quota-sets/{project}/defaults', USERS)),
+  ...renamed(row('PUT /quota-sets/{project}', ADMINS, { quota_set: { shares: 20, gigabytes: 90, force: true } })),
+  ...renamed(row('DELETE /quota-sets/{project}', ADMINS)),
+  ...renamed(row('GET /quota-class-sets/default', ADMINS)),
+  ...renamed(row('PUT /quota-class-sets/default', ADMINS, { quota_class_set: { shares: 20 } })),
+
   ...renamed(row('GET /services', ADMINS)),
   ...['enable', 'disable'].flatMap((verb) =>
     renamed(row(`PUT /services/${verb}`, ADMINS, { host: '{backendHost}', binary: 'manila-share' })),
   ),
   ...renamed(row('GET /availability-zones', USERS), '/share/v2/os-availability-zone'),
 
-  ...['share-groups', 'share-group-snapshots', 'share-group-types', 'share-replicas'].flatMap((name) => [
+  ...['share-groups', 'share-group-snapshots', 'share-replicas'].flatMap((name) => [
     row(`GET /${name}`, USERS),
     row(`GET /${name}/detail`, USERS),
     row(`DELETE /${name}/any`, USERS, undefined, absent),
   ]),
-  ...['quota-sets', 'quota-class-sets'].flatMap((name) => renamed(row(`GET /${name}/any`, USERS, undefined, absent))),
-  ...['extend', 'shrink'].flatMap((name) => renamed(action(SHARE, name, USERS, {}, absent))),
-  ...['soft_delete', 'restore', 'revert'].map((name) => action(SHARE, name, USERS, {}, absent)),
   ...MIGRATION.map((name) => action(SHARE, name, ADMINS, {}, absent)),
   ...[...MIGRATION, 'migration_check'].map((name) => action('/share-servers/{shareServer}', name, ADMINS, {}, absent)),
-  ...['shares', 'snapshots', 'share-servers'].flatMap((name) => [
+  ...['snapshots', 'share-servers'].flatMap((name) => [
     row(`POST /${name}/manage`, ADMINS, {}, absent),
     action(`/${name}/any`, 'unmanage', ADMINS, {}, absent),
   ]),
-  ...['/os-share-manage', '/os-share-unmanage/{share}/unmanage'].map((path) =>
-    row(`POST ${path}`, ADMINS, {}, { ...absent, version: '2.6' }),
-  ),
 ]
