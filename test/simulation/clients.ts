@@ -15,11 +15,12 @@ const MOVES: Record<string, Move> = { ...portMoves, ...topologyMoves, ...service
 /** Sends `count` requests from several clients at once, and adds them to the history. */
 export async function runClients(cloud: Cloud, site: Site, history: Operation[], count: number) {
   const { scheduler, dice } = cloud
-  const instance = fleetOf(cloud, 2 + dice.below(5))
+  // The more instances there are, the longer each sits on its caches.
+  const instance = fleetOf(cloud, cloud.plant?.instances ?? dice.pick([2, 3, 4, 5, 6, 12]))
   // Each run leans on other moves, and some on one of the areas that the usual mix seldom visits.
   const area = dice.pick([{}, {}, {}, {}, topologyMoves, serviceMoves, shareMoves, importMoves])
   const moves = Object.entries(MOVES).map(([type, { weight, plan }]) => {
-    const stress = cloud.plant?.moves?.includes(type) ? 30 : type in area ? 4 : 1
+    const stress = 30 * (cloud.plant?.moves?.filter((move) => move === type).length ?? 0) || (type in area ? 4 : 1)
     return { type, plan, weight: weight * stress * dice.pick([0.3, 1, 1, 3]) }
   })
   let left = count

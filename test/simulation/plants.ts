@@ -2,7 +2,7 @@ import type { DynamoDBRecord } from 'aws-lambda'
 import type { Answer } from '../../local/engine/transport.ts'
 import type { Dice } from './dice.ts'
 import type { Rule } from './history.ts'
-import type { Weather } from './weather.ts'
+import { CALM, type Weather } from './weather.ts'
 
 interface Call {
   readonly operation: string
@@ -15,9 +15,10 @@ interface Call {
 /** A bug, put between Berth and its table to show that the checks would notice it. */
 export interface Plant {
   readonly breaks: Rule
-  /** Requests to send more of, and weather, in which it shows soon. */
+  /** Requests to send more of (more still if named again), weather and a number of instances, with which it shows soon. */
   readonly moves?: readonly string[]
   readonly weather?: Partial<Weather>
+  readonly instances?: number
   call?(call: Call): Promise<Answer>
   records?(records: DynamoDBRecord[], dice: Dice): DynamoDBRecord[]
 }
@@ -74,7 +75,9 @@ export const PLANTS: Record<string, () => Plant> = {
   }),
   'a network that comes back under its id starts at the same epoch': () => ({
     breaks: 'no orphan',
-    moves: ['importSheet', 'useSheet', 'replaceSheet'],
+    moves: ['useSheet', 'useSheet', 'useSheet', 'replaceSheet', 'replaceSheet'],
+    weather: CALM,
+    instances: 12,
     call: rewriting(/^topology#/, (action, write) => {
       const isNew = action === 'Put' && !write.ConditionExpression
       const d = isNew && { S: JSON.stringify({ ...JSON.parse(write.Item.d.S), epoch: 1 }) }
