@@ -19,6 +19,7 @@ import { createSecurityService } from '../../core/share/networks/security-servic
 import { allowAccess } from '../../core/share/shares/rules/rules.ts'
 import { createShare } from '../../core/share/shares/shares.ts'
 import { createSnapshot } from '../../core/share/shares/snapshots.ts'
+import { createGroupType } from '../../core/share/types/group-types.ts'
 import { createShareType } from '../../core/share/types/types.ts'
 import l2Only from '../../examples/l2-only/index.mjs'
 import { createApp } from '../../functions/app.ts'
@@ -91,7 +92,8 @@ export async function populate(world: World) {
   const beta = (await listServices(world.admin)).find(({ host }) => host.endsWith('@beta'))
   await setServiceEnabled(world.admin, beta?.host ?? '', false)
   const extraSpecs = { driver_handles_share_servers: 'True', snapshot_support: 'True' }
-  await createShareType(world.admin, { name: 'default', extraSpecs })
+  const type = await createShareType(world.admin, { name: 'default', extraSpecs })
+  await createGroupType(world.admin, { name: 'together', isPublic: true, specs: {}, types: [type.id] })
   await createSecurityService(tenant(), { type: 'ldap', name: 'directory', password: 'a secret of the directory' })
   const shareNetwork = await createShareNetwork(tenant(), idsOf(subnet))
   const share = await createShare(tenant(), { protocol: 'nfs', size: 2, shareNetworkId: shareNetwork.id })

@@ -22,8 +22,8 @@ async function schedulerRows(world: World) {
 
 /** Lets every host fall silent but these. */
 async function outlive(world: World, ...survivors: string[]) {
-  for (const _half of [1, 2]) {
-    world.advance(SILENCE_MS / 2)
+  for (const _third of [1, 2, 3]) {
+    world.advance(SILENCE_MS / 3)
     for (const name of survivors) await reportHost(world.admin, name)
   }
   await sweep(world)

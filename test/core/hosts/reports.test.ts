@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { createSegment } from '../../../core/network/segments/segments.ts'
 import { agent, openApi } from '../../support/api.ts'
+import { settle } from '../../support/worker.ts'
 import { createWorld, member } from '../../support/world.ts'
 import { callsOf, host, racks } from './site.ts'
 
@@ -58,6 +59,7 @@ describe('reports', () => {
     await host(world, 'h1', ['rack1'], { dhcp: true })
     expect((await api.admin.delete('/v1/hosts/h1')).status).toBe(204)
     expect((await api.admin.delete('/v1/hosts/h1')).body.code).toBe('host_not_found')
+    await settle(world)
     expect((await world.rows()).filter(({ pk }) => /^(host|heartbeat|dhcp|task)/.test(pk))).toEqual([])
   })
 

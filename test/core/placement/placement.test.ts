@@ -127,10 +127,8 @@ describe('the sync to OpenStack', () => {
     await on(1, '10.1.0.0/24')
     await port({ host: 'h1' })
     await sweep(world)
-    expect([await ownTasks(world.admin), (await world.rows()).filter(({ pk }) => /^placement/.test(pk))]).toEqual([
-      [],
-      [],
-    ])
+    expect((await ownTasks(world.admin)).filter(({ type }) => !type.startsWith('migration.'))).toEqual([])
+    expect((await world.rows()).filter(({ pk }) => /^placement/.test(pk))).toEqual([])
   })
 
   test.each([

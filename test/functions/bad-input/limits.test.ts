@@ -164,7 +164,7 @@ const LIMITS = [
     1023,
     (n) => request('PUT /share/v2/shares/{share}/metadata', { metadata: { key: 'v'.repeat(n) } }),
   ],
-  ['extra specs', 200, (n) => request('POST /share/v2/types/{type}/extra_specs', { extra_specs: pairs(n - 3) })],
+  ['extra specs', 200, (n) => request('POST /share/v2/types/{type}/extra_specs', { extra_specs: pairs(n - 5) })],
   [
     'bytes of metadata',
     65_536,

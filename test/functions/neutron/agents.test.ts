@@ -28,9 +28,11 @@ test('a host appears as an L2 agent and a DHCP agent', async () => {
   })
   for (const agent of [dhcp, l2]) expect((await api.admin.get(`${V2}/agents/${agent.id}`)).body).toEqual({ agent })
 
-  world.advance(38_000)
-  await reportHost(world.admin, 'h2')
-  world.advance(38_000)
+  for (const _report of [1, 2, 3]) {
+    world.advance(20_000)
+    await reportHost(world.admin, 'h2')
+  }
+  world.advance(16_000)
   await host(world, 'h2', ['rack1'])
   expect([await agents('alive=true'), await agents('host=h2')]).toMatchObject([[{ host: 'h2' }], [{ host: 'h2' }]])
 })

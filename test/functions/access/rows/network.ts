@@ -70,8 +70,9 @@ function tags(path, read, change) {
 
 const binding = { vnic_type: 'normal', profile: { note: 'new' } }
 const ofInstance = {
-  given: (site) =>
-    site.must(site.caller('admin'), 'PUT /network/v2.0/ports/{port}', { port: { device_owner: 'compute:nova' } }),
+  async given(site) {
+    await site.must(site.caller('admin'), 'PUT /network/v2.0/ports/{port}', { port: { device_owner: 'compute:nova' } })
+  },
 }
 const migrating = {
   async given(site) {
