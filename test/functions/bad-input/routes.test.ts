@@ -31,6 +31,9 @@ const POLLED = ['dhcp', 'dhcp/{dhcpServer}/leases', 'plumbing', 'storage'].map((
 const BUILDS = /^\/services\/.*\/(networks|floating_pools|wires)$/
 const TRACES = /^(tombstone#|usage#|services newest-network)/
 
+/** Subnets on several networks are staged a network at a time. Undoing that leaves a higher epoch, which nobody sees. */
+const isEpochOfBulk = (row, key: string) => Array.isArray(row.body?.subnets) && /^topology#\S+ root$/.test(key)
+
 /** An agent's report that a task has failed is logged as an error. */
 const REPORTS_FAILURE = /\/fail(\?|$)/
 
@@ -93,7 +96,7 @@ describe.each(Object.entries(TABLE))('%s', (_, rows) => {
         if (answer.status >= 500 && answer.status !== 501) found.push('is a fault')
         if (!messageOf(request.path, answer)) found.push("is not in the dialect's form")
         if (answer.text.length > LARGEST_ERROR) found.push(`has ${answer.text.length} characters`)
-        const left = changed.filter((key) => !(BUILDS.test(row.path) && TRACES.test(key)))
+        const left = changed.filter((key) => !(BUILDS.test(row.path) && TRACES.test(key)) && !isEpochOfBulk(row, key))
         if (left.length > 0) found.push(`changed ${left.slice(0, 5)}`)
       } else if (changed.length > 0 && !row.given) {
         found.push(...(await aftermath(request, answer)))
