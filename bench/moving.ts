@@ -9,7 +9,7 @@ import { timeOf } from './timing.ts'
 
 const SUBNETS = 200
 const PER_SUBNET = 250
-const TARGET_SECONDS = 120
+const TARGET_SECONDS = 30
 
 /** Imports a NetBox export with the real command, exports it, and imports that into a second deployment. */
 export async function moving(): Promise<Figure[]> {

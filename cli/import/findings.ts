@@ -12,22 +12,43 @@ export interface Sourced<R = InventoryRecord> {
 /** Thrown for one row, which is then reported and skipped. */
 export class BadRow extends Error {}
 
+/** `held_back`: addresses that will not be handed out. `left_out`: input that is not imported. */
+export type NoteKind = 'note' | 'held_back' | 'left_out'
+
+/** How one column of a table was read. */
+export interface ColumnUse {
+  readonly file: string
+  readonly column: string
+  readonly use: string
+  /** What decided that, if anything did. */
+  readonly by: 'heading' | 'content' | 'flag' | null
+  /** Its first cell that is filled. */
+  readonly example: string
+}
+
 /** What an import reports: faults, which stop it, and notes, which do not. */
 export class Findings {
   readonly faults: { readonly where: string; readonly cause: string }[] = []
   /** The places to which each note applies. */
-  readonly notes = new Map<string, string[]>()
-  /** For each file, where its columns go. */
-  readonly columns = new Map<string, [column: string, use: string][]>()
+  readonly notes = new Map<string, { readonly kind: NoteKind; readonly where: string[] }>()
+  readonly columns: ColumnUse[] = []
 
   fault(where: string, cause: string): void {
     this.faults.push({ where, cause })
   }
 
-  note(where: string, text: string): void {
-    const places = this.notes.get(text) ?? []
-    this.notes.set(text, places)
-    places.push(where)
+  note(where: string, text: string, kind: NoteKind = 'note'): void {
+    const note = this.notes.get(text) ?? { kind, where: [] }
+    this.notes.set(text, note)
+    if (note.where.at(-1) !== where) note.where.push(where)
+  }
+
+  holdBack(where: string, reason: string): void {
+    this.note(where, reason, 'held_back')
+  }
+
+  leaveOut(where: string, reason: string): void {
+    this.note(where, reason, 'left_out')
   }
 
   /** Runs the work for one row. If the row is bad, that is a fault and the answer is `undefined`. */

@@ -1,16 +1,14 @@
 import type { BerthClient } from '../../client/client.ts'
 import type { Kind } from '../../client/inventory.ts'
 import { KINDS } from '../../contract/inventory/records.ts'
-import { fromCsv, ownColumns } from '../export/format.ts'
 import { naturalOrder } from '../output.ts'
 import type { Progress } from '../progress.ts'
 import { Existing } from './existing.ts'
-import { Findings, type Sourced } from './findings.ts'
+import type { ColumnUse, Findings, NoteKind, Sourced } from './findings.ts'
+import { type RowOptions, recordsOf } from './networks/records.ts'
 import { makePlan } from './plan.ts'
-import { knownColumns } from './sheets/columns.ts'
-import { recordsOf } from './sheets/records.ts'
-import { type Row, readRows } from './sheets/rows.ts'
-import { readTable } from './table.ts'
+import type { Row } from './sheets/rows.ts'
+import { type SubnetReport, subnetsIn } from './summary.ts'
 import { applyPlan } from './write.ts'
 
 /** What has been read: records, which have ids, and rows, which are yet to get them. */
@@ -20,11 +18,9 @@ export interface Input {
   readonly findings: Findings
 }
 
-export interface ImportOptions {
+export interface ImportOptions extends RowOptions {
   readonly dryRun?: boolean
   readonly skipBad?: boolean
-  /** For rows without a VRF. */
-  readonly network?: string
   readonly progress?: Progress
 }
 
@@ -33,32 +29,18 @@ export interface Report {
   readonly written: boolean
   /** If nothing was written, `new` is what would have been. */
   readonly counts: { readonly kind: Kind; readonly new: number; readonly present: number }[]
-  readonly columns: { readonly file: string; readonly column: string; readonly use: string }[]
-  readonly notes: { readonly note: string; readonly where: readonly string[] }[]
+  readonly columns: readonly ColumnUse[]
+  readonly subnets: readonly SubnetReport[]
+  readonly notes: { readonly note: string; readonly kind: NoteKind; readonly where: readonly string[] }[]
   readonly faults: Findings['faults']
-}
-
-export function readFiles(files: readonly string[]): Input {
-  const findings = new Findings()
-  const parts = files.map((file) =>
-    findings.attempt(file, () => {
-      const table = readTable(file, (cells) => ownColumns(cells) || knownColumns(cells), findings)
-      return ownColumns(table.header) ? { records: fromCsv(table, findings) } : { rows: readRows(table, findings) }
-    }),
-  )
-  return {
-    records: parts.flatMap((part) => part?.records ?? []),
-    rows: parts.flatMap((part) => part?.rows ?? []),
-    findings,
-  }
 }
 
 /** Checks all of the input against itself and the deployment, and only then writes what is new. */
 export async function runImport(client: BerthClient, input: Input, options: ImportOptions = {}): Promise<Report> {
   const { findings } = input
-  const { dryRun, skipBad, network = 'global', progress } = options
+  const { dryRun, skipBad, progress } = options
   const existing = await Existing.read(client)
-  const { records, updatedSubnets } = await recordsOf(input.rows, network, existing, findings)
+  const { records, updatedSubnets } = await recordsOf(input.rows, options, existing, findings)
   const plan = await makePlan(client, { records: [...input.records, ...records], updatedSubnets }, existing, findings)
   for (const { where, record } of plan.updatedSubnets) {
     findings.note(`${where} (${record.cidr})`, 'Gives a subnet of the deployment new pools or a gateway')
@@ -72,8 +54,9 @@ export async function runImport(client: BerthClient, input: Input, options: Impo
     counts: KINDS.map((kind) => ({ kind, new: count(fresh, kind), present: count(plan.present, kind) })).filter(
       (each) => each.new + each.present > 0,
     ),
-    columns: [...findings.columns].flatMap(([file, uses]) => uses.map(([column, use]) => ({ file, column, use }))),
-    notes: [...findings.notes].map(([note, where]) => ({ note, where })),
+    columns: findings.columns,
+    subnets: subnetsIn({ ...plan, fresh }, existing),
+    notes: [...findings.notes].map(([note, { kind, where }]) => ({ note, kind, where })),
     faults: findings.faults.toSorted((a, b) => naturalOrder(a.where, b.where)),
   }
 }

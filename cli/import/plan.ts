@@ -7,8 +7,8 @@ import { DHCP_OWNER } from '../../core/network/model.ts'
 import { isPartWay } from '../../core/operations/inventory/ports.ts'
 import { type Existing, identityOf } from './existing.ts'
 import { BadRow, type Findings, type Sourced } from './findings.ts'
+import type { Converted } from './networks/records.ts'
 import { send } from './send.ts'
-import type { Converted } from './sheets/records.ts'
 import { Validator } from './validator.ts'
 
 /** What an import will do. Making it writes nothing. */

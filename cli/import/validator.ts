@@ -1,10 +1,11 @@
 import type { InventoryRecord, Kind } from '../../client/inventory.ts'
 import { address } from '../../core/ip/address.ts'
-import { hostRange, prefix } from '../../core/ip/prefix.ts'
-import { contains, covers, overlaps } from '../../core/ip/range.ts'
+import { prefix } from '../../core/ip/prefix.ts'
+import { covers, overlaps } from '../../core/ip/range.ts'
 import { spaceOf } from '../../core/network/pools/model.ts'
 import { HIGHEST_ID } from '../../core/network/segments/ranges/model.ts'
 import { LEAST_MTU } from '../../core/network/topology/mtu.ts'
+import { mayImport } from '../../core/operations/inventory/ports.ts'
 import { Blocks } from './blocks.ts'
 import { identityOf } from './existing.ts'
 import { BadRow, type Sourced } from './findings.ts'
@@ -110,7 +111,7 @@ export class Validator {
       const parsed = address(text)
       const subnet = this.blocks.get(network_id)?.holding(parsed)?.record
       if (!subnet) throw new BadRow(`${text} lies in no subnet of its network, or in one that is faulty.`)
-      if (contains(hostRange(prefix(subnet.cidr)), parsed.value) || text === subnet.gateway) return subnet.segment_id
+      if (mayImport(subnet, text)) return subnet.segment_id
       throw new BadRow(`${text} is the network or broadcast address of ${subnet.cidr}, which no port can have.`)
     })
     if (new Set(segments).size > 1) throw new BadRow('Its addresses lie on several segments. A port has one.')

@@ -73,6 +73,16 @@ export function evaluate({ storage }: Database, action: Action): Effect {
   return effect
 }
 
+/**
+ * The effect of an action whose old item nobody asks for. A put without a condition or a stream record needs no read,
+ * and most index rows are that. An expiry entry that it leaves behind is only a hint.
+ */
+export function evaluateBlind(database: Database, action: Action): Effect {
+  const { Item: next, _condition } = action.request
+  if (!next || _condition || database.streamed(next)) return evaluate(database, action)
+  return { action, stored: undefined, old: undefined, next }
+}
+
 /** Bills an effect, failed or not, by the largest form of its item. */
 export function bill(meter: Meter, { action, old, next }: Effect, rate: number): void {
   meter.touch(action.table, action.key)

@@ -1,4 +1,14 @@
-import { type Action, bill, commit, type Effect, evaluate, isActionKind, isChange, parseAction } from './actions.ts'
+import {
+  type Action,
+  bill,
+  commit,
+  type Effect,
+  evaluate,
+  evaluateBlind,
+  isActionKind,
+  isChange,
+  parseAction,
+} from './actions.ts'
 import type { Call, Database } from './database.ts'
 import { CONFLICT, cancellation, invalid, NO_REASON, type Reason, refusal, THROTTLED } from './errors.ts'
 import { project } from './evaluation.ts'
@@ -42,7 +52,7 @@ export async function transactWriteItems(database: Database, call: Call): Promis
   await database.locks.holding(token ? [...ids, token.id] : ids, true, async () => {
     // On disk the sync is the time in which others can run into the locks.
     if (database.inMemory) await database.pause()
-    const effects = actions.map((action) => evaluate(database, action))
+    const effects = actions.map((action) => (meter ? evaluate : evaluateBlind)(database, action))
     if (meter) for (const effect of effects) bill(meter, effect, RATE.transactional)
     if (effects.some(({ failure }) => failure)) throw cancellation(effects.map(({ failure }) => failure ?? NO_REASON))
     checkSize(effects.map(({ action, next }) => (action.kind === 'ConditionCheck' ? undefined : next)))

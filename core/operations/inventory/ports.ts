@@ -1,6 +1,6 @@
 import pMap from 'p-map'
 import { address } from '../../ip/address.ts'
-import { holds, hostRange } from '../../ip/prefix.ts'
+import { holds, hostRange, prefix } from '../../ip/prefix.ts'
 import { contains } from '../../ip/range.ts'
 import { Allocator } from '../../network/allocation/allocator.ts'
 import { claimMac } from '../../network/allocation/claims.ts'
@@ -180,8 +180,7 @@ function placed({ network, subnets }: Topology, addresses: readonly string[]): F
   const fixedIps = addresses.map((text) => {
     const parsed = address(text)
     const subnet = subnets.find((each: Subnet) => holds(geometryOf(each).block, parsed))
-    // Neutron puts an IPv6 router on the subnet's first address, which is no host address.
-    if (!subnet || !(contains(hostRange(geometryOf(subnet).block), parsed.value) || text === subnet.gateway)) {
+    if (!subnet || !mayImport(subnet, text)) {
       throw networkError('address_not_on_network', `${text} is no host address of a subnet of network ${network.id}.`)
     }
     segmentIds.add(subnet.segmentId)
@@ -189,4 +188,17 @@ function placed({ network, subnets }: Topology, addresses: readonly string[]): F
   })
   if (segmentIds.size <= 1) return fixedIps
   throw networkError('addresses_on_several_segments', "All of a port's addresses must come from one segment.")
+}
+
+/** Whether a port can keep this address of a subnet. Neutron puts an IPv6 router on the first, which is no host's. */
+export function mayImport(
+  { cidr, gateway, tags }: Pick<Subnet, 'cidr' | 'tags'> & { readonly gateway?: string | null },
+  text: string,
+): boolean {
+  return contains(hostRange(prefix(cidr)), address(text).value) || text === gateway || isAddressPool(tags)
+}
+
+/** NetBox and Nautobot mark so a prefix of loopbacks or NAT addresses, whose first and last are usable too. */
+export function isAddressPool(tags: readonly string[]): boolean {
+  return tags.some((tag) => /^((is_(a_)?)?pool:(true|yes|1)|type:pool)$/i.test(tag))
 }

@@ -3,15 +3,15 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { exportRecords } from '../../../cli/export/export.ts'
 import { toCsv } from '../../../cli/export/format.ts'
+import { readFiles } from '../../../cli/import/files/read.ts'
 import { Findings } from '../../../cli/import/findings.ts'
-import { readFiles } from '../../../cli/import/import.ts'
 import { check } from '../../../core/operations/check/check.ts'
 import { member } from '../../support/world.ts'
 import { createDeployment, saved } from '../import/fixtures.ts'
 
 const ID = '11111111-1111-4111-8111-111111111111'
 
-test('any text comes back as it was, and no cell is a formula whatever the separator', () => {
+test('any text comes back as it was, and no cell is a formula whatever the separator', async () => {
   const pieces = fc.constantFrom(...`=+-@'",;|\t\r\n \u00a0\u200b#é`, 'x', '10.0.0.1')
   const texts = [
     '',
@@ -24,7 +24,7 @@ test('any text comes back as it was, and no cell is a formula whatever the separ
       .map(({ record }) => record),
   )
   const csv = toCsv(records)
-  const back = readFiles(saved({ 'a.csv': csv }))
+  const back = await readFiles(saved({ 'a.csv': csv }))
   expect(back.findings.faults).toEqual([])
   expect(back.records.map(({ record }) => record)).toEqual(records)
   const cells = [...parse(csv, { bom: true }).flat(), ...csv.split(/[;\t\r\n]/)]

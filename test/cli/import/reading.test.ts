@@ -1,13 +1,12 @@
-import { writeFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { readSaved } from '../../../cli/import/decode.ts'
-import { readFiles } from '../../../cli/import/import.ts'
+import { decodeSaved } from '../../../cli/import/files/decode.ts'
+import { readFiles } from '../../../cli/import/files/read.ts'
 import { Progress } from '../../../cli/progress.ts'
 import { saved, short } from './fixtures.ts'
 
-function read(content: string | Buffer) {
-  const { rows, findings } = readFiles(saved({ 'a.csv': content }))
+async function read(content: string | Buffer) {
+  const { rows, findings } = await readFiles(saved({ 'a.csv': content }))
   const faults = findings.faults.map(({ where, cause }) => short(`${where}: ${cause}`))
   return { rows: rows.map(({ where, ...row }) => row), faults }
 }
@@ -29,15 +28,15 @@ test.each<[string, string | Buffer]>([
   ['a repeated header', CLEAN.replace('10.0.0.6', 'address,hostname,description\n10.0.0.6')],
   ['netmasks', CLEAN.replaceAll('/24', ' 255.255.255.0')],
   ['decimal addresses', 'ip_addr,mask,hostname,description\n167772165,24,db,Café “5 €”\n167772166,24,web,\n'],
-])('a file with %s reads like a clean one', (_, content) => {
-  expect(read(CLEAN).rows).toMatchObject([{ name: 'db', description: 'Café “5 €”' }, { name: 'web' }])
-  expect(read(content)).toEqual(read(CLEAN))
+])('a file with %s reads like a clean one', async (_, content) => {
+  expect((await read(CLEAN)).rows).toMatchObject([{ name: 'db', description: 'Café “5 €”' }, { name: 'web' }])
+  expect(await read(content)).toEqual(await read(CLEAN))
 })
 
 test.each<[string | Buffer, string]>([
   ['', 'a.csv: It is empty.'],
   ['10.0.0.1,db\n', 'a.csv: It has no header'],
-  [Buffer.from('d0cf11e0a1b1', 'hex'), 'a.csv: It is an Excel workbook'],
+  [Buffer.from('d0cf11e0a1b1', 'hex'), 'a.csv: It cannot be read as a workbook'],
   [Buffer.concat([Buffer.from(CLEAN), WINDOWS]), 'a.csv: Its encoding is mixed'],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le').subarray(0, -1), 'a.csv: Its encoding is mixed or unknown'],
   [Buffer.from('\ufeffip\n\ud83d\n', 'utf16le'), 'a.csv: Its encoding is mixed or unknown'],
@@ -53,8 +52,8 @@ test.each<[string | Buffer, string]>([
   ['ip,name\n10.0.0.1,"a\n10.0.0.2,b"', 'a.csv:2: A double quote opens here'],
   ['prefix\n10.0.0.5/24', 'The prefix is 10.0.0.0/24'],
   ['start_address,end_address\n10.0.0.9,10.0.0.1', 'Its end must follow its start'],
-])('what cannot be read is named: %#', (content, fault) => {
-  expect(read(content).faults).toEqual([expect.stringContaining(fault)])
+])('what cannot be read is named: %#', async (content, fault) => {
+  expect((await read(content)).faults).toEqual([expect.stringContaining(fault)])
 })
 
 test.each([
@@ -66,25 +65,19 @@ test.each([
   ['holds terminal colours', 'ip,name\n10.0.0.5,\x1b[31mCafé\x1b(B\n'],
 ])('a file that %s is decoded rightly in every encoding', (_, text) => {
   for (const encoding of ['utf8', 'latin1', 'utf16le'] as const) {
-    const [path = ''] = saved({ 'a.csv': Buffer.from(text, encoding) })
-    expect(readSaved(path).text).toBe(text.replace('\x1a', ''))
+    expect(decodeSaved(Buffer.from(text, encoding)).text).toBe(text.replace('\x1a', ''))
   }
 })
 
 test('any text reads back as it was saved, and only Windows-1252 is noted as a guess', () => {
-  const [path = ''] = saved({ 'a.csv': '' })
-  const readBack = (bytes: Buffer) => {
-    writeFileSync(path, bytes)
-    return readSaved(path)
-  }
   const textOf = (units: string) => fc.string({ unit: fc.constantFrom(...units) }).map((body) => `ip${body}\n`)
   const latin = 'a1,\n~{+\x01\x07\x1a\x1bé'
   fc.assert(
     fc.property(textOf(latin), textOf(`${latin}€я名😀\ufffd`), (narrow, wide) => {
-      expect(readBack(Buffer.from(narrow, 'latin1'))).toEqual({ text: narrow, guessed: narrow.includes('é') })
+      expect(decodeSaved(Buffer.from(narrow, 'latin1'))).toEqual({ text: narrow, guessed: narrow.includes('é') })
       for (const text of [wide, `\ufeff${wide}`]) {
         for (const bytes of [Buffer.from(text), Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
-          expect(readBack(bytes)).toEqual({ text: wide, guessed: false })
+          expect(decodeSaved(bytes)).toEqual({ text: wide, guessed: false })
         }
       }
     }),
@@ -92,9 +85,11 @@ test('any text reads back as it was saved, and only Windows-1252 is noted as a g
   )
 })
 
-test('a column of no known meaning becomes a tag, and one that NetBox worked out does not', () => {
-  expect(read('ip,Assigned,Rack No.\n10.0.0.1,Ops,7').rows).toMatchObject([{ tags: ['assigned:Ops', 'rack_no:7'] }])
-  expect(read('ip,Assigned,ID\n10.0.0.1,True,7').rows).toMatchObject([{ tags: [] }])
+test('a column of no known meaning becomes a tag, and one that NetBox worked out does not', async () => {
+  expect((await read('ip,Assigned,Rack No.\n10.0.0.1,Ops,7')).rows).toMatchObject([
+    { tags: ['assigned:Ops', 'rack_no:7'] },
+  ])
+  expect((await read('ip,Assigned,ID\n10.0.0.1,True,7')).rows).toMatchObject([{ tags: [] }])
 })
 
 test('progress is a bar on a terminal, and plain lines elsewhere', () => {

@@ -8,7 +8,8 @@ import { readClouds } from '../../../cli/clouds.ts'
 import { Draft, readBackup } from '../../../cli/commands/admin/backup-file.ts'
 import { exportRecords } from '../../../cli/export/export.ts'
 import { toCsv } from '../../../cli/export/format.ts'
-import { readFiles, runImport } from '../../../cli/import/import.ts'
+import { readFiles } from '../../../cli/import/files/read.ts'
+import { runImport } from '../../../cli/import/import.ts'
 import { iniOf } from '../../support/shares.ts'
 import { ADMIN } from '../../support/world.ts'
 import { openDeployment } from '../access/deployment.ts'
@@ -161,7 +162,7 @@ test('a damaged CSV file gives a report of its faults', async () => {
   ])
   await forAll(30, fc.oneof(...files), async (text) => {
     await site.reset()
-    const { written, faults } = await runImport(client, readFiles([saved(text)]))
+    const { written, faults } = await runImport(client, await readFiles([saved(text)]))
     expect(site.world.logged.filter(({ level }) => level === 'error')).toEqual([])
     if (written) return
     expect(faults).not.toEqual([])

@@ -2,13 +2,17 @@ import { isDeepStrictEqual } from 'node:util'
 import type { InventoryRecord } from '../../../client/inventory.ts'
 import { folded } from '../../../core/identity/model.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
-import { formatPrefix } from '../../../core/ip/prefix.ts'
-import { groupBy } from '../../../core/platform/group-by.ts'
+import { formatPrefix, hostRange } from '../../../core/ip/prefix.ts'
+import { contains } from '../../../core/ip/range.ts'
+import { isAddressPool } from '../../../core/operations/inventory/ports.ts'
 import { derivedId } from '../../../core/platform/store/resource.ts'
 import type { Existing } from '../existing.ts'
 import type { Findings, Sourced } from '../findings.ts'
-import { type Draft, isRepeat, layOut, listedTwice, shapeOf } from './layout.ts'
-import type { AddressRow, Details, Row } from './rows.ts'
+import type { AddressRow, Details, Row } from '../sheets/rows.ts'
+import { type Draft, Layout, type LayoutOptions } from './layout.ts'
+import { isRepeat, listedTwice } from './nesting.ts'
+import { networksOf, type Target } from './networks.ts'
+import { shapeOf } from './pools.ts'
 
 // Rows have no ids, so each follows from what makes the thing unique. That is what lets an import be run again.
 
@@ -18,24 +22,21 @@ export interface Converted {
   readonly updatedSubnets: Sourced<InventoryRecord<'subnet'>>[]
 }
 
-/** `fallback` is the network for rows without a VRF. */
+export interface RowOptions extends LayoutOptions {
+  /** For rows without a VRF. */
+  readonly network?: string
+}
+
 export async function recordsOf(
   rows: readonly Row[],
-  fallback: string,
+  options: RowOptions,
   existing: Existing,
   findings: Findings,
 ): Promise<Converted> {
   const converter = new Converter(existing, findings)
-  const networks = new Map<string, string | undefined>()
-  const byNetwork = groupBy(rows, (row) => {
-    const name = row.vrf || fallback
-    // Typed as "Lab" here and "lab" there, it is still one address space.
-    const key = folded(name)
-    if (!networks.has(key)) networks.set(key, converter.network(name, row))
-    return networks.get(key)
-  })
-  await existing.readPorts([...byNetwork.keys()].filter((id) => id !== undefined))
-  for (const [id, own] of byNetwork) if (id) converter.fill(id, own)
+  const targets = await networksOf(rows, options.network, existing, findings)
+  await existing.readPorts(targets.map(({ network }) => network.id))
+  for (const target of targets) converter.fill(target, options)
   return converter
 }
 
@@ -52,33 +53,28 @@ class Converter implements Converted {
     this.projects = new Map(existing.of('project').map(({ name, id }) => [folded(name), id]))
   }
 
-  /** Only the importer's own network is taken by name, since any project can give one of its own that name. */
-  network(name: string, { where, vrf }: Row): string | undefined {
-    const id = derivedId('imported network', folded(name))
-    const all = this.existing.of('network')
-    const exact = all.filter((each) => each.id === id || (!vrf && each.id === name))
-    const named = all.filter(
-      (each) => folded(each.name) === folded(name) && each.project_id === this.existing.projectId,
-    )
-    const [found, other] = exact.length > 0 ? exact : named
-    if (other) return void this.findings.fault(where, `Several networks are named ${name}. Rename all but one.`)
-    if (found) this.records.push({ record: found, where })
-    else this.add(where, { kind: 'network', id, name })
-    return found?.id ?? id
-  }
-
-  fill(networkId: string, rows: readonly Row[]): void {
-    const { subnets, addresses } = layOut(rows, this.existing.on(networkId, 'subnet'), this.findings)
+  fill({ network, rows }: Target, options: LayoutOptions): void {
+    const networkId = network.id
+    const where = rows[0]?.where ?? ''
+    if (this.existing.records.has(`network ${networkId}`))
+      this.records.push({ record: network as InventoryRecord, where })
+    else this.add(where, network)
+    const { subnets, addresses } = new Layout(rows, this.existing.on(networkId, 'subnet'), options, this.findings)
     for (const draft of subnets) this.subnet(networkId, draft)
     const macs = new Map(this.existing.on(networkId, 'port').map(({ mac, id }) => [mac, id]))
+    const listed = new Set(rows.flatMap((row) => (row.kind === 'address' ? row.address.value : [])))
     const seen = new Map<string, AddressRow>()
-    for (const row of addresses) {
+    for (const [row, subnet] of addresses) {
+      if (onlyMarksEdge(row, subnet, listed)) {
+        this.findings.leaveOut(row.where, "The subnet's network or broadcast address")
+        continue
+      }
       const text = formatAddress(row.address)
       const duplicate = seen.get(text)
       if (!duplicate) this.port(networkId, text, row, macs)
       else if (isRepeat(row, duplicate)) continue
       else if (row.shared && duplicate.shared)
-        this.findings.note(row.where, 'A shared address: only its first row is kept')
+        this.findings.leaveOut(row.where, 'A shared address: only its first row is kept')
       else this.findings.fault(row.where, listedTwice(text, duplicate))
       seen.set(text, duplicate ?? row)
     }
@@ -93,8 +89,7 @@ class Converter implements Converted {
     if (existing) {
       this.add(where, { ...existing, ...(details && { ...details, tags }) })
       const record = { ...existing, ...shape }
-      if (!isDeepStrictEqual(record, existing))
-        this.updatedSubnets.push({ record, where: draft.ranges[0]?.where ?? where })
+      if (!isDeepStrictEqual(record, existing)) this.updatedSubnets.push({ record, where })
     } else {
       const id = derivedId('imported subnet', networkId, cidr)
       if (shape.gateway === null) this.findings.note(where, 'No gateway is named, so the subnet has none')
@@ -131,4 +126,16 @@ class Converter implements Converted {
   private add(where: string, fields: object): void {
     this.records.push(...this.findings.record(where, fields))
   }
+}
+
+/** A sheet that lists every address of a subnet has rows for its first and last, which stand for no machine. */
+function onlyMarksEdge(row: AddressRow, subnet: Draft, listed: ReadonlySet<bigint>): boolean {
+  const { value } = row.address
+  const tags = subnet.row?.tags ?? subnet.existing?.tags ?? []
+  if (contains(hostRange(subnet.block), value) || row.mac || isAddressPool(tags)) return false
+  const texts = [row.name, row.description, row.device, ...row.tags.map((tag) => tag.slice(tag.indexOf(':') + 1))]
+  if (texts.some((text) => /^((sub)?net(work)?|broadcast|bcast)( (address|id|ip))?$/i.test(text))) return true
+  return (
+    !row.name && !row.description && !row.device && listed.has(value === subnet.block.first ? value + 1n : value - 1n)
+  )
 }

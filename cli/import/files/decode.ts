@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
-import { decode } from '../text-file.ts'
-import { BadRow } from './findings.ts'
+import { decode } from '../../text-file.ts'
+import { BadRow } from '../findings.ts'
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'There is no such file.',
@@ -9,25 +9,20 @@ const CAUSES: Record<string, string> = {
   EISDIR: 'It is a folder. Name the files in it.',
 }
 
-/** The first bytes of files that people take for CSV. */
-const BINARY: Record<string, string> = {
-  '504b0304': 'It is a workbook or an archive. Save each sheet as CSV.',
-  d0cf11e0: 'It is an Excel workbook. Open it and save each sheet as CSV.',
-  '1f8b08': 'It is compressed. Unpack it first.',
-}
-
-/** The text of a file, or of standard input for `-`, in whichever encoding a spreadsheet saved it. */
-export function readSaved(path: string): { text: string; guessed: boolean } {
-  let bytes: Buffer
+/** The bytes of a file, or of standard input for `-`. */
+export function readBytes(path: string): Buffer {
   try {
-    bytes = readFileSync(path === '-' ? 0 : path)
+    return readFileSync(path === '-' ? 0 : path)
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException
     throw new BadRow(CAUSES[code] ?? message)
   }
+}
+
+/** The text of a file, in whichever encoding a spreadsheet saved it. */
+export function decodeSaved(bytes: Buffer): { text: string; guessed: boolean } {
   const start = bytes.toString('hex', 0, 4)
-  const [, advice] = Object.entries(BINARY).find(([magic]) => start.startsWith(magic)) ?? []
-  if (advice) throw new BadRow(advice)
+  if (start.startsWith('1f8b08')) throw new BadRow('It is compressed. Unpack it first.')
   // A header begins in ASCII, so UTF-16 without a byte order mark shows in its zero bytes.
   const utf16 = /^(fffe|..00..00)/.test(start) ? 'utf-16le' : /^(feff|00..00)/.test(start) ? 'utf-16be' : undefined
   const guessed = !utf16 && !isUtf8(bytes)
