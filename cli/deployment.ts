@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { ConnectionOptions, Credentials } from '../client/client.ts'
 import { nodeFetch } from '../client/node-fetch.ts'
-import type { NameOrId } from '../openstack/keystone.ts'
 import type { Cloud } from './clouds.ts'
+import { named, projectIn, userIn } from './names.ts'
 import { readTextFile } from './text-file.ts'
 
 /** Where `berth serve` keeps its data unless told otherwise, and the entry that it writes there. */
@@ -34,6 +34,9 @@ export async function findDeployment(flag: string | undefined, env: NodeJS.Proce
   return {
     url,
     credentials: credentialsOf(source),
+    endpoint: source.cloud.berth_endpoint_override ?? env.OS_BERTH_ENDPOINT_OVERRIDE,
+    interface: source.cloud.interface?.replace(/URL$/, ''),
+    region: source.cloud.region_name,
     fetch: nodeFetch({ ca, ...(trusting && { rejectUnauthorized: false }) }),
   }
 }
@@ -71,9 +74,8 @@ async function fromFile(wanted: string | undefined, env: NodeJS.ProcessEnv): Pro
 }
 
 function credentialsOf({ cloud, lacks }: Source): Credentials {
-  const either = (id?: string, name?: string): NameOrId | undefined => (id ? { id } : name ? { name } : undefined)
-  const user = either(cloud.user_id, cloud.username)
-  const applicationCredential = either(cloud.application_credential_id, cloud.application_credential_name)
+  const user = userIn(cloud)
+  const applicationCredential = named(cloud.application_credential_id, cloud.application_credential_name)
   const { auth_type: type = '', password, token, application_credential_secret: secret } = cloud
   if (type.endsWith('applicationcredential') || (!type && applicationCredential)) {
     if (!applicationCredential) throw lacks('application_credential_id')
@@ -86,6 +88,6 @@ function credentialsOf({ cloud, lacks }: Source): Credentials {
   }
   if (!user) throw lacks('username')
   if (!password) throw lacks('password')
-  const project = either(cloud.project_id ?? cloud.tenant_id, cloud.project_name ?? cloud.tenant_name)
-  return { user, password, project }
+  const project = projectIn(cloud)
+  return { user, password, project, ...(!project && cloud.system_scope && { system: true }) }
 }

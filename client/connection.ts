@@ -1,12 +1,13 @@
 import { parseJson, toJson } from '../contract/json.ts'
 import { PATH_HEADER } from '../contract/path-header.ts'
-import { type Credentials, KeystoneSession } from '../openstack/keystone.ts'
-import { apiErrorOf, ConnectionError } from './errors.ts'
+import { type Credentials, identityRoot, KeystoneSession } from '../openstack/keystone.ts'
+import { ApiError, apiErrorOf, ConnectionError } from './errors.ts'
+import { type CatalogOptions, isBerthToken, loginPlaces, rootIn, rootOf, type Server } from './login.ts'
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>
 
-export interface ConnectionOptions {
-  /** The deployment's root, or its `auth_url`. */
+export interface ConnectionOptions extends CatalogOptions {
+  /** The deployment's root, its `auth_url`, or the `auth_url` of its outside Keystone. */
   readonly url: string
   readonly credentials: Credentials
   readonly fetch?: Fetch
@@ -49,19 +50,20 @@ export function path(literals: TemplateStringsArray, ...values: readonly (string
 
 /** Speaks to one deployment: logs in when it must, waits when Berth is busy, and throws typed errors. */
 export class Connection {
-  /** The deployment's root, with no slash at the end. */
-  readonly url: string
   private readonly options: ConnectionOptions
   private readonly session: KeystoneSession
+  private root: string
+  private located = false
 
   constructor(options: ConnectionOptions) {
-    this.url = options.url.replace(/(\/identity(\/v3)?)?\/*$/, '')
+    this.root = rootOf(options.url)
     this.options = options
-    this.session = new KeystoneSession(options.credentials, async (body) => {
-      const answer = await this.retry('POST', '/identity/v3/auth/tokens', { body }, true)
-      if (answer.headers.has('X-Subject-Token')) return answer
-      throw new ConnectionError(`${this.url} answered the login with no token. Is that Berth's address?`)
-    })
+    this.session = new KeystoneSession(options.credentials, (body) => this.logIn(body))
+  }
+
+  /** The deployment's root, with no slash at the end. With an outside Keystone it is known after the first request. */
+  get url(): string {
+    return this.root
   }
 
   /** Calls any route, of any dialect, and answers its JSON. `target` begins at the root: `/v1/hosts`. */
@@ -76,9 +78,11 @@ export class Connection {
 
   /** Like {@link request}, for an answer that is not JSON or whose headers matter. */
   send(method: string, target: string, options: RequestOptions = {}): Promise<Answer> {
-    return this.session.authorized((token) =>
-      this.retry(method, target, { ...options, headers: { ...options.headers, 'X-Auth-Token': token } }),
-    )
+    return this.session.authorized(async (token) => {
+      if (!this.located && !isBerthToken(token)) await this.locate(token)
+      const headers = { ...options.headers, 'X-Auth-Token': token }
+      return this.retry({ name: 'Berth', url: this.root }, method, target, { ...options, headers })
+    })
   }
 
   /** The token in use. The first call logs in. */
@@ -86,14 +90,49 @@ export class Connection {
     return (await this.session.login()).token
   }
 
-  private async retry(method: string, target: string, options: RequestOptions, harmless = false): Promise<Answer> {
+  private async logIn(body: object): Promise<Answer> {
+    let missing: unknown
+    for (const [server, target] of loginPlaces(this.options.url)) {
+      try {
+        const answer = await this.retry(server, 'POST', target, { body }, true)
+        if (answer.headers.has('X-Subject-Token')) return answer
+        throw new ConnectionError(`${server.url} answered the login with no token. Is that ${server.name}'s address?`)
+      } catch (error) {
+        if (!(error instanceof ApiError) || error.status !== 404) throw error
+        missing ??= error
+      }
+    }
+    throw missing
+  }
+
+  /** Finds Berth for the holder of an outside token. */
+  private async locate(token: string): Promise<void> {
+    const { endpoint, url } = this.options
+    const { info } = await this.session.login()
+    if (endpoint) this.root = rootOf(endpoint)
+    else if (info) this.root = rootIn(info.catalog ?? [], this.options)
+    else if (/\/(identity|v3)\/*$/.test(url)) {
+      const keystone = { name: 'Keystone', url: identityRoot(url) } as const
+      const { text } = await this.retry(keystone, 'GET', '/auth/catalog', { headers: { 'X-Auth-Token': token } })
+      this.root = rootIn(JSON.parse(text).catalog, this.options)
+    }
+    this.located = true
+  }
+
+  private async retry(
+    server: Server,
+    method: string,
+    target: string,
+    options: RequestOptions,
+    harmless = false,
+  ): Promise<Answer> {
     const keyed = Object.keys(options.headers ?? {}).some((name) => name.toLowerCase() === 'idempotency-key')
     const repeatable = harmless || keyed || !['POST', 'PATCH'].includes(method)
     for (let attempt = 0; ; attempt++) {
       const last = attempt >= (this.options.retries ?? 4)
       let wait = 100 * 2 ** Math.min(attempt, 5)
       try {
-        const { response, text } = await this.exchange(method, target, options)
+        const { response, text } = await this.exchange(server, method, target, options)
         if (response.ok) return { status: response.status, headers: response.headers, text }
         wait = Math.max(wait, Number(response.headers.get('Retry-After')) * 1000 || 0)
         const busy = [429, 503].includes(response.status) || (repeatable && [502, 504].includes(response.status))
@@ -106,6 +145,7 @@ export class Connection {
   }
 
   private async exchange(
+    server: Server,
     method: string,
     target: string,
     options: RequestOptions,
@@ -128,12 +168,14 @@ export class Connection {
       options.signal?.throwIfAborted()
       // A redirect would carry the token or the password to wherever it points.
       const init = { method, headers, body, signal: control.signal, redirect: 'manual' } as const
-      const response = await send(this.url + target + queryString(options.query), init)
+      const response = await send(server.url + target + queryString(options.query), init)
       return { response, text: await response.text() }
     } catch (error) {
       options.signal?.throwIfAborted()
       const cause = ((error as Error).cause ?? error) as Error & { code?: string }
-      throw new ConnectionError(`Cannot reach Berth at ${this.url}: ${cause.message || cause.code}.`, { cause })
+      throw new ConnectionError(`Cannot reach ${server.name} at ${server.url}: ${cause.message || cause.code}.`, {
+        cause,
+      })
     } finally {
       clearTimeout(timer)
       options.signal?.removeEventListener('abort', abort)

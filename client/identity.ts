@@ -4,12 +4,24 @@ import { Calls } from './calls.ts'
 
 export type { TokenInfo }
 
+export interface OutsideProject {
+  readonly id: string
+  readonly name: string
+  readonly domain_id: string
+}
+
 export class IdentityCalls extends Calls {
   async whoami(): Promise<TokenInfo> {
     // Renews the token if it has expired, before it becomes the subject.
     await this.connection.request('GET', '/identity/v3/auth/catalog')
     const headers = { 'X-Subject-Token': await this.connection.token() }
     return (await this.connection.request<{ token: TokenInfo }>('GET', '/identity/v3/auth/tokens', { headers })).token
+  }
+
+  /** The projects of the outside Keystone, if there is one. For admins. */
+  async outsideProjects(): Promise<OutsideProject[]> {
+    const target = '/identity/v3/projects?outside=true'
+    return (await this.connection.request<{ projects: OutsideProject[] }>('GET', target)).projects
   }
 
   /** The secret cannot be read again. */

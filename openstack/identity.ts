@@ -2,6 +2,8 @@ import * as v from 'valibot'
 import { KeystoneSession, type Proof } from './keystone.ts'
 import { send } from './request.ts'
 
+export type { Proof }
+
 const filled = v.pipe(v.string(), v.nonEmpty())
 const Named = v.object({ id: filled, name: v.string() })
 const InDomain = v.object({ ...Named.entries, domain: Named })

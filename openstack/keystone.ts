@@ -4,7 +4,8 @@
 export type NameOrId = { readonly name: string; readonly domain?: NameOrId } | { readonly id: string }
 
 export type Credentials =
-  | { readonly user: NameOrId; readonly password: string; readonly project?: NameOrId }
+  /** `system` asks an outside Keystone for a token of system scope, in place of a project's. */
+  | { readonly user: NameOrId; readonly password: string; readonly project?: NameOrId; readonly system?: boolean }
   | { readonly applicationCredential: NameOrId; readonly secret: string; readonly user?: NameOrId }
   /** A token that is used as it is, and not renewed. */
   | { readonly token: string }
@@ -26,7 +27,7 @@ export interface TokenInfo {
   readonly expires_at: string
 }
 
-interface Service {
+export interface Service {
   readonly type: string
   readonly endpoints?: readonly { interface: string; region?: string; region_id?: string; url: string }[]
 }
@@ -43,6 +44,17 @@ export type SendLogin = (body: object) => Promise<{ readonly headers: Headers; r
 /** The root of a Keystone's API, however its `auth_url` is spelled. */
 export function identityRoot(authUrl: string): string {
   return `${authUrl.replace(/(\/v3)?\/*$/, '')}/v3`
+}
+
+export function endpointIn(
+  catalog: readonly Service[],
+  type: string,
+  side: string,
+  region?: string,
+): string | undefined {
+  return catalog
+    .flatMap((service) => (service.type === type && service.endpoints) || [])
+    .find((each) => each.interface === side && (!region || [each.region, each.region_id].includes(region)))?.url
 }
 
 /** Logs in on first use and keeps the token. Requests that need a new one at the same time share one login. */
@@ -79,9 +91,7 @@ export class KeystoneSession {
 
   /** A service's URL in the catalog. */
   async endpoint(type: string, side: string, region?: string): Promise<string | undefined> {
-    return (await this.login()).info?.catalog
-      ?.flatMap((service) => (service.type === type && service.endpoints) || [])
-      .find((each) => each.interface === side && (!region || [each.region, each.region_id].includes(region)))?.url
+    return endpointIn((await this.login()).info?.catalog ?? [], type, side, region)
   }
 
   private async logIn(): Promise<Login> {
@@ -102,5 +112,6 @@ function authOf(proof: Exclude<Proof, { token: string }>): object {
     'password' in proof
       ? { methods: ['password'], password: { user: { ...named(proof.user), password: proof.password } } }
       : { methods: ['token'], token: { id: proof.earlierToken } }
+  if ('system' in proof && proof.system) return { identity, scope: { system: { all: true } } }
   return { identity, scope: proof.project && { project: named(proof.project) } }
 }

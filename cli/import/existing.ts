@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import type { BerthClient } from '../../client/client.ts'
+import type { OutsideProject } from '../../client/identity.ts'
 import type { InventoryRecord, Kind } from '../../client/inventory.ts'
 import { readPart, STRUCTURE } from '../export/export.ts'
 
@@ -13,6 +14,8 @@ export class Existing {
   readonly records = new Map<string, InventoryRecord>()
   /** The project of whoever is importing. */
   readonly projectId: string
+  /** Of an outside Keystone. They are no records, but rows may name them. */
+  outsideProjects: readonly OutsideProject[] = []
   private readonly client: BerthClient
   private readonly lists = new Map<string, InventoryRecord[]>()
   private readonly withPorts = new Set<string>()
@@ -20,6 +23,7 @@ export class Existing {
   static async read(client: BerthClient): Promise<Existing> {
     const existing = new Existing(client, (await client.identity.whoami()).project?.id ?? '')
     for (const part of STRUCTURE) existing.add(await readPart(client, part))
+    existing.outsideProjects = await client.identity.outsideProjects()
     return existing
   }
 

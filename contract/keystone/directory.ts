@@ -12,6 +12,7 @@ import {
   named,
   noOptions,
   options,
+  outside,
   secret,
   string,
 } from './values.ts'
@@ -53,7 +54,7 @@ const byTags = { tags: optionalText, 'tags-any': optionalText, 'not-tags': optio
 export const projectRoutes = {
   'GET /auth/projects': listRoute('List the projects that the caller can log in to', 'projects', project, byTags),
   'GET /users/:id/projects': listRoute('List the projects in which a user has a role', 'projects', project, byTags),
-  'GET /projects': listRoute('List projects', 'projects', project, byTags),
+  'GET /projects': listRoute('List projects', 'projects', project, { ...byTags, outside }),
   'POST /projects': {
     summary: 'Create a project',
     body: v.object({ project: newProject }),

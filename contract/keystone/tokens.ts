@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import type { Routes } from '../route.ts'
 import { text } from '../values.ts'
-import { idOrName, links, named, string } from './values.ts'
+import { idOrName, links, named, outside, string } from './values.ts'
 
 const reference = v.object({ ...idOrName, domain: v.nullish(v.object(idOrName)) })
 
@@ -47,6 +47,7 @@ export const tokenRoutes = {
   'POST /auth/tokens': {
     summary: 'Log in. The token is in the header X-Subject-Token of the answer',
     open: true,
+    query: v.looseObject({ outside }),
     body: v.object({ auth }),
     status: 201,
     answer,

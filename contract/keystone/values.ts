@@ -12,6 +12,9 @@ export const secret = v.pipe(text(4096), v.nonEmpty('must not be empty'))
 export const domainId = v.nullish(v.literal(DOMAIN.id, "must be 'default', the only domain"))
 export const idOrName = { id: v.nullish(text()), name: v.nullish(text()) }
 
+/** Turns a request to the outside Keystone. */
+export const outside = v.optional(queryBoolean)
+
 const isOff = (value: unknown): boolean => !value || (Array.isArray(value) && value.length === 0)
 
 /** Accepting one and not honouring it would promise a protection that is not there. */

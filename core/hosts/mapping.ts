@@ -18,7 +18,7 @@ export async function segmentHosts(ctx: Context, segmentId: string): Promise<Hos
 
 /** The segments that a host reaches, in order of id. */
 export async function* hostSegments(ctx: Context, name: string, walk: Walk = {}): AsyncGenerator<Segment> {
-  requireHostAccess(ctx, name, "Listing a host's segments")
+  if (!ctx.caller.observing) requireHostAccess(ctx, name, "Listing a host's segments")
   const fabrics = fabricsOf((await requireHost(ctx, name)).data).map((fabric) => ['fabric', fabric] as const)
   const rows = byAny(ctx, segments, fabrics, walk)
   for await (const [segment] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) yield segment

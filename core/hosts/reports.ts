@@ -102,7 +102,7 @@ export async function deleteHost(ctx: Context, name: string): Promise<void> {
 }
 
 export async function showHost(ctx: Context, name: string): Promise<HostView> {
-  requireHostAccess(ctx, name, 'Reading a host')
+  if (!ctx.caller.observing) requireHostAccess(ctx, name, 'Reading a host')
   const [view] = await withHeartbeats(ctx, [await requireHost(ctx, name)])
   return view as HostView
 }

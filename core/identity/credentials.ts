@@ -6,7 +6,7 @@ import { collect } from '../platform/store/read.ts'
 import { derivedId, newResource } from '../platform/store/resource.ts'
 import { type Transaction, transact } from '../platform/store/transaction.ts'
 import { identityError } from './errors.ts'
-import { type Credential, credentials, newId, projects, type UserRole, users } from './model.ts'
+import { type Credential, credentials, mayDelegate, newId, projects, type UserRole, users } from './model.ts'
 import { hashPassword, hashRandomSecret, randomSecret } from './password.ts'
 import { forgetSessions, type Session } from './sessions.ts'
 
@@ -86,7 +86,7 @@ function delegated(
   if (userId !== caller.userId) throw refusal('forbidden', 'Users make their own credentials. Log in as that user.')
   if (!caller.projectId) throw refusal('invalid', 'A credential is for one project. Log in to that project first.')
   const roles = input.roles?.length ? [...new Set(input.roles)] : caller.roles
-  const missing = roles.find((role) => !caller.roles.includes(role))
+  const missing = roles.find((role) => !mayDelegate(caller.roles, role))
   if (missing) throw refusal('invalid', `You do not have the role ${missing} here, so your credential cannot have it.`)
   return { projectId: caller.projectId, roles, unrestricted: input.unrestricted ?? false }
 }

@@ -4,8 +4,8 @@ import type { Row } from '../platform/store/item.ts'
 import { newResource, type Resource } from '../platform/store/resource.ts'
 import { identityError } from './errors.ts'
 
-/** The roles that a user can be given, each of which implies those after it. */
-export const USER_ROLES = ['admin', 'member', 'reader'] as const satisfies readonly Role[]
+/** The roles that a user can be given. */
+export const USER_ROLES = ['admin', 'observer', 'member', 'reader'] as const satisfies readonly Role[]
 export type UserRole = (typeof USER_ROLES)[number]
 
 export interface Project extends Resource {
@@ -14,6 +14,9 @@ export interface Project extends Resource {
   readonly enabled: boolean
   readonly tags: readonly string[]
 }
+
+/** On one of Berth's projects, it says that the outside project with the same id is the same project. */
+export const SHARED_PROJECT_TAG = 'outside-keystone'
 
 export interface Assignment {
   readonly projectId: string
@@ -65,10 +68,20 @@ export function blankUser(ctx: Context, id: string, name: string): User {
   return { ...newResource(ctx, id), ...profile, assignments: [], epoch: 0, secrets: { passwordHash: null } }
 }
 
+const IMPLIED: Partial<Record<Role, readonly UserRole[]>> = {
+  admin: ['member', 'reader'],
+  observer: ['reader'],
+  member: ['reader'],
+}
+
 /** The given roles and all that they imply. */
 export function withImplied(roles: readonly Role[]): UserRole[] {
-  const highest = USER_ROLES.findIndex((role) => roles.includes(role))
-  return highest < 0 ? [] : USER_ROLES.slice(highest)
+  return USER_ROLES.filter((role) => roles.some((held) => held === role || IMPLIED[held]?.includes(role)))
+}
+
+/** Whether someone who holds these roles may give a credential that one. An admin may give any. */
+export function mayDelegate(held: readonly Role[], role: Role): boolean {
+  return held.includes(role) || held.includes('admin')
 }
 
 export function rolesIn(user: User, projectId: string): UserRole[] {

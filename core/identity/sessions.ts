@@ -8,6 +8,7 @@ import { identityError } from './errors.ts'
 import {
   type Credential,
   credentials,
+  mayDelegate,
   type Project,
   projects,
   rolesIn,
@@ -119,5 +120,5 @@ function userRoles(claims: Claims, user?: User, project?: Project, credential?: 
   if (!claims.projectId) return []
   const held = project?.enabled ? rolesIn(user, project.id) : []
   const roles = credential ? withImplied(credential.roles) : held
-  return roles.length > 0 && roles.every((role) => held.includes(role)) ? roles : undefined
+  return roles.length > 0 && roles.every((role) => mayDelegate(held, role)) ? roles : undefined
 }

@@ -16,9 +16,14 @@ export function requireRole(ctx: Context, role: Role, action: string): void {
   if (!ctx.caller.roles.includes(role)) throw refusal('forbidden', `${action} needs the ${role} role.`)
 }
 
-/** Allows admins, and the agent of this host. */
+/** For an answer that holds secrets. Unlike {@link requireRole}, it refuses an observer. */
+export function requireAdminForSecrets(ctx: Context, action: string): void {
+  if (!isAdmin(ctx) || ctx.caller.observing) throw refusal('forbidden', `${action} needs the admin role.`)
+}
+
+/** Allows admins, and the agent of this host. It refuses observers, because what an agent is told may hold secrets. */
 export function requireHostAccess(ctx: Context, host: string, action: string): void {
-  if (isAdmin(ctx) || ctx.caller.host === host) return
+  if ((isAdmin(ctx) && !ctx.caller.observing) || ctx.caller.host === host) return
   throw refusal('forbidden', `${action} needs the admin role, or the agent credential of host ${host}.`)
 }
 

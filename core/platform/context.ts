@@ -34,7 +34,7 @@ export interface Runtime {
   readonly modules: readonly unknown[]
 }
 
-export type Role = 'admin' | 'member' | 'reader' | 'agent'
+export type Role = 'admin' | 'observer' | 'member' | 'reader' | 'agent'
 
 /** Who is asking. Roles are complete: an admin is also a member, and a member also a reader. */
 export interface Caller {
@@ -45,6 +45,8 @@ export interface Caller {
   readonly host?: string
   /** The ids are those of an outside Keystone. */
   readonly outside?: boolean
+  /** An observer, who has an admin's roles for one read. See {@link observing}. */
+  readonly observing?: boolean
 }
 
 /** Who made a change, as it is stamped on the item. */
@@ -103,6 +105,12 @@ export function nearDeadline(ctx: Context): boolean {
 export function elevated(ctx: Context): Context {
   const { host: _, ...caller } = ctx.caller
   return { ...ctx, caller: { ...caller, roles: EVERY_ROLE }, idempotency: undefined, bulkId: undefined }
+}
+
+/** For a request that only reads. An observer then sees what an admin sees, but for secrets and agents' work. */
+export function observing(caller: Caller): Caller {
+  if (!caller.roles.includes('observer') || caller.roles.includes('admin')) return caller
+  return { ...caller, roles: EVERY_ROLE, observing: true }
 }
 
 export function actorOf({ caller, requestId }: Context): Actor {

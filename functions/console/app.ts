@@ -2,6 +2,7 @@ import { gunzipSync } from 'node:zlib'
 import { Hono } from 'hono'
 import { html } from 'hono/html'
 import assets from '#console-assets'
+import { outsideKeystone } from '../../core/identity/outside/keystone.ts'
 import { type AppEnv, publicUrl } from '../http/env.ts'
 
 /** Nothing inline, nothing from elsewhere, and no string may become markup. */
@@ -28,12 +29,13 @@ export const consoleApp = new Hono<AppEnv>()
     c.header('Cross-Origin-Opener-Policy', 'same-origin')
     return next()
   })
-  .get('/', (c) => {
+  .get('/', async (c) => {
     // Behind a proxy the deployment's root may have a path.
     const folder = new URL(`${publicUrl(c)}/console/`).pathname
+    const keystone = (await outsideKeystone(c.var.ctx)) ? 'outside' : 'own'
     c.header('Cache-Control', 'no-cache')
     return c.html(html`<!doctype html>
-<html lang="en">
+<html lang="en" data-keystone="${keystone}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Berth</title>

@@ -4,7 +4,7 @@ import { identityError } from '../../core/identity/errors.ts'
 import type { Operation } from '../../core/identity/outside/rules.ts'
 import { authTokenSettings } from '../../core/identity/outside/settings.ts'
 import { authenticate } from '../../core/identity/sessions.ts'
-import type { Caller, Context } from '../../core/platform/context.ts'
+import { type Caller, type Context, observing } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
 import { readText } from './body.ts'
 import type { AppEnv, Exchange } from './env.ts'
@@ -49,7 +49,8 @@ async function identify(c: Exchange): Promise<void> {
   const presented = { token, serviceToken: c.req.header('X-Service-Token') || undefined, operation: operationOf(c) }
   const session = await authenticate(c.var.ctx, c.var.options.tokenKey, presented)
   c.set('session', session)
-  c.set('ctx', { ...c.var.ctx, caller: session.caller })
+  const reads = c.req.method === 'GET' || c.req.method === 'HEAD'
+  c.set('ctx', { ...c.var.ctx, caller: reads ? observing(session.caller) : session.caller })
   const key = c.req.method === 'POST' ? c.req.header('Idempotency-Key') : undefined
   if (key !== undefined) c.set('ctx', { ...c.var.ctx, idempotency: await idempotencyOf(c, session.caller, key) })
 }

@@ -3,6 +3,7 @@ import { DOMAIN } from '../../contract/keystone/values.ts'
 import type { DeepReadonly } from '../../contract/route.ts'
 import { TAG_FILTERS } from '../../contract/values.ts'
 import type { Project } from '../../core/identity/model.ts'
+import { listOutsideProjects, outsideProjectsOf } from '../../core/identity/outside/relay.ts'
 import {
   createProject,
   deleteProject,
@@ -11,17 +12,24 @@ import {
   projectsOf,
   updateProject,
 } from '../../core/identity/projects.ts'
+import { tokenOf } from '../http/authenticated.ts'
 import type { Exchange } from '../http/env.ts'
 import { filtered, mapped, type Source } from '../http/page.ts'
 import { identityUrl, listing, serve } from './wire.ts'
 
-function view(c: Exchange, { id, name, description, enabled, tags }: Project): DeepReadonly<Shown> {
-  const fixed = { domain_id: DOMAIN.id, parent_id: DOMAIN.id, is_domain: false, options: {} }
+/** Berth's own, or the outside Keystone's, which has a domain. */
+type Listed = Pick<Project, 'id' | 'name' | 'description' | 'enabled' | 'tags'> & { readonly domain_id?: string }
+
+function view(
+  c: Exchange,
+  { id, name, description, enabled, tags, domain_id = DOMAIN.id }: Listed,
+): DeepReadonly<Shown> {
+  const fixed = { domain_id, parent_id: domain_id, is_domain: false, options: {} }
   return { id, name, description, enabled, tags, ...fixed, links: { self: identityUrl(c, `/projects/${id}`) } }
 }
 
-function list(c: Exchange, projects: Source<Project>): Promise<Response> {
-  const tagged = ({ tags }: Project): boolean =>
+function list(c: Exchange, projects: Source<Listed>): Promise<Response> {
+  const tagged = ({ tags }: Listed): boolean =>
     [...TAG_FILTERS].every(([filter, passes]) => {
       const wanted = c.req.query(filter)
       return !wanted || passes(wanted.split(','), (one) => tags.includes(one))
@@ -31,13 +39,19 @@ function list(c: Exchange, projects: Source<Project>): Promise<Response> {
 }
 
 export const projectEndpoints = serve(projectRoutes, {
-  'GET /auth/projects': async ({ ctx, c }) =>
-    list(
+  async 'GET /auth/projects'({ ctx, c }) {
+    const { outside, userId } = ctx.caller
+    const held: Listed[] = await (outside ? outsideProjectsOf(ctx, tokenOf(c) ?? '') : projectsOf(ctx, userId))
+    return list(
       c,
-      filtered(await projectsOf(ctx, ctx.caller.userId), ({ enabled }) => enabled),
-    ),
+      held.filter(({ enabled }) => enabled),
+    )
+  },
   'GET /users/:id/projects': async ({ ctx, c, params }) => list(c, await projectsOf(ctx, params.id)),
-  'GET /projects': ({ ctx, c }) => list(c, listProjects(ctx, c.req.query('name'))),
+  async 'GET /projects'({ ctx, c, query }) {
+    const name = c.req.query('name')
+    return list(c, query.outside ? await listOutsideProjects(ctx, name) : listProjects(ctx, name))
+  },
   async 'POST /projects'({ ctx, c, body }) {
     const { name, description, enabled, tags } = body.project
     return { project: view(c, await createProject(ctx, { name, description, enabled, tags })) }

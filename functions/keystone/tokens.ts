@@ -5,9 +5,11 @@ import { ensureFirstAdmin } from '../../core/identity/admins.ts'
 import { identityError } from '../../core/identity/errors.ts'
 import { inspectToken, type Login, logIn, type Proof, revokeToken } from '../../core/identity/login.ts'
 import { folded, type Reference } from '../../core/identity/model.ts'
+import { logInOutside } from '../../core/identity/outside/relay.ts'
 import type { Session } from '../../core/identity/sessions.ts'
 import { SYSTEM } from '../../core/platform/context.ts'
 import { refusal } from '../../core/platform/errors.ts'
+import type { NameOrId, Proof as OutsideProof } from '../../openstack/keystone.ts'
 import { type Exchange, sourceAddress } from '../http/env.ts'
 import { catalog } from './catalog.ts'
 import { identityUrl, roleReference, serve, timestamp } from './wire.ts'
@@ -37,6 +39,28 @@ function scopeOf(scope: Auth['scope']): Login['scope'] {
   if (scope.project) return referenceOf('project', scope.project)
   if ('unscoped' in scope) return 'unscoped'
   throw identityError('scope_refused', 'Berth has no domain, system or trust scope. Log in to a project.')
+}
+
+function nameOrId(field: string, { id, name, domain }: Given): NameOrId {
+  if (id) return { id }
+  if (!name) throw refusal('invalid', `The login's ${field} needs an id or a name.`)
+  return { name, ...(domain && { domain: nameOrId(`${field}'s domain`, domain) }) }
+}
+
+function outsideProofOf({ identity: { methods, password, token }, scope }: Auth): OutsideProof {
+  const project = scope && scope !== 'unscoped' && scope.project ? nameOrId('project', scope.project) : undefined
+  if (methods[0] === 'token' && token) return { earlierToken: token.id, project }
+  if (methods[0] === 'password' && password) {
+    return { user: nameOrId('user', password.user), password: password.user.password, project }
+  }
+  throw refusal('invalid', 'Only a password or a token is passed on to the outside Keystone. Log in there directly.')
+}
+
+async function logInHere(c: Exchange, { identity, scope }: Auth): ReturnType<typeof logIn> {
+  const { ctx, options } = c.var
+  const login = { proof: proofOf(identity), scope: scopeOf(scope), source: sourceAddress(c) }
+  if (options.firstAdminPassword) await ensureFirstAdmin({ ...ctx, caller: SYSTEM }, options.firstAdminPassword)
+  return logIn(ctx, options.tokenKey, login)
 }
 
 function tokenView(c: Exchange, session: Session): DeepReadonly<Token> {
@@ -75,11 +99,10 @@ function subjectToken(c: Exchange): string {
 }
 
 export const tokenEndpoints = serve(tokenRoutes, {
-  async 'POST /auth/tokens'({ ctx, c, body: { auth } }) {
-    const { firstAdminPassword, tokenKey } = c.var.options
-    const login = { proof: proofOf(auth.identity), scope: scopeOf(auth.scope), source: sourceAddress(c) }
-    if (firstAdminPassword) await ensureFirstAdmin({ ...ctx, caller: SYSTEM }, firstAdminPassword)
-    const { token, session } = await logIn(ctx, tokenKey, login)
+  async 'POST /auth/tokens'({ ctx, c, query, body: { auth } }) {
+    const { token, session } = await (query.outside
+      ? logInOutside(ctx, outsideProofOf(auth), sourceAddress(c))
+      : logInHere(c, auth))
     c.set('ctx', { ...ctx, caller: session.caller })
     return tokenAnswer(c, token, session)
   },

@@ -21,6 +21,10 @@ export function reader(projectId: string): Caller {
   return { userId: `reader-of-${projectId}`, projectId, roles: ['reader'] }
 }
 
+export function observer(projectId: string): Caller {
+  return { userId: `observer-in-${projectId}`, projectId, roles: ['observer', 'reader'] }
+}
+
 export type Api = ReturnType<typeof openApi>
 
 /** The real app, in process, on one instance of a world. */

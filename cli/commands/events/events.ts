@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs'
 import { rename, writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
+import type { BerthClient } from '../../../client/client.ts'
+import { ApiError } from '../../../client/errors.ts'
 import type { BerthEvent } from '../../../client/events.ts'
 import { connect } from '../../connect.ts'
 import { examples, printable, printableJson, printTable } from '../../output.ts'
@@ -25,7 +27,7 @@ export function register(program: Command): void {
     .option('--cursor-file <file>', 'keep the cursor in this file, and resume from it if it exists')
     .option('--type <type...>', 'only these types, such as port.created or "port.*"')
     .option('--resource <id>', 'only the events of this resource')
-    .option('--project <id>', 'the feed as this project sees it')
+    .option('--project <project>', 'the feed as this project sees it, by id or name')
     .addHelpText(
       'after',
       examples(
@@ -63,17 +65,30 @@ async function printEvents(options: EventsOptions, command: Command): Promise<vo
   const { follow, cursorFile, type, resource, project } = options
   const format = command.optsWithGlobals().json ? printableJson : describe
   let saved = cursorFile === undefined ? undefined : readCursor(cursorFile)
-  const query = { after: saved ?? options.after, type, resource_id: resource, project_id: project }
+  const client = await connect(command)
+  const project_id = project && (await projectId(client, project))
+  const query = { after: saved ?? options.after, type, resource_id: resource, project_id }
   const onOutage = (error: Error): void => {
     if (!follow) throw error
     console.error(printable(`${error.message} Still trying.`))
   }
-  for await (const page of (await connect(command)).events.follow(query, { onOutage })) {
+  for await (const page of client.events.follow(query, { onOutage })) {
     // The cursor moves on only when the events have left this process.
     await writeAndFlush(page.events.map((event) => `${format(event)}\n`).join(''))
     if (cursorFile !== undefined && page.next !== saved) await writeCursor(cursorFile, page.next)
     saved = page.next
     if (!follow && !page.more) return
+  }
+}
+
+/** What names no project is taken as an id: the events of a deleted project can still be read. */
+async function projectId(client: BerthClient, idOrName: string): Promise<string> {
+  if (/^[\da-f]{32}$/.test(idOrName)) return idOrName
+  try {
+    return (await client.services.association(idOrName)).project_id
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 404) return idOrName
+    throw error
   }
 }
 

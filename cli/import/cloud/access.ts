@@ -1,8 +1,9 @@
 import type { Fetch } from '../../../client/connection.ts'
 import { ApiError, apiErrorOf, ConnectionError } from '../../../client/errors.ts'
 import { nodeFetch } from '../../../client/node-fetch.ts'
-import { identityRoot, KeystoneSession, type NameOrId, type Proof } from '../../../openstack/keystone.ts'
+import { identityRoot, KeystoneSession, type Proof } from '../../../openstack/keystone.ts'
 import { type Cloud, findFile, readClouds } from '../../clouds.ts'
+import { projectIn, userIn } from '../../names.ts'
 import { readTextFile } from '../../text-file.ts'
 
 const TIMEOUT_MS = 120_000
@@ -90,13 +91,7 @@ export class SourceCloud {
     const { cloud } = this
     if (['none', 'noauth'].includes(type)) return { token: '' }
     if (['admin_token', 'token_endpoint'].includes(type)) return { token: this.setting('token') }
-    const named = (what: string, id?: string, name?: string): NameOrId | undefined => {
-      const domainName = cloud[`${what}_domain_name`] ?? cloud.domain_name
-      const domainId = cloud[`${what}_domain_id`] ?? cloud.domain_id
-      const domain = domainName && !domainId ? { name: domainName } : { id: domainId ?? 'default' }
-      return id ? { id } : name ? { name, domain } : undefined
-    }
-    const user = named('user', cloud.user_id, cloud.username)
+    const user = userIn(cloud)
     const { application_credential_id: id, application_credential_name: name = '' } = cloud
     if (type.endsWith('applicationcredential') || (!type && (id || name))) {
       const secret = this.setting('application_credential_secret')
@@ -105,7 +100,7 @@ export class SourceCloud {
     if (!/^(v3)?(password|token)?$/.test(type)) {
       throw new Error(`Berth cannot log in with ${type}. Give cloud ${this.name} an application credential or a token.`)
     }
-    const project = named('project', cloud.project_id ?? cloud.tenant_id, cloud.project_name ?? cloud.tenant_name)
+    const project = projectIn(cloud)
     if (type.endsWith('token') || (!type && cloud.token && !cloud.password))
       return { earlierToken: this.setting('token'), project }
     return { password: this.setting('password'), user: user ?? { name: this.setting('username') }, project }

@@ -1,5 +1,6 @@
 import { ApiError } from '../../../client/errors.ts'
 import type { InventoryRecord, Kind } from '../../../client/inventory.ts'
+import { SHARED_PROJECT_TAG } from '../../../core/identity/model.ts'
 import { groupBy } from '../../../core/platform/group-by.ts'
 import { derivedId } from '../../../core/platform/store/resource.ts'
 import { Findings, type Sourced } from '../findings.ts'
@@ -150,7 +151,9 @@ function projectsOf(records: readonly Sourced[], known: readonly Shown[], findin
       findings.note(where, 'Its id is no UUID, so no project is made. Its resources keep the id')
       return []
     }
-    const { name = id, description, enabled, tags }: Shown = byId.get(id) ?? { id }
+    const { name = id, description, enabled, tags: own }: Shown = byId.get(id) ?? { id }
+    // It keeps its id, so the cloud's Keystone can go on to stand for it. A project has at most 80 tags.
+    const tags = [...new Set([SHARED_PROJECT_TAG, ...((own ?? []) as string[])])].slice(0, 80)
     findings.note(where, 'Users, their roles and quotas are not imported')
     return findings.record(where, { kind: 'project', id, name, description: description ?? '', enabled, tags })
   })

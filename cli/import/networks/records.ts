@@ -7,7 +7,7 @@ import { contains } from '../../../core/ip/range.ts'
 import { isAddressPool } from '../../../core/operations/inventory/ports.ts'
 import { derivedId } from '../../../core/platform/store/resource.ts'
 import type { Existing } from '../existing.ts'
-import type { Findings, Sourced } from '../findings.ts'
+import { type Findings, quoted, type Sourced } from '../findings.ts'
 import type { AddressRow, Details, Row } from '../sheets/rows.ts'
 import { type Draft, Layout, type LayoutOptions } from './layout.ts'
 import { isRepeat, listedTwice } from './nesting.ts'
@@ -43,14 +43,18 @@ export async function recordsOf(
 class Converter implements Converted {
   readonly records: Sourced[] = []
   readonly updatedSubnets: Converted['updatedSubnets'] = []
-  private readonly projects: Map<string, string>
+  /** The ids of the projects that have a name or an id. */
+  private readonly projects = new Map<string, Set<string>>()
   private readonly existing: Existing
   private readonly findings: Findings
 
   constructor(existing: Existing, findings: Findings) {
     this.existing = existing
     this.findings = findings
-    this.projects = new Map(existing.of('project').map(({ name, id }) => [folded(name), id]))
+    for (const { name, id } of [...existing.of('project'), ...existing.outsideProjects]) {
+      this.know(name, id)
+      this.know(id, id)
+    }
   }
 
   fill({ network, rows }: Target, options: LayoutOptions): void {
@@ -114,11 +118,19 @@ class Converter implements Converted {
     return { name, description, tags, ...(tenant && { project_id: this.project(tenant, where) }) }
   }
 
+  private know(name: string, id: string): void {
+    this.projects.set(folded(name), (this.projects.get(folded(name)) ?? new Set()).add(id))
+  }
+
   private project(name: string, where: string): string {
-    const known = this.projects.get(folded(name))
+    const [known, ...others] = this.projects.get(folded(name)) ?? []
+    if (others.length > 0) {
+      const ids = [known, ...others].join(', ')
+      this.findings.fault(where, `More than one project is called ${quoted(name)}. Write the id of one: ${ids}.`)
+    }
     if (known) return known
     const id = derivedId('imported project', folded(name)).replaceAll('-', '')
-    this.projects.set(folded(name), id)
+    this.know(name, id)
     this.add(where, { kind: 'project', id, name })
     return id
   }

@@ -14,6 +14,7 @@ const keys = v.strictObject({
   www_authenticate_uri: v.optional(urlSetting),
   service_token_roles: v.optional(roleNames, 'service'),
   admin_roles: v.optional(roleNames, 'admin'),
+  observer_roles: v.optional(roleNames, ''),
   member_roles: v.optional(roleNames, 'member, _member_'),
   reader_roles: v.optional(roleNames, 'reader'),
   // These come along when the section is copied from another service's file, and have no effect.

@@ -2,14 +2,20 @@ import { LRUCache } from 'lru-cache'
 import type { Token } from '../../../openstack/identity.ts'
 import { type Caller, type Context, perInstance, SYSTEM } from '../../platform/context.ts'
 import { identityError } from '../errors.ts'
-import { credentials, folded, projects, USER_ROLES, users, withImplied } from '../model.ts'
+import {
+  credentials,
+  folded,
+  projects,
+  SHARED_PROJECT_TAG,
+  USER_ROLES,
+  type UserRole,
+  users,
+  withImplied,
+} from '../model.ts'
 import { SESSION_CACHE_MS } from '../settings.ts'
 import { isOwnToken } from '../token.ts'
 import type { Outside } from './keystone.ts'
 import type { AuthTokenSettings } from './settings.ts'
-
-/** On one of Berth's projects, it says that the outside project with the same id is the same project. */
-export const SHARED_PROJECT_TAG = 'outside-keystone'
 
 /** Anything else is no token of Keystone's, and its web server would answer with an error. */
 const TOKEN_FORM = /^[\x21-\x7e]{1,4096}$/
@@ -66,9 +72,10 @@ export function hasAnyRole(token: Token, names: readonly string[]): boolean {
   return token.roles.some(({ name }) => names.includes(folded(name)))
 }
 
-/** Only the configured names give rights, and only in a project. Nothing outside can be a host's agent. */
+/** Only the configured names give rights. In the system's scope any of them makes an observer; in a domain's, none. */
 function callerOf(token: Token, settings: AuthTokenSettings): Caller {
-  const held = token.project ? USER_ROLES.filter((role) => hasAnyRole(token, settings[`${role}_roles`])) : []
+  const named = USER_ROLES.filter((role) => hasAnyRole(token, settings[`${role}_roles`]))
+  const held: UserRole[] = token.project ? named : token.system?.all && named.length > 0 ? ['observer'] : []
   return { userId: token.user.id, projectId: token.project?.id ?? '', roles: withImplied(held), outside: true }
 }
 

@@ -1,4 +1,4 @@
-import { requireRole } from '../../platform/access.ts'
+import { requireAdminForSecrets, requireRole } from '../../platform/access.ts'
 import type { Context, Runtime } from '../../platform/context.ts'
 import { BOOKMARK_KEY } from '../../platform/events/bookmark.ts'
 import { type DumpedPage, dumpPage } from '../../platform/store/dump.ts'
@@ -80,7 +80,7 @@ export function requireUnpaused(ctx: Context, mode: Mode | undefined): void {
 
 /** A page of what a backup holds. The lease is renewed after the read, which proves that nothing was written. */
 export async function pausedPage(ctx: Context, id: string, after?: Key): Promise<DumpedPage> {
-  requireRole(ctx, 'admin', 'Taking a backup')
+  requireAdminForSecrets(ctx, 'Taking a backup')
   const { rows, next } = await dumpPage(ctx, after)
   await transact(ctx, async (tx) => {
     const row = await currentMode(ctx)

@@ -39,7 +39,11 @@ export async function createSecurityService(
 }
 
 export async function getSecurityService(ctx: Context, id: string): Promise<SecurityService> {
-  return (await visibleRow(ctx, securityServices, id)).data
+  return shown(ctx, (await visibleRow(ctx, securityServices, id)).data)
+}
+
+function shown({ caller }: Context, service: SecurityService): SecurityService {
+  return caller.observing ? { ...service, secrets: { password: null } } : service
 }
 
 /** Those with these ids, or one project's, or else all that the caller may see. */
@@ -49,7 +53,7 @@ export async function* listSecurityServices(
 ): AsyncGenerator<SecurityService> {
   const ofProject = projectId ? securityServices.by(ctx, 'project', projectId) : securityServices.all(ctx)
   const rows = ids ? await securityServices.getMany(ctx, ids) : ofProject
-  for await (const { data } of rows) if (owns(ctx, data)) yield data
+  for await (const { data } of rows) if (owns(ctx, data)) yield shown(ctx, data)
 }
 
 function sameSettings(a: SecurityService, b: SecurityService): boolean {

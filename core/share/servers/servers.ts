@@ -28,12 +28,13 @@ export async function getShareServer(ctx: Context, id: string): Promise<ShareSer
   const server = (await shareServers.require(ctx, id)).data
   const network = (await shareNetworks.get(ctx, server.shareNetworkId))?.data
   const services = await securityServices.getMany(ctx, network?.securityServiceIds ?? [])
+  const failure: ShareServerView['details'] = server.failure ? { failure: server.failure.reason } : {}
   const details = {
     ...server.secrets.details,
     ...Object.fromEntries(services.map(({ data }) => [`security_service_${data.type}`, serviceDetails(data)])),
-    ...(server.failure && { failure: server.failure.reason }),
+    ...failure,
   }
-  return { ...server, shareNetworkName: network?.name ?? null, details }
+  return { ...server, shareNetworkName: network?.name ?? null, details: ctx.caller.observing ? failure : details }
 }
 
 function serviceDetails({ name, ou, domain, server, dnsIp, user, type, secrets }: SecurityService): string {

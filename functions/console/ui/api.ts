@@ -4,9 +4,9 @@ import { Connection } from '../../../client/connection.ts'
 import { EventCalls } from '../../../client/events.ts'
 import { HostCalls } from '../../../client/hosts.ts'
 import { NetworkCalls, PortCalls, SubnetCalls } from '../../../client/networks.ts'
-import { type Named, ROOT, type Session } from './session.ts'
+import { HAS_OUTSIDE_KEYSTONE, type Named, ROOT, type Session } from './session.ts'
 
-/** The public APIs with one session's token. `admin` and `mayWrite` only choose what to offer: Berth decides. */
+/** The public APIs with one session's token. `admin`, which an observer also is, and `mayWrite` only choose what to offer. */
 export class Api {
   readonly session: Session
   readonly admin: boolean
@@ -26,7 +26,7 @@ export class Api {
       return response
     }
     this.session = session
-    this.admin = session.roles.includes('admin')
+    this.admin = session.roles.includes('admin') || session.roles.includes('observer')
     this.mayWrite = session.roles.includes('member')
     this.connection = new Connection({ url: ROOT, credentials: { token: session.token }, fetch: watched, retries: 2 })
     this.events = new EventCalls(this.connection)
@@ -43,9 +43,13 @@ export class Api {
   /** The projects or users whose names the caller may know. Each list is asked for once. */
   directory(kind: 'projects' | 'users'): Promise<readonly Named[]> {
     if (!this.admin) return Promise.resolve(kind === 'users' ? [this.session.user] : this.session.projects)
-    const list = async (): Promise<Named[]> =>
-      (await this.connection.request<Record<typeof kind, Named[]>>('GET', `/identity/v3/${kind}`))[kind]
-    const listed = this.directories.get(kind) ?? list()
+    const list = async (query = ''): Promise<Named[]> =>
+      (await this.connection.request<Record<typeof kind, Named[]>>('GET', `/identity/v3/${kind}${query}`))[kind]
+    // While the outside Keystone is down, its projects are shown by id.
+    const outside = async (): Promise<Named[]> =>
+      kind === 'projects' && HAS_OUTSIDE_KEYSTONE ? list('?outside=true').catch(() => []) : []
+    const all = async (): Promise<Named[]> => [...(await Promise.all([list(), outside()])).flat(), this.session.user]
+    const listed = this.directories.get(kind) ?? all()
     this.directories.set(kind, listed)
     return listed
   }

@@ -1,4 +1,4 @@
-import { apiErrorOf, ConnectionError } from '../../../client/errors.ts'
+import { ApiError, apiErrorOf, ConnectionError } from '../../../client/errors.ts'
 import {
   type Login as Issued,
   KeystoneSession,
@@ -11,6 +11,10 @@ import {
 export const ROOT = new URL('..', import.meta.url).href.replace(/\/$/, '')
 
 const TOKENS = `${ROOT}/identity/v3/auth/tokens?nocatalog`
+
+/** Whether users may also log in at an outside Keystone. Berth passes such a login on. */
+export const HAS_OUTSIDE_KEYSTONE = document.documentElement.dataset.keystone === 'outside'
+
 const STORED = `berth ${ROOT}`
 
 export interface Named {
@@ -20,8 +24,12 @@ export interface Named {
 
 export interface Session {
   readonly token: string
-  /** The one that the password bought. Tokens for other projects derive from it, and end with it. */
+  /** The one that the password bought. Tokens for other projects derive from it, and Berth's end with it. */
   readonly firstToken: string
+  /** The tokens that an outside Keystone derived from the first. Each must be revoked by itself. */
+  readonly derived?: readonly string[]
+  /** The user is the outside Keystone's. */
+  readonly outside: boolean
   readonly user: Named
   readonly project: Named
   readonly roles: readonly string[]
@@ -47,38 +55,54 @@ export function storeSession(session: Session | undefined): void {
   }
 }
 
-/** Logs in to the user's default project, or else to the first that they have a role in. */
-export async function logIn(name: string, password: string): Promise<Session> {
-  const { token, info } = await issue({ user: { name }, password })
+/** Logs in to the user's default project, or else to the first that they have a role in. A domain is Keystone's. */
+export async function logIn(name: string, password: string, domain?: string): Promise<Session> {
+  const outside = domain !== undefined
+  const { token, info } = await issue(
+    { user: { name, ...(outside && { domain: { name: domain } }) }, password },
+    outside,
+  )
   const listed = await call(`${ROOT}/identity/v3/auth/projects`, { headers: { 'X-Auth-Token': token } })
   const projects: Named[] = (await listed.json()).projects.map(({ id, name }: Named) => ({ id, name }))
-  const login = { firstToken: token, projects }
+  const login = { firstToken: token, outside, projects }
   if (info.project) return sessionOf(login, token, info)
-  if (!projects[0]) throw new Error(`${name} has no role in any project. Ask an admin for one.`)
-  return switchProject(login, projects[0].id)
+  for (const { id } of projects) {
+    try {
+      return await switchProject(login, id)
+    } catch (error) {
+      // Keystone also lists projects in which the user's roles mean nothing to Berth.
+      if (!(error instanceof ApiError) || error.status !== 401) throw error
+    }
+  }
+  throw new Error(`${name} has no role in any project. Ask an admin for one.`)
 }
 
-type Login = Pick<Session, 'firstToken' | 'projects'>
+type Login = Pick<Session, 'firstToken' | 'derived' | 'outside' | 'projects'>
 
 export async function switchProject(login: Login, id: string): Promise<Session> {
-  const { token, info } = await issue({ earlierToken: login.firstToken, project: { id } })
-  return sessionOf(login, token, info)
+  const { token, info } = await issue({ earlierToken: login.firstToken, project: { id } }, login.outside)
+  return sessionOf(login.outside ? { ...login, derived: [...(login.derived ?? []), token] } : login, token, info)
 }
 
 /** If Berth cannot be reached, the token is still forgotten here, and expires by itself. */
-export async function logOut({ firstToken: token }: Login): Promise<void> {
-  const headers = { 'X-Auth-Token': token, 'X-Subject-Token': token }
-  await call(TOKENS, { method: 'DELETE', headers }).catch(() => {})
+export async function logOut({ firstToken, derived = [] }: Login): Promise<void> {
+  const revoke = (token: string): Promise<Response> =>
+    call(TOKENS, { method: 'DELETE', headers: { 'X-Auth-Token': token, 'X-Subject-Token': token } })
+  await Promise.allSettled([firstToken, ...derived].map(revoke))
 }
 
 function sessionOf(login: Login, token: string, { user, project, roles = [] }: TokenInfo): Session {
   return { ...login, token, user, project: project as Named, roles: roles.map(({ name }) => name) }
 }
 
-function issue(proof: Proof): Promise<Required<Issued>> {
+function issue(proof: Proof, outside: boolean): Promise<Required<Issued>> {
   const send: SendLogin = async (body) => {
     const headers = { 'Content-Type': 'application/json' }
-    const response = await call(TOKENS, { method: 'POST', headers, body: JSON.stringify(body) })
+    const response = await call(outside ? `${TOKENS}&outside=true` : TOKENS, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+    })
     return { headers: response.headers, text: await response.text() }
   }
   return new KeystoneSession(proof, send).login() as Promise<Required<Issued>>

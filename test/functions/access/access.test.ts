@@ -1,11 +1,12 @@
 import { afterAll, describe, expect, test } from 'vitest'
 import { openDeployment } from './deployment.ts'
 import { OPERATORS, PRIVATE, projectsOf, SERVICES } from './population.ts'
-import { CALLERS, type Row, titleOf, type Verdict } from './row.ts'
+import { CALLERS, type Row, titleOf, type Verdict, verdictFor } from './row.ts'
 import { TABLE } from './table.ts'
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g
 const STORED_SECRET = /passwordHash|secretHash|scrypt/
+const PLANTED_SECRET = new RegExp(`(password|secret)\\\\?":\\\\?"(${PRIVATE}|${OPERATORS})`)
 
 const site = await openDeployment()
 afterAll(() => site.world.close())
@@ -38,11 +39,17 @@ describe.each(Object.entries(TABLE))('%s', (_, rows) => {
       const answer = await site.send(caller, request)
       const fault = (what: string) =>
         faults.push(`${who} ${what}; the answer was ${answer.status} ${answer.text.slice(0, 200)}`)
-      const verdict = row.policy[who]
-      if (!agrees(verdict, answer, row)) fault(`should be ${verdict}`)
+      const verdict = verdictFor(who, row)
+      if (verdict && !agrees(verdict, answer, row)) fault(`should be ${verdict}`)
 
       const changed = answer.status >= 400 ? await site.changed(mark) : []
       if (changed.length > 0) fault(`was refused, yet changed ${changed}`)
+      if (who === 'observer') {
+        const written = row.proves ? [] : await site.changed(mark)
+        if (written.length > 0) fault(`changed ${written}`)
+        if (PLANTED_SECRET.test(answer.text) || STORED_SECRET.test(answer.text)) fault('was shown a secret')
+        if (['GET', 'HEAD'].includes(row.method)) continue
+      }
 
       const isTheirs = who === 'admin' || (who === 'agent' && verdict === 'served' && row.policy.otherAgent !== verdict)
       const inProject = who === 'reader' || who === 'member' || row.proves

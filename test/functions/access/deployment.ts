@@ -4,7 +4,7 @@ import { NEWEST, VERSION_HEADER } from '../../../contract/manila/microversions.t
 import { forgetInstanceState } from '../../../core/platform/context.ts'
 import { chunks } from '../../../core/platform/store/read.ts'
 import l2Only from '../../../examples/l2-only/index.mjs'
-import { agent, openApi, reader } from '../../support/api.ts'
+import { agent, observer, openApi, reader } from '../../support/api.ts'
 import { settle } from '../../support/worker.ts'
 import { ADMIN, member, openWorld } from '../../support/world.ts'
 import { populate, projectsOf } from './population.ts'
@@ -60,7 +60,9 @@ export async function openDeployment() {
     caller(who: Who, service = 'vlan') {
       const [owner, other] = projectsOf(service)
       const users = { reader: reader(owner), member: member(owner), outsider: member(other), admin: ADMIN }
-      return { ...users, nobody: undefined, agent: agent('h1'), otherAgent: agent('h2') }[who]
+      return { ...users, observer: observer(other), nobody: undefined, agent: agent('h1'), otherAgent: agent('h2') }[
+        who
+      ]
     },
 
     /** Puts names in place of `{name}`. */

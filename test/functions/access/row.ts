@@ -2,9 +2,10 @@ import type { Deployment } from './deployment.ts'
 
 /**
  * Who asks. `reader` and `member` are of the project that owns the resources, `outsider` is a member of another,
- * `agent` has the credential of host h1, which the rows name, and `otherAgent` that of h2.
+ * `agent` has the credential of host h1, which the rows name, and `otherAgent` that of h2. `observer` has that
+ * role in the outsider's project.
  */
-export const CALLERS = ['nobody', 'reader', 'member', 'outsider', 'agent', 'otherAgent', 'admin'] as const
+export const CALLERS = ['nobody', 'reader', 'member', 'outsider', 'agent', 'otherAgent', 'observer', 'admin'] as const
 
 export type Who = (typeof CALLERS)[number]
 
@@ -17,11 +18,12 @@ export type Who = (typeof CALLERS)[number]
  */
 export type Verdict = 'served' | 'sees' | 'empty' | 'refused' | 'blind' | number
 
-export type Policy = Record<Who, Verdict>
+/** What an observer gets follows from the rest, unless it is stated: see {@link verdictFor}. */
+export type Policy = Record<Exclude<Who, 'observer'>, Verdict> & { observer?: Verdict }
 
 /** `verdict` for everybody with a token, but for the exceptions. An admin is served. */
 export function policy(verdict: Verdict, exceptions: Partial<Policy> = {}): Policy {
-  const all = Object.fromEntries(CALLERS.map((who) => [who, verdict]))
+  const all = Object.fromEntries(CALLERS.filter((who) => who !== 'observer').map((who) => [who, verdict]))
   return { ...all, nobody: 401, admin: 'served', ...exceptions } as Policy
 }
 
@@ -71,6 +73,14 @@ export function under(root: string, shared: Options = {}) {
     const [method, path] = signature.split(' ')
     return { method, path: root + path.replace(/^\/$/, ''), policy, body, ...shared, ...options }
   }
+}
+
+/** An observer reads as an admin does, but for secrets and agents' work. Whatever else it asks must change nothing. */
+export function verdictFor(who: Who, { method, policy, dumpsSecrets }: Row): Verdict | undefined {
+  if (who !== 'observer' || policy.observer) return policy[who]
+  if (!['GET', 'HEAD'].includes(method)) return undefined
+  const forOneAgent = [policy.agent, policy.otherAgent].includes('served') && policy.agent !== policy.otherAgent
+  return dumpsSecrets || forOneAgent ? 403 : policy.admin
 }
 
 export function titleOf({ method, path, body, version }: Row) {

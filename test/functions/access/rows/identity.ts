@@ -62,7 +62,12 @@ export const rows = [
   row('PATCH /users/{user}', ADMINS, { user: { name: 'new', description: 'new', enabled: true } }),
   row('DELETE /users/{user}', ADMINS),
   row('GET /users/{user}/projects', SELF),
-  row('POST /users/{spareUser}/password', ANYONE, { user: { original_password: PRIVATE, password: 'new' } }),
+  row(
+    'POST /users/{spareUser}/password',
+    ANYONE,
+    { user: { original_password: PRIVATE, password: 'new' } },
+    { proves: true },
+  ),
 
   row('GET /roles', ANY_TOKEN),
   row('GET /roles/{memberRole}', ANY_TOKEN),

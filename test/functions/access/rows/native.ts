@@ -31,7 +31,8 @@ export const rows = [
   row('PUT /hosts/h3', ADMINS, { host: report }),
   row('PATCH /hosts/{host}', ADMINS, { host: { enabled: false, description: 'new' } }),
   row('DELETE /hosts/{host}', ADMINS),
-  ...['', '/segments', '/peers', '/dhcp', '/dhcp/{dhcpServer}/leases', '/plumbing', '/storage'].map((part) =>
+  ...['', '/segments'].map((part) => row(`GET /hosts/{host}${part}`, { ...HOST, observer: 'served' })),
+  ...['/peers', '/dhcp', '/dhcp/{dhcpServer}/leases', '/plumbing', '/storage'].map((part) =>
     row(`GET /hosts/{host}${part}`, HOST),
   ),
   row('PUT /hosts/{host}/ports/{port}', HOST, { port: { status: 'DOWN', reason: 'no tap' } }),
@@ -116,7 +117,7 @@ export const rows = [
   row('DELETE /instances/{instance}/vnics/{runningVnic}', CHANGE_OWN, undefined, tornDown),
   row('POST /vnics', FOR_OWNER, { project_id: '{project}' }),
   row('POST /vnics/bind', CHANGE_OWN, { vnic_ids: ['{vlan.spareVnic}'] }),
-  row('GET /vnics/{runningVnic}/network_info', { ...READ, agent: 'served' }),
+  row('GET /vnics/{runningVnic}/network_info', { ...READ, agent: 'served', observer: 'served' }),
   row('POST /hosts/{host}/plumbing/setup', HOST, running),
   row('POST /hosts/{host}/plumbing/teardown', HOST, running),
   row('POST /hosts/h2/plumbing/setup', policy('refused'), running),
