@@ -4,7 +4,7 @@
 const MAY_IMPORT = {
   openstack: [],
   // Only for the types of what it is passed.
-  core: ['openstack/(cloud|identity|placement).ts'],
+  core: ['openstack/(cloud|identity|nova|placement).ts'],
   // The wire format reads addresses and names what is stored. It calls none of the rules.
   contract: [
     'core/ip/',
@@ -23,7 +23,7 @@ const MAY_IMPORT = {
  * is not listed comes before them all.
  */
 const ORDER = {
-  core: 'ip platform identity network hosts dhcp placement services share domains operations',
+  core: 'ip platform identity network hosts dhcp placement nova services share domains operations',
   'core/platform': 'store tasks check config events quota',
   'core/network': 'allocation topology ports pools segments subnets networks history check domain',
   'core/services': 'networks plugins vnics floating compute held-ports lost-ports cleanup check domain',

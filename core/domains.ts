@@ -2,6 +2,7 @@ import { dhcpDomain } from './dhcp/domain.ts'
 import { hostsDomain } from './hosts/domain.ts'
 import { identityDomain } from './identity/domain.ts'
 import { networkDomain } from './network/domain.ts'
+import { novaDomain } from './nova/domain.ts'
 import { placementDomain } from './placement/domain.ts'
 import { configRecords } from './platform/config/record.ts'
 import type { Domain } from './platform/domain.ts'
@@ -19,6 +20,7 @@ export const DOMAINS: readonly Domain[] = [
   hostsDomain,
   dhcpDomain,
   placementDomain,
+  novaDomain,
   servicesDomain,
   shareDomain,
   platformDomain,

@@ -1,6 +1,6 @@
 import { type Keystone, keystoneAt } from './identity.ts'
 import { identityRoot, KeystoneSession, type Proof } from './keystone.ts'
-import { type Aggregates, hostAggregates } from './nova.ts'
+import { type Aggregates, hostAggregates, type ServerEvents, serverEvents } from './nova.ts'
 import { type Providers, resourceProviders } from './placement.ts'
 import { type Call, send } from './request.ts'
 
@@ -35,19 +35,8 @@ export class OpenStack {
   /** Finds the services. No call outlasts `timeLeft`, which is in milliseconds. */
   async open(settings: CloudSettings, timeLeft: () => number): Promise<Cloud> {
     const session = this.session(settings, 'placement')
-    const service = async (type: string, version: string, given: string | undefined): Promise<Call | undefined> => {
-      const root = (given ?? (await session.endpoint(type, settings.interface, settings.region_name)))?.replace(
-        /\/+$/,
-        '',
-      )
-      if (root === undefined) return undefined
-      return (method, path, options) =>
-        session.authorized(async (token) => {
-          const headers = { 'X-Auth-Token': token, 'OpenStack-API-Version': `${type} ${version}` }
-          const { status, text } = await send(method, root + path, { ...options, headers, timeLeft: timeLeft() })
-          return { status, body: text === '' || status >= 300 ? undefined : JSON.parse(text) }
-        })
-    }
+    const service = (type: string, version: string, given: string | undefined): Promise<Call | undefined> =>
+      serviceOf(session, settings, { type, version, given }, timeLeft)
     // Placement 1.26 lets a whole inventory be reserved; Nova 2.41 shows an aggregate's UUID.
     const placement = await service('placement', '1.26', settings.placement_url)
     if (!placement) {
@@ -62,12 +51,39 @@ export class OpenStack {
     return keystoneAt(identityRoot(settings.auth_url ?? ''), this.session(settings, 'keystone_authtoken'), timeLeft)
   }
 
+  nova(settings: LoginSettings & Pick<CloudSettings, 'nova_url'>, timeLeft: () => number): ServerEvents {
+    return serverEvents(async (...request) => {
+      const wanted = { type: 'compute', version: '2.1', given: settings.nova_url }
+      const nova = await serviceOf(this.session(settings, 'nova'), settings, wanted, timeLeft)
+      if (nova) return nova(...request)
+      this.sessions.delete(settings)
+      throw new Error(`The catalog has no ${settings.interface} compute endpoint. Set nova_url in [nova].`)
+    })
+  }
+
   /** `section` names the settings in errors. */
   private session(settings: LoginSettings, section: string): KeystoneSession {
     const session = this.sessions.get(settings) ?? sessionFor(settings, section)
     this.sessions.set(settings, session)
     return session
   }
+}
+
+/** A service at the URL that is given, or else at the catalog's. */
+async function serviceOf(
+  session: KeystoneSession,
+  settings: LoginSettings,
+  { type, version, given }: { type: string; version: string; given: string | undefined },
+  timeLeft: () => number,
+): Promise<Call | undefined> {
+  const root = (given ?? (await session.endpoint(type, settings.interface, settings.region_name)))?.replace(/\/+$/, '')
+  if (root === undefined) return undefined
+  return (method, path, options) =>
+    session.authorized(async (token) => {
+      const headers = { 'X-Auth-Token': token, 'OpenStack-API-Version': `${type} ${version}` }
+      const { status, text } = await send(method, root + path, { ...options, headers, timeLeft: timeLeft() })
+      return { status, body: text === '' || status >= 300 ? undefined : JSON.parse(text) }
+    })
 }
 
 function sessionFor(settings: LoginSettings, section: string): KeystoneSession {

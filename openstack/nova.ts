@@ -57,3 +57,38 @@ async function setHosts(nova: Call, aggregate: Aggregate, hosts: readonly string
     if (!current.has(host)) await nova('POST', path, { body: { add_host: { host } }, tolerated: [400, 404, 409] })
   }
 }
+
+export interface ServerEvent {
+  readonly name: 'network-changed' | `network-vif-${'plugged' | 'unplugged' | 'deleted'}`
+  readonly serverId: string
+  readonly portId: string
+}
+
+export interface ServerEvents {
+  /** Returns those that Nova did not accept, each with its code: 404 for an unknown server, 422 for one without a host. */
+  send(events: readonly ServerEvent[]): Promise<(ServerEvent & { readonly code: number })[]>
+}
+
+const EventAnswer = v.object({ events: v.array(v.object({ code: v.number() })) })
+
+export function serverEvents(nova: Call): ServerEvents {
+  return {
+    async send(events) {
+      const sent = events.map(({ name, serverId, portId }) => ({
+        name,
+        server_uuid: serverId,
+        tag: portId,
+        status: 'completed',
+      }))
+      const answer = v.safeParse(
+        EventAnswer,
+        (await nova('POST', '/os-server-external-events', { body: { events: sent } })).body,
+      )
+      if (!answer.success) throw new Error("The answer to os-server-external-events is not Nova's. Check its URL.")
+      return events.flatMap((event, n) => {
+        const code = answer.output.events[n]?.code ?? 200
+        return code === 200 ? [] : { ...event, code }
+      })
+    },
+  }
+}

@@ -65,7 +65,7 @@ async function faultsOf(ctx: Context, next: Sections, current: Sections): Promis
     ),
   ]
   for (const { settings = [], checkConfig } of ctx.domains) {
-    const own = settings.flatMap(({ section, schema }) => schemaFaults(section, schema, next[section] ?? {}))
+    const own = settings.flatMap(({ section, schema, keysIn }) => schemaFaults(section, schema, keysIn(ctx, next)))
     // A domain's own check may count on its sections being well formed.
     faults.push(...(own.length > 0 ? own : ((await checkConfig?.(ctx, next, current)) ?? [])))
   }

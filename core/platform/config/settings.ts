@@ -19,17 +19,30 @@ export async function configRow(ctx: Context, options?: { fresh?: boolean }): Pr
 export interface Settings<T> {
   readonly section: string
   readonly schema: v.GenericSchema<unknown, T>
+  /** The text that the schema is given. */
+  keysIn(ctx: Context, sections: Sections): Sections[string]
   read(ctx: Context, options?: { fresh?: boolean }): Promise<T>
 }
 
-export function defineSettings<T>(section: string, schema: v.GenericSchema<unknown, T>): Settings<T> {
+/**
+ * Operators name their own back ends and helpers, and may have used the name of a section before Berth did. With
+ * `unlessOwned` such a section stays theirs, and these settings keep their defaults.
+ */
+export function defineSettings<T>(
+  section: string,
+  schema: v.GenericSchema<unknown, T>,
+  { unlessOwned = false } = {},
+): Settings<T> {
   const parsed = new WeakMap<Sections, T>()
+  const keysIn: Settings<T>['keysIn'] = ({ domains }, sections) =>
+    unlessOwned && domains.some((domain) => domain.ownsSection?.(sections, section)) ? {} : (sections[section] ?? {})
   return {
     section,
     schema,
+    keysIn,
     async read(ctx, options) {
       const sections = (await configRow(ctx, options))?.data ?? NONE
-      const values = parsed.get(sections) ?? v.parse(schema, sections[section] ?? {})
+      const values = parsed.get(sections) ?? v.parse(schema, keysIn(ctx, sections))
       parsed.set(sections, values)
       return values
     },

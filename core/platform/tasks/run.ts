@@ -83,7 +83,8 @@ export function recordFailure<Input>(
       if (isTransient(error)) throw error
       ctx.log.error({ ...about, err: error }, 'a failed task could not mark its subject')
     }
-    const dueAt = ctx.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** (task.attempts - 1), LONGEST_RETRY_MS)
+    const { longestRetryMs = LONGEST_RETRY_MS } = type
+    const dueAt = ctx.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** (task.attempts - 1), longestRetryMs)
     await release(fenced, lease, { state: spent ? 'failed' : 'waiting', dueAt, lastError })
     return spent ? 'failed' : 'retry'
   })

@@ -41,6 +41,8 @@ export interface TaskType<Input = unknown> {
   /** Stored, so never renamed: `subnet.retire`. */
   readonly type: string
   readonly maxAttempts?: number
+  /** Where the doubling wait between attempts stops, if not at 5 minutes. */
+  readonly longestRetryMs?: number
   /** Does the work, or as much as it can before `ctx.deadline`. */
   run?(ctx: Context, task: Task<Input>): Work
   /**
