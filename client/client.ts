@@ -1,6 +1,7 @@
 import { AdminCalls } from './admin.ts'
 import { ConfigCalls } from './config.ts'
 import { Connection, type ConnectionOptions } from './connection.ts'
+import { DrainCalls } from './drains.ts'
 import { EventCalls } from './events.ts'
 import { HostCalls } from './hosts.ts'
 import { IdentityCalls } from './identity.ts'
@@ -20,6 +21,7 @@ export class BerthClient {
   readonly connection: Connection
   readonly admin: AdminCalls
   readonly config: ConfigCalls
+  readonly drains: DrainCalls
   readonly events: EventCalls
   readonly hosts: HostCalls
   readonly identity: IdentityCalls
@@ -36,6 +38,7 @@ export class BerthClient {
     this.connection = new Connection(options)
     this.admin = new AdminCalls(this.connection)
     this.config = new ConfigCalls(this.connection)
+    this.drains = new DrainCalls(this.connection)
     this.events = new EventCalls(this.connection)
     this.hosts = new HostCalls(this.connection)
     this.identity = new IdentityCalls(this.connection)

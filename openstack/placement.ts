@@ -14,8 +14,8 @@ export function nameFor(segmentId: string): string {
 
 /** The resource providers of segments. A conflict is thrown, and the caller tries again. */
 export interface Providers {
-  /** Creates the segment's provider if need be, and sets its inventory. */
-  put(segmentId: string, inventory: Ipv4Inventory): Promise<void>
+  /** Creates the segment's provider if need be, and sets or removes its inventory. */
+  put(segmentId: string, inventory: Ipv4Inventory | undefined): Promise<void>
   /** Makes this the provider's one aggregate: Nova takes every aggregate of the provider for the segment's. */
   associate(segmentId: string, aggregate: string): Promise<void>
   delete(segmentId: string): Promise<unknown>
@@ -29,7 +29,7 @@ export function resourceProviders(placement: Call): Providers {
   }
 }
 
-async function put(placement: Call, segmentId: string, wanted: Ipv4Inventory): Promise<void> {
+async function put(placement: Call, segmentId: string, wanted: Ipv4Inventory | undefined): Promise<void> {
   const path = `/resource_providers/${segmentId}/inventories`
   let found = await placement('GET', path, { tolerated: [404] })
   if (found.status === 404) {
@@ -38,8 +38,8 @@ async function put(placement: Call, segmentId: string, wanted: Ipv4Inventory): P
   }
   const current = v.parse(Inventories, found.body)
   const { total, reserved } = current.inventories.IPV4_ADDRESS ?? {}
-  if (total === wanted.total && reserved === wanted.reserved) return
-  const IPV4_ADDRESS = { ...wanted, min_unit: 1, max_unit: 1, step_size: 1, allocation_ratio: 1 }
+  if (total === wanted?.total && reserved === wanted?.reserved) return
+  const IPV4_ADDRESS = wanted && { ...wanted, min_unit: 1, max_unit: 1, step_size: 1, allocation_ratio: 1 }
   await placement('PUT', path, { body: { ...current, inventories: { ...current.inventories, IPV4_ADDRESS } } })
 }
 

@@ -2,6 +2,7 @@ import type { InventoryRecord, Kind } from '../../client/inventory.ts'
 import { address } from '../../core/ip/address.ts'
 import { prefix } from '../../core/ip/prefix.ts'
 import { covers, overlaps } from '../../core/ip/range.ts'
+import { isUnpinned } from '../../core/network/model.ts'
 import { spaceOf } from '../../core/network/pools/model.ts'
 import { HIGHEST_ID } from '../../core/network/segments/ranges/model.ts'
 import { LEAST_MTU } from '../../core/network/topology/mtu.ts'
@@ -54,7 +55,8 @@ export class Validator {
       this.blocks.set(scope, blocks)
       blocks.set(block, { record, where })
     }
-    for (const key of [record.network_id, `${record.network_id} ${block.family}`]) this.firstSubnets.set(key, record)
+    this.firstSubnets.set(`${record.network_id} ${block.family}`, record)
+    if (!unpinned(record)) this.firstSubnets.set(record.network_id, record)
   }
 
   private require<K extends Kind>(kind: K, id: string, networkId?: string): InventoryRecord<K> {
@@ -86,7 +88,7 @@ export class Validator {
         throw new BadRow(`${cidr} overlaps ${conflict.record.cidr}, ${named(conflict)}.`)
       }
     }
-    if (!(this.firstSubnets.get(network_id) ?? subnet).segment_id !== !segment_id) {
+    if (!unpinned(subnet) && !(this.firstSubnets.get(network_id) ?? subnet).segment_id !== !segment_id) {
       throw new BadRow(`Either every subnet of network ${network_id} names a segment, or none does. ${cidr} differs.`)
     }
     if ((this.firstSubnets.get(`${network_id} ${block.family}`) ?? subnet).subnet_pool_id !== subnet_pool_id) {
@@ -114,7 +116,8 @@ export class Validator {
       if (mayImport(subnet, text)) return subnet.segment_id
       throw new BadRow(`${text} is the network or broadcast address of ${subnet.cidr}, which no port can have.`)
     })
-    if (new Set(segments).size > 1) throw new BadRow('Its addresses lie on several segments. A port has one.')
+    if (new Set(segments.filter(Boolean)).size > 1)
+      throw new BadRow('Its addresses lie on several segments. A port has one.')
   }
 }
 
@@ -125,6 +128,10 @@ function checkPool({ prefixes, min_length, default_length, max_length }: Invento
   if (min_length > default_length || default_length > max_length) {
     throw new BadRow(`The lengths ${min_length}, ${default_length} and ${max_length} must be in rising order.`)
   }
+}
+
+function unpinned({ segment_id, service_types }: Subnet): boolean {
+  return isUnpinned({ segmentId: segment_id, serviceTypes: service_types })
 }
 
 function scopesOf({ network_id, subnet_pool_id }: Subnet): string[] {

@@ -3,6 +3,7 @@ import { computeRoutes } from './compute.ts'
 import { configRoutes } from './config.ts'
 import { credentialRoutes } from './credentials.ts'
 import { dhcpRoutes } from './dhcp.ts'
+import { drainRoutes } from './drains.ts'
 import { deadLetterRoutes, eventRoutes } from './events.ts'
 import { hostRoutes } from './hosts.ts'
 import { instanceRoutes } from './instances.ts'
@@ -18,6 +19,7 @@ export const nativeRoutes = {
   ...hostRoutes,
   ...dhcpRoutes,
   ...placementRoutes,
+  ...drainRoutes,
   ...credentialRoutes,
   ...eventRoutes,
   ...deadLetterRoutes,

@@ -49,6 +49,13 @@ const fields = {
     ...writable(flag),
     record: saved.yes,
   },
+  // Berth's own, and changed under /v1. It is shown only where it is set.
+  drained: {
+    stored: 'drained',
+    show: ({ drained }) => drained || undefined,
+    type: v.optional(flag),
+    record: saved.no,
+  },
   // Clients may send a project, but a segment has none.
   project_id: { hidden: true, create: text },
   tenant_id: { hidden: true, create: text },

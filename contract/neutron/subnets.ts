@@ -75,6 +75,14 @@ const fields = {
     event,
     record: saved.some(saved.text, 255),
   },
+  // Berth's own, and changed under /v1. It is shown only where it is set.
+  drained: {
+    stored: 'drained',
+    show: ({ drained }) => drained || undefined,
+    type: v.optional(flag),
+    event,
+    record: saved.no,
+  },
   shared: { show: (subnet) => subnet.shared, hidden: true, filter: byFlag },
 } satisfies Fields<SubnetView>
 

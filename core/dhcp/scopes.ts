@@ -10,6 +10,7 @@ export interface Scope {
   readonly segmentId: string | null
   /** A server's host must reach one of these. */
   readonly segments: readonly Segment[]
+  /** The segment's own, and then those that name no segment. */
   readonly subnets: readonly Subnet[]
 }
 
@@ -25,6 +26,7 @@ export function scopesOf(topology: Topology): Scope[] {
   return scopes
     .map((scope) => ({ ...scope, network, subnets: subnets.get(scope.segmentId) ?? [] }))
     .filter((scope) => scope.segments.length > 0 && scope.subnets.length > 0)
+    .map((scope) => ({ ...scope, subnets: [...new Set([...scope.subnets, ...(subnets.get(null) ?? [])])] }))
 }
 
 /** The segment on which a host would serve the scope. */

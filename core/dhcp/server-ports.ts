@@ -45,7 +45,9 @@ export async function reconcilePort(ctx: Context, server: ServerState): Promise<
   const kept = held.filter((ip) => !dropped.includes(ip))
   const idle = lacking.length > 0 ? 'starved' : 'unchanged'
 
-  if (gained.length === 0 && !kept.some((ip) => served.has(ip.subnetId))) {
+  // An address that names no segment would not keep the port on the scope's.
+  const anchors = scope.subnets.filter(({ segmentId }) => segmentId === scope.segmentId)
+  if (!anchors.some((subnet) => gained.includes(subnet) || holding.has(subnet.id))) {
     if (!port) return idle
     await deleteServerPort(ctx, portId)
     return 'changed'

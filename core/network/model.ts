@@ -35,6 +35,8 @@ export interface Segment extends Resource {
   readonly segmentationId: number | null
   /** False keeps DHCP agents off this segment. */
   readonly dhcp: boolean
+  /** Its subnets are out of automatic allocation, and no scheduler is offered its hosts for a new port. */
+  readonly drained: boolean
 }
 
 export interface Pool {
@@ -68,6 +70,8 @@ export interface Subnet extends Described {
   /** If not empty, only ports with one of these device owners draw from the subnet. */
   readonly serviceTypes: readonly string[]
   readonly subnetPoolId: string | null
+  /** It is out of automatic allocation. Its segment's drain has the same effect: see `isDrained`. */
+  readonly drained: boolean
   /** Its deletion has been accepted and is under way. It gives out no address, and readers treat it as gone. */
   readonly retiring?: true
 }
@@ -150,6 +154,7 @@ export const networks = new Collection<Network, 'project' | 'name' | 'own_name' 
 
 export const segments = new Collection<Segment, 'network' | 'name' | 'fabric'>({
   kind: 'segment',
+  defaults: { drained: false },
   indexes: {
     network: { of: (segment) => segment.networkId },
     name: { of: (segment) => segment.name },
@@ -159,6 +164,7 @@ export const segments = new Collection<Segment, 'network' | 'name' | 'fabric'>({
 
 export const subnets = new Collection<Subnet, 'network' | 'project' | 'name' | 'own_name' | 'pool'>({
   kind: 'subnet',
+  defaults: { drained: false },
   indexes: {
     network: { of: (subnet) => subnet.networkId },
     project: { of: (subnet) => subnet.projectId },
@@ -196,6 +202,14 @@ export function ownName({ projectId, name }: Pick<Described, 'projectId' | 'name
 /** What a host must be attached to if it is to reach a segment: a physical network, or a kind of tunnel. */
 export function fabricOf({ type, physicalNetwork }: Pick<Segment, 'type' | 'physicalNetwork'>): string {
   return physicalNetwork === null ? `tunnel:${type}` : `physical:${physicalNetwork}`
+}
+
+/** The service type of a subnet whose addresses the operator routes to wherever their ports are. */
+export const ROUTED_SERVICE = 'network:routed'
+
+/** Whether the subnet may stand on a routed network without a segment. Its addresses pin a port to no rack. */
+export function isUnpinned({ segmentId, serviceTypes }: Pick<Subnet, 'segmentId' | 'serviceTypes'>): boolean {
+  return segmentId === null && serviceTypes.includes(ROUTED_SERVICE)
 }
 
 /** Whether the subnet uses SLAAC: machines derive their own addresses from their MACs. */

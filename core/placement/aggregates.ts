@@ -4,7 +4,7 @@ import type { Family } from '../ip/address.ts'
 import { type Inventory, inventories } from '../network/allocation/inventory.ts'
 import { fabricOf, type Segment, type Subnet } from '../network/model.ts'
 import { getSegment } from '../network/segments/segments.ts'
-import { getTopology, type Topology } from '../network/topology/topology.ts'
+import { getTopology, isRouted, type Topology } from '../network/topology/topology.ts'
 import { requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { groupBy } from '../platform/group-by.ts'
@@ -17,7 +17,7 @@ export interface SegmentCapacity {
   readonly segment: Segment
   readonly subnets: readonly Subnet[]
   readonly inventory: Readonly<Record<Family, Counts>>
-  hasRoom(subnet: Subnet): boolean
+  freeIn(subnet: Subnet): bigint
 }
 
 /** A segment as a scheduler sees it. Segments on one fabric share one list of hosts. */
@@ -47,22 +47,23 @@ export async function capacitiesOf(
   segments: readonly Segment[],
 ): Promise<SegmentCapacity[]> {
   const bySegment = groupBy(topology.subnets, (subnet) => subnet.segmentId)
-  const subnetsOf = (segment: Segment): readonly Subnet[] => bySegment.get(null) ?? bySegment.get(segment.id) ?? []
+  const routed = isRouted(topology)
+  const subnetsOf = (segment: Segment): readonly Subnet[] => bySegment.get(routed ? segment.id : null) ?? []
   const counted = await inventories(ctx, topology, [...new Set(segments.map(subnetsOf))].flat())
-  const hasRoom = ({ id }: Subnet): boolean => (counted.get(id)?.free ?? 0n) > 0n
+  const freeIn = ({ id }: Subnet): bigint => counted.get(id)?.free ?? 0n
   return segments.map((segment) => {
     const subnets = subnetsOf(segment)
     const counts = (family: Family): Counts =>
       sum(subnets.flatMap((subnet) => (subnet.family === family && counted.get(subnet.id)) || []))
-    return { segment, subnets, inventory: { 4: counts(4), 6: counts(6) }, hasRoom }
+    return { segment, subnets, inventory: { 4: counts(4), 6: counts(6) }, freeIn }
   })
 }
 
-export async function withHosts(
+export async function withHosts<T extends SegmentCapacity>(
   ctx: Context,
-  capacities: readonly SegmentCapacity[],
+  capacities: readonly T[],
   keep: (host: Host) => boolean = () => true,
-): Promise<Aggregate[]> {
+): Promise<(T & Aggregate)[]> {
   const fabrics = capacities.map(({ segment }) => fabricOf(segment))
   const found = await hostsByFabric(ctx, fabrics)
   const kept = new Map([...found].map(([fabric, hosts]) => [fabric, hosts.filter(keep)]))

@@ -14,6 +14,8 @@ const DECLARED = new Map<string, Map<string, Pick<AnyFields[string], 'show'> & {
 )
 // The API shows this one only where it is off. Events always have it, as `dhcp`.
 DECLARED.get('segment')?.delete('dhcp')
+// Likewise, they have `drained` where it is false too.
+for (const kind of ['segment', 'subnet']) DECLARED.get(kind)?.delete('drained')
 
 /** Objects whose keys are Berth's, as are those of every object in a list. In any other, keys are users' text. */
 const STRUCTURES = new Set(['change', 'link', 'plug', 'target', 'vpn'])

@@ -11,6 +11,7 @@ import { credentialEndpoints } from './credentials.ts'
 import { deadLetterEndpoints } from './events/dead-letters.ts'
 import { eventEndpoints } from './events/events.ts'
 import { dhcpEndpoints } from './hosts/dhcp.ts'
+import { drainEndpoints } from './hosts/drains.ts'
 import { hostEndpoints } from './hosts/hosts.ts'
 import { placementEndpoints } from './hosts/placement.ts'
 import { inventoryEndpoints } from './inventory.ts'
@@ -44,6 +45,7 @@ mount(nativeApp, [
   ...hostEndpoints,
   ...dhcpEndpoints,
   ...placementEndpoints,
+  ...drainEndpoints,
   ...credentialEndpoints,
   ...eventEndpoints,
   ...deadLetterEndpoints,

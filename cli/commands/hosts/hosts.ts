@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander'
 import type { HostView } from '../../../client/hosts.ts'
 import { connect } from '../../connect.ts'
 import { type Columns, examples, naturalOrder, print, printable, printRecord, printTable } from '../../output.ts'
+import { registerDrain } from './drain.ts'
 import { registerPlacement } from './placement.ts'
 
 interface ReportOptions {
@@ -101,6 +102,7 @@ export function register(program: Command): void {
     })
 
   registerPlacement(program)
+  registerDrain(program)
 }
 
 function printHost(command: Command, host: HostView): void {

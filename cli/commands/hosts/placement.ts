@@ -2,7 +2,8 @@ import { type Command, Option } from 'commander'
 import type { BerthClient } from '../../../client/client.ts'
 import type { AddressCounts, Aggregate, SegmentView } from '../../../client/hosts.ts'
 import { connect } from '../../connect.ts'
-import { type Columns, examples, naturalOrder, print, printable, printTable } from '../../output.ts'
+import { type Columns, examples, naturalOrder, plural, print, printable, printTable } from '../../output.ts'
+import { idOf } from './names.ts'
 
 const SEGMENT: Columns<SegmentView> = {
   segment: (segment) => segment.id,
@@ -40,6 +41,7 @@ export function registerPlacement(program: Command): void {
           ...(network === undefined && { network: (row) => row.network_id }),
           hosts: ({ hosts }) => (hosts.length > 4 ? `${hosts.length} hosts` : hosts),
           ...CAPACITY_COLUMNS,
+          ...(aggregates.some(drainOf) && { drained: drainOf }),
         },
       )
     })
@@ -75,17 +77,12 @@ function room({ total, free }: AddressCounts): string | null {
   return total > 0 ? `${free} of ${total}` : null
 }
 
-function byPlace(a: SegmentView, b: SegmentView): number {
-  return naturalOrder(a.physical_network ?? '', b.physical_network ?? '')
+function drainOf({ drained, drained_subnets: subnets }: Aggregate): string | null {
+  return drained ? 'yes' : subnets.length > 0 ? plural(subnets.length, 'subnet') : null
 }
 
-/** Takes a name or an id, as `openstack` does. */
-async function idOf(client: BerthClient, kind: 'network' | 'port', text: string): Promise<string> {
-  if (/^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(text)) return text
-  const [first, second] = await client[`${kind}s`].list({ name: text, fields: 'id' })
-  if (!first) throw new Error(`No ${kind} is named '${text}'. See them with: openstack ${kind} list`)
-  if (second) throw new Error(`Several ${kind}s are named '${text}', such as ${first.id} and ${second.id}. Give an id.`)
-  return first.id
+function byPlace(a: SegmentView, b: SegmentView): number {
+  return naturalOrder(a.physical_network ?? '', b.physical_network ?? '')
 }
 
 async function routedNetworks(client: BerthClient): Promise<string[]> {

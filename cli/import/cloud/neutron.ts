@@ -126,7 +126,8 @@ function portFields(
     const reached = own.find(({ type, physical_network: physical }) =>
       physical === null ? host?.tunnel_types.includes(type) : Object.hasOwn(host?.bridge_mappings ?? {}, physical),
     )
-    return segmentOfSubnet.get(listIn(port, 'fixed_ips')[0]?.subnet_id) ?? (reached ?? own[0])?.id
+    const pinned = listIn(port, 'fixed_ips').map((each) => segmentOfSubnet.get(each.subnet_id))
+    return pinned.find(Boolean) ?? (reached ?? own[0])?.id
   }
 
   return (port) => ({

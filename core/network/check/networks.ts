@@ -7,7 +7,7 @@ import { groupBy } from '../../platform/group-by.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { addressKey, macKey } from '../allocation/claims.ts'
 import { type SegmentationClaim, segmentationKey } from '../allocation/segmentation.ts'
-import { networks, ports, type Subnet, segments, subnets } from '../model.ts'
+import { isUnpinned, networks, ports, ROUTED_SERVICE, type Subnet, segments, subnets } from '../model.ts'
 import { subnetPools } from '../pools/model.ts'
 import { holdings } from './holdings.ts'
 
@@ -23,6 +23,7 @@ export function checkNetworks(scan: Scan): void {
     requireApart(scan, siblings, 'network')
   }
   checkPlaces(scan)
+  checkSegmentRule(scan)
   requireMirrors(scan, 'claim', ['address', 'mac'], portClaims(scan))
   requireMirrors(scan, 'claim', ['segmentation'], segmentClaims(scan))
 }
@@ -38,6 +39,21 @@ export function requireApart(scan: Scan, siblings: readonly Row<Subnet>[], withi
       scan.report('duplicate', block.row, `Subnets ${names} overlap in one ${within}. Delete one of them.`, both)
     }
     if (!widest || block.last > widest.last) widest = block
+  }
+}
+
+/** A network's subnets all name a segment or none does, leaving aside those that are unpinned. */
+function checkSegmentRule(scan: Scan): void {
+  const bound = scan.all(subnets).filter(({ data }) => !isUnpinned(data))
+  for (const siblings of groupBy(bound, ({ data }) => data.networkId).values()) {
+    const named = siblings.find(({ data }) => data.segmentId !== null)
+    const spanning = siblings.find(({ data }) => data.segmentId === null)
+    if (!named || !spanning) continue
+    const cause = `Subnet ${spanning.data.id} names no segment, but subnet ${named.data.id} of its network does.`
+    scan.report('misplaced', spanning, `${cause} Delete it, or give it the service type ${ROUTED_SERVICE}.`, [
+      spanning,
+      named,
+    ])
   }
 }
 

@@ -8,7 +8,7 @@ import { geometryOf } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { type FixedIp, isSelfAddressed, type Subnet, subnets } from '../model.ts'
 import type { Topology } from '../topology/topology.ts'
-import { serves } from './eligibility.ts'
+import { isOpenTo, servesOnRequest } from './eligibility.ts'
 
 /** One requested address: a given address, any address of a subnet, or a given address in a given subnet. */
 export interface AddressRequest {
@@ -58,7 +58,7 @@ export async function resolveRequests(
     if (!entry.held) requireUsable(topology, subnet, request, requester)
     resolved.push(entry)
   }
-  if (new Set(resolved.map(({ subnet }) => subnet.segmentId)).size > 1) {
+  if (new Set(resolved.flatMap(({ subnet }) => subnet.segmentId ?? [])).size > 1) {
     const message = "All of a port's addresses must come from one segment, and these subnets lie on several"
     throw networkError(
       'addresses_on_several_segments',
@@ -75,8 +75,8 @@ export async function resolveRequests(
 
 /** If no reachable subnet serves the port's device owner, the port may keep its addresses but not add any. */
 function requireServed(topology: Topology, requests: readonly AddressRequest[], requester: Requester): void {
-  const inReach = topology.subnets.filter(({ segmentId }) => requester.reach?.includes(segmentId) ?? true)
-  if (inReach.length === 0 || inReach.some((subnet) => serves(subnet, requester.deviceOwner))) return
+  const inReach = topology.subnets.filter((subnet) => isInReach(subnet, requester))
+  if (inReach.length === 0 || inReach.some((subnet) => servesOnRequest(subnet, requester.deviceOwner))) return
   const isHeld = ({ subnetId, address: text }: AddressRequest): boolean =>
     requester.held.some((held) => (text ? held.address === text : held.subnetId === subnetId))
   if (!requests.every(isHeld)) throw noMatchingSubnet(topology, requester.deviceOwner)
@@ -123,24 +123,32 @@ async function subnetFor(ctx: Context, topology: Topology, request: AddressReque
   return subnet
 }
 
+function isInReach({ segmentId }: Subnet, { reach }: Requester): boolean {
+  return !reach || segmentId === null || reach.includes(segmentId)
+}
+
 function canHold(subnet: Subnet, text: string): boolean {
   const { family, value } = address(text)
   return family === subnet.family && contains(hostRange(geometryOf(subnet).block), value)
 }
 
 function requireUsable(topology: Topology, subnet: Subnet, request: AddressRequest, requester: Requester): void {
-  if (requester.reach && !requester.reach.includes(subnet.segmentId)) {
+  if (!isInReach(subnet, requester)) {
     throw unusable(
       topology,
       request,
       `it lies on segment ${subnet.segmentId}, which host ${requester.host} does not reach`,
     )
   }
-  if (!serves(subnet, requester.deviceOwner)) {
+  if (!servesOnRequest(subnet, requester.deviceOwner)) {
     throw unusable(topology, request, `${subnet.cidr} is only for ${subnet.serviceTypes.join(', ')}`)
   }
   if (request.address !== undefined && !canHold(subnet, request.address)) {
     const message = `IP address ${request.address} is no host address of ${subnet.cidr}, subnet ${subnet.id}.`
     throw networkError('address_not_on_subnet', message)
+  }
+  if (request.address === undefined && !isOpenTo(topology, subnet, requester.deviceOwner)) {
+    const message = `No more IP addresses available on network ${topology.network.id}: subnet ${subnet.cidr} is drained.`
+    throw networkError('addresses_exhausted', `${message} Use another subnet, or name the address.`)
   }
 }

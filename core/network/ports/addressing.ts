@@ -6,6 +6,7 @@ import {
   DHCP_OWNER,
   type FixedIp,
   isSelfAddressed,
+  isUnpinned,
   MAX_ADDRESSES,
   type Port,
   type Segment,
@@ -51,6 +52,7 @@ export class Addressing {
     const full: Subnet[] = []
     for (const segmentId of eligible) {
       const groups = defaultGroups(topology, segmentId, port.deviceOwner)
+      if (groups.some((group) => group.length === 0)) continue
       const chosen = await Promise.all(groups.map((group) => this.allocator.choose(group, this.holder)))
       if (chosen.every((fixedIp) => fixedIp !== undefined)) {
         for (const fixedIp of chosen) await this.take(fixedIp)
@@ -58,7 +60,7 @@ export class Addressing {
       }
       full.push(...groups.filter((_, n) => !chosen[n]).flat())
     }
-    throw await this.exhausted(full)
+    throw full.length > 0 ? await this.exhausted(full) : this.drained()
   }
 
   /** Gives the port exactly these addresses, plus the SLAAC addresses of their segment. */
@@ -67,12 +69,13 @@ export class Addressing {
     const reach = port.host && isRouted(topology) ? (await this.requireConnected()).map(({ id }) => id) : undefined
     const wanted = await resolveRequests(this.tx.ctx, topology, requests, { ...port, held: this.fixedIps, reach })
     requireFew(wanted.length, wanted.filter(({ held }) => !held).length)
-    const pinned = wanted[0]?.subnet.segmentId ?? null
+    const pinned = wanted.find(({ subnet }) => subnet.segmentId !== null)?.subnet.segmentId ?? null
     if (pinned && reach && !reach.includes(pinned)) throw this.outOfReach(pinned)
     const segmentId = pinned ?? (reach ? await this.hostSegment() : null)
     const stays = ({ subnetId, address }: FixedIp): boolean => {
       const subnet = this.subnet(subnetId)
-      return isSelfAddressed(subnet) ? subnet.segmentId === segmentId : wanted.some((each) => each.address === address)
+      const automatic = isSelfAddressed(subnet) && !isUnpinned(subnet)
+      return automatic ? subnet.segmentId === segmentId : wanted.some((each) => each.address === address)
     }
     const leaving = this.fixedIps.filter((fixedIp) => !stays(fixedIp))
     const added = wanted.filter(({ subnet, held }) => !held && !isSelfAddressed(subnet))
@@ -84,13 +87,15 @@ export class Addressing {
       await this.take(fixedIp)
     }
     await this.release(leaving)
+    for (const { subnet } of wanted) if (isSelfAddressed(subnet)) await this.takeOwn(subnet)
     await this.selfAddress(segmentId)
   }
 
   /** Gives the port the address that follows from its MAC on each SLAAC subnet of the segment where it has none. */
   async selfAddress(segmentId: string | null): Promise<void> {
     for (const subnet of eligibleSubnets(this.topology, segmentId, this.port.deviceOwner).filter(isSelfAddressed)) {
-      if (!this.fixedIps.some(({ subnetId }) => subnetId === subnet.id)) await this.take(this.ownAddress(subnet))
+      // The segment's drain does not count: a port that is in the rack all the same needs all of its families.
+      if (!subnet.drained || this.holder.dhcp) await this.takeOwn(subnet)
     }
   }
 
@@ -139,6 +144,10 @@ export class Addressing {
     this.fixedIps = [...this.fixedIps, fixedIp]
   }
 
+  private async takeOwn(subnet: Subnet): Promise<void> {
+    if (!this.fixedIps.some(({ subnetId }) => subnetId === subnet.id)) await this.take(this.ownAddress(subnet))
+  }
+
   private async release(fixedIps: readonly FixedIp[]): Promise<void> {
     const { network, subnets } = this.topology
     await planRelease(this.tx, subnets, { ...this.holder, networkId: network.id, fixedIps })
@@ -159,6 +168,11 @@ export class Addressing {
       full.length === 1 ? `subnet ${full[0]?.cidr} is full` : `all ${full.length} subnets for this port are full`
     const message = `No more IP addresses available on network ${this.topology.network.id}: ${which}.`
     return networkError('addresses_exhausted', `${message} Release an address, widen a pool or add a subnet.`)
+  }
+
+  private drained(): Error {
+    const message = `No more IP addresses available on network ${this.topology.network.id}: the subnets for this port are drained.`
+    return networkError('addresses_exhausted', `${message} Choose a host in another rack, or undo the drain.`)
   }
 
   private outOfReach(segmentId: string): Error {

@@ -15,6 +15,7 @@ export interface SegmentSpec {
   readonly name?: string | null
   readonly description?: string | null
   readonly dhcp?: boolean
+  readonly drained?: boolean
 }
 
 /** Builds a segment for a network that already has `siblings`, and claims its segmentation id. */
@@ -33,8 +34,8 @@ export async function wireSegment(
     if (!same) throw networkError('segment_duplicate', message)
   }
   claimSegmentation(tx, wiring, { segmentId: spec.id, projectId: network.projectId }, chosen)
-  const { name = null, description = null, dhcp = true } = spec
-  return { ...newResource(tx.ctx, spec.id), networkId: network.id, name, description, ...wiring, dhcp }
+  const { name = null, description = null, dhcp = true, drained = false } = spec
+  return { ...newResource(tx.ctx, spec.id), networkId: network.id, name, description, ...wiring, dhcp, drained }
 }
 
 async function resolveWiring(

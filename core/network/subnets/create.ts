@@ -14,7 +14,7 @@ import { addSlaacAddressesTask, networkChangedTask, unlessGone } from '../ports/
 import { changeTopology } from '../topology/change.ts'
 import type { TopologyEdit } from '../topology/edit.ts'
 import { requireVisible, type Topology } from '../topology/topology.ts'
-import { requireFits } from './placement.ts'
+import { requireFits, requireServiceTypesFit } from './placement.ts'
 import { dropSubnet } from './retirement.ts'
 import { defaultGateway, defaultPools, requireNameServersFit, requireWellFormed } from './shape.ts'
 import { type SubnetView, subnetView } from './view.ts'
@@ -31,6 +31,8 @@ export interface NewSubnet extends Partial<Chosen> {
   readonly prefixLength?: number
   /** Takes name servers of the other IP version, which exports and plug-ins may have. */
   readonly anyNameServers?: boolean
+  /** Takes `network:routed` together with a segment, which exports and Neutron may have. */
+  readonly anyServiceTypes?: boolean
 }
 
 export const subnetCreator = defineCreator<NewSubnet, SubnetView, Subnet>({
@@ -85,10 +87,12 @@ export async function planSubnet(
     ipv6AddressMode: input.ipv6AddressMode ?? null,
     serviceTypes: input.serviceTypes ?? [],
     subnetPoolId: poolId,
+    drained: input.drained ?? false,
   }
   if (edit.subnets.rows.has(subnet.id)) throw idTaken('subnet', subnet.id)()
   requireWellFormed(subnet)
   if (!input.anyNameServers) requireNameServersFit(subnet)
+  if (!input.anyServiceTypes) requireServiceTypesFit(subnet)
   await requireFits(ctx, edit.stored, subnet)
   edit.subnets.add(subnet, idTaken('subnet', subnet.id))
   charge(edit.tx, projectId, 'subnet', 1)

@@ -3,7 +3,7 @@ import { overlaps } from '../../ip/range.ts'
 import type { Context } from '../../platform/context.ts'
 import { geometryOf } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
-import { type Route, type Subnet, segments } from '../model.ts'
+import { isUnpinned, ROUTED_SERVICE, type Route, type Subnet, segments } from '../model.ts'
 import { LEAST_MTU } from '../topology/mtu.ts'
 import type { Topology } from '../topology/topology.ts'
 
@@ -11,7 +11,7 @@ import type { Topology } from '../topology/topology.ts'
 export async function requireFits(ctx: Context, stored: Topology, subnet: Subnet): Promise<void> {
   const { network } = stored
   await requireOwnSegment(ctx, stored, subnet.segmentId)
-  if (stored.subnets.some((other) => (other.segmentId === null) !== (subnet.segmentId === null))) throw mixed(stored)
+  requireUnmixed(stored, subnet)
   const block = prefix(subnet.cidr)
   const family = stored.subnets.filter((other) => other.family === subnet.family)
   const clash = family.find((other) => overlaps(geometryOf(other).block, block))
@@ -29,10 +29,29 @@ export async function requireFits(ctx: Context, stored: Topology, subnet: Subnet
   }
 }
 
-/** A subnet's segment can be set once, while the network has only that subnet and that segment. */
+/** Either all of a network's subnets name a segment or none does, leaving aside those that are unpinned. */
+export function requireUnmixed(stored: Topology, subnet: Subnet): void {
+  if (isUnpinned(subnet)) return
+  const differs = (other: Subnet): boolean => (other.segmentId === null) !== (subnet.segmentId === null)
+  if (othersThan(stored, subnet).some(differs)) throw mixed(stored)
+}
+
+/** Refuses `network:routed` together with a segment, unless the subnet had both `before`. */
+export function requireServiceTypesFit(subnet: Subnet, before?: Subnet): void {
+  const hasBoth = (each?: Subnet): boolean => Boolean(each?.segmentId && each.serviceTypes.includes(ROUTED_SERVICE))
+  if (!hasBoth(subnet) || hasBoth(before)) return
+  const cause = `A subnet with the service type ${ROUTED_SERVICE} works in every rack, so it names no segment.`
+  throw networkError('invalid_subnet', `${cause} Leave out one or the other.`)
+}
+
+function othersThan({ subnets }: Topology, { id }: Subnet): Subnet[] {
+  return subnets.filter((other) => other.id !== id && !isUnpinned(other))
+}
+
+/** A subnet's segment can be set once, while the network has only that segment, and no other subnet but unpinned ones. */
 export async function requireMayMove(ctx: Context, stored: Topology, subnet: Subnet, to: string | null): Promise<void> {
   await requireOwnSegment(ctx, stored, to)
-  if (stored.subnets.length > 1) throw mixed(stored)
+  if (othersThan(stored, subnet).length > 0) throw mixed(stored)
   if (subnet.segmentId !== null) {
     throw networkError('segment_change_refused', `Subnet ${subnet.id} belongs to segment ${subnet.segmentId} for good.`)
   }
@@ -68,5 +87,6 @@ async function requireOwnSegment(ctx: Context, stored: Topology, segmentId: stri
 }
 
 function mixed({ network }: Topology): Error {
-  return networkError('subnets_mixed', `Either every subnet of network ${network.id} names a segment, or none does.`)
+  const rule = `Either every subnet of network ${network.id} names a segment, or none does.`
+  return networkError('subnets_mixed', `${rule} Only one with the service type ${ROUTED_SERVICE} is exempt.`)
 }

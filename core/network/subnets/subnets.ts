@@ -11,6 +11,7 @@ import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import { laneKey } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, isSelfAddressed, networks, type Port, ports, type Subnet, subnets } from '../model.ts'
+import { segmentOfAddresses } from '../ports/eligibility.ts'
 import { networkChangedTask } from '../ports/follow-up.ts'
 import { findPortHolder } from '../ports/held.ts'
 import { changeTopology } from '../topology/change.ts'
@@ -18,7 +19,7 @@ import type { TopologyEdit } from '../topology/edit.ts'
 import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
 import { findTopology, type Topology } from '../topology/topology.ts'
 import { announce, subnetCreator } from './create.ts'
-import { requireMayMove, routesBetweenSegments } from './placement.ts'
+import { requireMayMove, requireServiceTypesFit, requireUnmixed, routesBetweenSegments } from './placement.ts'
 import { retireSubnetTask } from './retirement.ts'
 import { requireNameServersFit, requireWellFormed } from './shape.ts'
 import { type SubnetView, subnetView } from './view.ts'
@@ -69,6 +70,8 @@ export function updateSubnet(ctx: Context, id: string, change: SubnetChange, rev
       await requireMayMove(ctx, edit.stored, subnet, next.segmentId)
       edit.updateNetwork()
     }
+    requireServiceTypesFit(next, subnet)
+    requireUnmixed(edit.stored, next)
     requireWellFormed(next)
     requireNameServersFit(next, subnet.dnsServers)
     // An update also unstages the subnet, so the bulk request's task will skip it.
@@ -97,11 +100,12 @@ async function isNeeded(edit: TopologyEdit, subnet: Subnet): Promise<boolean> {
   if (sumOf(lanes, 'used') <= sumOf(lanes, 'dhcp')) return false
   if (!isSelfAddressed(subnet)) return true
   if (!(await edit.mayListPorts())) return false
+  const { stored } = edit
   for await (const { data: port } of ports.by(edit.tx.ctx, 'subnet', subnet.id)) {
     await requireNoHolderNeeds(edit.tx.ctx, subnet, port)
     // A port's addresses are what keep it in its rack, so it must not lose its last one.
-    const onlyHere = port.fixedIps.every(({ subnetId }) => subnetId === subnet.id)
-    if (subnet.segmentId !== null && onlyHere && port.deviceOwner !== DHCP_OWNER) return true
+    const others = port.fixedIps.filter(({ subnetId }) => subnetId !== subnet.id)
+    if (subnet.segmentId !== null && !segmentOfAddresses(stored, others) && port.deviceOwner !== DHCP_OWNER) return true
   }
   return false
 }

@@ -91,7 +91,12 @@ function create(ctx: Context, entry: Structure): Promise<unknown> {
     case 'segment':
       return createSegment(ctx, entry)
     case 'subnet':
-      return createSubnet(ctx, { ...entry, family: prefix(entry.cidr).family, anyNameServers: true })
+      return createSubnet(ctx, {
+        ...entry,
+        family: prefix(entry.cidr).family,
+        anyNameServers: true,
+        anyServiceTypes: true,
+      })
   }
 }
 

@@ -176,14 +176,14 @@ async function take(tx: Transaction, { subnets }: Topology, port: Port, fixedIps
 }
 
 function placed({ network, subnets }: Topology, addresses: readonly string[]): FixedIp[] {
-  const segmentIds = new Set<string | null>()
+  const segmentIds = new Set<string>()
   const fixedIps = addresses.map((text) => {
     const parsed = address(text)
     const subnet = subnets.find((each: Subnet) => holds(geometryOf(each).block, parsed))
     if (!subnet || !mayImport(subnet, text)) {
       throw networkError('address_not_on_network', `${text} is no host address of a subnet of network ${network.id}.`)
     }
-    segmentIds.add(subnet.segmentId)
+    if (subnet.segmentId !== null) segmentIds.add(subnet.segmentId)
     return { subnetId: subnet.id, address: text }
   })
   if (segmentIds.size <= 1) return fixedIps

@@ -1,8 +1,10 @@
 import type { Cloud } from '../../../openstack/cloud.ts'
 import type { Ipv4Inventory } from '../../../openstack/placement.ts'
 import { hostsOn } from '../../hosts/mapping.ts'
-import { address } from '../../ip/address.ts'
-import { DHCP_OWNER, fabricOf, type Subnet, segments } from '../../network/model.ts'
+import { totalSize } from '../../ip/range.ts'
+import { geometryOf } from '../../network/allocation/lane.ts'
+import { DHCP_OWNER, fabricOf, type Segment, type Subnet, segments } from '../../network/model.ts'
+import { isDrained } from '../../network/ports/eligibility.ts'
 import { listPorts } from '../../network/ports/lists.ts'
 import { findTopology } from '../../network/topology/topology.ts'
 import type { Context } from '../../platform/context.ts'
@@ -22,32 +24,39 @@ export function countsAsReserved(deviceOwner: string): boolean {
 export async function syncSegment(ctx: Context, { placement, nova }: Cloud, segmentId: string): Promise<boolean> {
   const segment = (await segments.get(ctx, segmentId))?.data
   const topology = segment && (await findTopology(ctx, segment.networkId))
-  const subnets = (topology?.subnets ?? []).filter(
-    (subnet) => subnet.segmentId === segmentId && subnet.family === 4 && subnet.pools.length > 0,
-  )
+  const subnets = (topology?.subnets ?? []).filter((subnet) => subnet.segmentId === segmentId)
+  // Nova fails every boot on a network if one segment with a subnet has no provider, whatever that subnet can give.
   if (!segment || subnets.length === 0) {
     await placement.delete(segmentId)
     await nova?.delete(segmentId)
     return false
   }
-  await placement.put(segmentId, await inventoryOf(ctx, subnets))
+  await placement.put(segmentId, await inventoryOf(ctx, segment, subnets))
   const enabled = nova ? (await hostsOn(ctx, fabricOf(segment))).filter((host) => host.enabled) : []
   const names = enabled.map((host) => host.name)
   await placement.associate(segmentId, nova ? await nova.put(segmentId, names) : segmentId)
   return true
 }
 
-/** Neutron's figures: the gateway is counted and reserved, and so is one address a subnet for DHCP. */
-async function inventoryOf(ctx: Context, subnets: readonly Subnet[]): Promise<Ipv4Inventory> {
+/**
+ * Neutron's figures: the gateway is counted and reserved, and so is one address a subnet for DHCP. All of a drained
+ * subnet is reserved. Without an IPv4 pool there is no inventory, since Placement refuses a total of 0.
+ */
+async function inventoryOf(ctx: Context, segment: Segment, all: readonly Subnet[]): Promise<Ipv4Inventory | undefined> {
+  const subnets = all.filter(({ family, pools }) => family === 4 && pools.length > 0)
+  if (subnets.length === 0) return undefined
+  const open = new Set<string>()
   let [total, reserved] = [0, 0]
-  for (const { pools, gateway, dhcp } of subnets) {
-    for (const { start, end } of pools) total += Number(address(end).value - address(start).value) + 1
-    total += Number(gateway !== null)
-    reserved += Number(gateway !== null) + Number(dhcp)
+  for (const subnet of subnets) {
+    const gateways = Number(subnet.gateway !== null)
+    const size = Number(totalSize(geometryOf(subnet).pools)) + gateways
+    const drained = isDrained({ segments: [segment] }, subnet)
+    total += size
+    reserved += drained ? size : gateways + Number(subnet.dhcp)
+    if (!drained) open.add(subnet.id)
   }
-  const ids = new Set(subnets.map((subnet) => subnet.id))
-  for await (const port of listPorts(ctx, { subnetId: [...ids] })) {
-    if (countsAsReserved(port.deviceOwner)) reserved += port.fixedIps.filter((ip) => ids.has(ip.subnetId)).length
+  for await (const port of listPorts(ctx, { subnetId: [...open] })) {
+    if (countsAsReserved(port.deviceOwner)) reserved += port.fixedIps.filter((ip) => open.has(ip.subnetId)).length
   }
   total = Math.min(total, MAX_TOTAL)
   return { total, reserved: Math.min(reserved, total) }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { fabricsOf, type Host, hosts } from '../../hosts/model.ts'
-import { type Port, ports, type Subnet, segments, subnets } from '../../network/model.ts'
+import { type Port, ports, type Segment, type Subnet, segments, subnets } from '../../network/model.ts'
 import { rootKey } from '../../network/topology/topology.ts'
 import { whenChanged } from '../../platform/config/changes.ts'
 import { CONFIG_CACHE_MS } from '../../platform/config/settings.ts'
@@ -23,7 +23,7 @@ const SEGMENTS_PER_RUN = 200
 
 export const syncReaction: Reaction = batched({
   name: 'placement.sync',
-  kinds: ['subnet', 'port', 'host'],
+  kinds: ['segment', 'subnet', 'port', 'host'],
   async reactAll(ctx, changes) {
     if (!isSyncOn(await placementSettings.read(ctx))) return
     await requestAll(ctx, await segmentsTouched(ctx, changes))
@@ -69,7 +69,11 @@ async function requestAll(ctx: Context, segmentIds: readonly string[]): Promise<
 async function segmentsTouched(ctx: Context, changes: readonly Change[]): Promise<string[]> {
   const of = <T extends Resource>(kind: string): Change<T>[] =>
     changes.filter((change) => change.kind === kind) as Change<T>[]
-  const networkIds = new Set(of<Subnet>('subnet').map((change) => subjectOf(change).networkId))
+  const drains = of<Segment>('segment').filter(
+    ({ before, after }) => before && after && before.drained !== after.drained,
+  )
+  const members = [...of<Subnet>('subnet').map(subjectOf), ...drains.map(subjectOf)]
+  const networkIds = new Set(members.map(({ networkId }) => networkId))
   await Promise.all([
     untilReadable(ctx, ports, of<Port>('port'), ['subnet']),
     untilReadable(ctx, hosts, of<Host>('host'), ['fabric']),
@@ -82,6 +86,7 @@ async function segmentsTouched(ctx: Context, changes: readonly Change[]): Promis
   const entries = [...new Set(fabrics)].map((fabric) => ['fabric', fabric] as const)
   const reached = (await collect(byAny(ctx, segments, entries, {}))).map(({ data }) => data.id)
   return [
+    ...drains.map((change) => subjectOf(change).id),
     ...of<Subnet>('subnet').flatMap(({ before, after }) =>
       [before, after].flatMap((subnet) => (subnet ? providerOf(subnet) : [])),
     ),
@@ -95,9 +100,9 @@ function reservedBy(port: Port): Port['fixedIps'] {
   return countsAsReserved(port.deviceOwner) ? port.fixedIps : []
 }
 
-/** The segment whose provider counts this subnet, if any. */
-function providerOf({ segmentId, family }: Subnet): string[] {
-  return segmentId !== null && family === 4 ? [segmentId] : []
+/** The segment that needs a provider for this subnet's sake, if any. */
+function providerOf({ segmentId }: Subnet): string[] {
+  return segmentId === null ? [] : [segmentId]
 }
 
 /** What a change added to a list, and what it took away. */

@@ -1,6 +1,7 @@
 import { getHost, reaches } from '../../hosts/model.ts'
 import { inventories } from '../../network/allocation/inventory.ts'
 import { type Port, ports, type Subnet } from '../../network/model.ts'
+import { isDrained } from '../../network/ports/eligibility.ts'
 import { planCreatePort, planDeletePort } from '../../network/ports/plans.ts'
 import { allRoutes } from '../../network/subnets/placement.ts'
 import { getTopology, isRouted, type Topology } from '../../network/topology/topology.ts'
@@ -91,7 +92,8 @@ async function firstWithRoom(
 ): Promise<Subnet | undefined> {
   if (offered.length <= 1) return offered[0]
   const stock = await inventories(ctx, topology, offered)
-  return offered.find(({ id }) => (stock.get(id)?.free ?? 0n) >= count) ?? offered[0]
+  const open = offered.filter((subnet) => !isDrained(topology, subnet))
+  return open.find(({ id }) => (stock.get(id)?.free ?? 0n) >= count) ?? open[0] ?? offered[0]
 }
 
 /** A subnet that spans several segments is reached through one that the host is on. */

@@ -8,7 +8,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { deleteHost, updateHost } from '../../../core/hosts/reports.ts'
 import { deleteNetwork } from '../../../core/network/networks.ts'
 import { createPort, deletePort } from '../../../core/network/ports/ports.ts'
-import { deleteSubnet } from '../../../core/network/subnets/subnets.ts'
+import { deleteSubnet, updateSubnet } from '../../../core/network/subnets/subnets.ts'
+import { setDrained } from '../../../core/placement/drain.ts'
 import { ownTasks } from '../../../core/platform/tasks/queue.ts'
 import { host, racks, routed } from '../../core/hosts/site.ts'
 import { settle, sweep } from '../../support/worker.ts'
@@ -124,6 +125,31 @@ test("ports are reserved, but for instances' own", async () => {
   await network.subnet('10.9.0.0/28', { segmentId: network.segmentIds[0] })
   await settle(world)
   expect(await inventory(network.segmentIds[0])).toMatchObject({ total: 268, reserved: 2 })
+})
+
+test('every segment with a subnet has a provider and an aggregate, whatever it can give', async () => {
+  const { world, aggregate } = await cloud()
+  for (const n of [1, 2, 3]) await host(world, `h${n}`, [`rack${n}`])
+  const network = await racks(world, 3)
+  const [v6, emptied, drained] = network.segmentIds
+  await network.subnet('2001:db8::/64', { segmentId: v6 })
+  const { id } = await network.subnet('10.2.0.0/24', { segmentId: emptied })
+  await network.subnet('10.3.0.0/24', { segmentId: drained })
+  await settle(world)
+  await updateSubnet(world.admin, id, { pools: [] })
+  await setDrained(world.admin, 'segment', drained, true)
+  await settle(world)
+
+  for (const [n, segmentId] of network.segmentIds.entries()) {
+    expect((await ask(`${segmentId}/aggregates`)).aggregates).toEqual([aggregate(segmentId).uuid])
+    expect(aggregate(segmentId).hosts).toEqual([`h${n + 1}`])
+  }
+  expect([await inventory(v6), await inventory(emptied)]).toEqual([undefined, undefined])
+  expect(await inventory(drained)).toMatchObject({ total: 254, reserved: 254 })
+
+  await setDrained(world.admin, 'segment', drained, false)
+  await settle(world)
+  expect(await inventory(drained)).toMatchObject({ total: 254, reserved: 2 })
 })
 
 test('one task a segment waits out any outage of Placement, and then catches up', async () => {

@@ -1,5 +1,6 @@
 import { getHost, reaches } from '../../../hosts/model.ts'
 import type { Network, Subnet } from '../../../network/model.ts'
+import { isUnpinned } from '../../../network/model.ts'
 import { findTopologies, isRouted, type Topology } from '../../../network/topology/topology.ts'
 import type { Context } from '../../../platform/context.ts'
 import { shareError } from '../../errors.ts'
@@ -23,7 +24,7 @@ export async function placeFor(
 
 /** Any subnet of a network that works on the host, IPv4 first. */
 export function placeAnywhere(ctx: Context, hostName: string, topology: Topology): Promise<Place> {
-  const ordered = [...topology.subnets].sort((a, b) => a.family - b.family)
+  const ordered = topology.subnets.filter((subnet) => !isUnpinned(subnet)).sort((a, b) => a.family - b.family)
   return placeFor(ctx, hostName, topology, ordered)
 }
 
