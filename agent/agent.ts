@@ -1,22 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
 import type { BerthClient } from '../client/client.ts'
 import type { Blueprint } from './blueprint.ts'
 import { converge, describePlan, stopOrphans } from './converge.ts'
 import { design } from './design/design.ts'
-import { type Desired, Feeds } from './desired.ts'
+import { type Desired, desiredOf } from './desired.ts'
 import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from './export-ids.ts'
 import type { AgentOptions } from './options.ts'
+import { Poller } from './poller.ts'
+import { Probes } from './probes.ts'
 import { Problems } from './problems.ts'
 import { reasonOf } from './reason.ts'
 import { hasExistingShares, inspectShareDisk } from './share-disk.ts'
 import { shareFolderWarning } from './share-folder.ts'
 import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
 import { failureOf, type LeasedTask, StorageTasks } from './storage-tasks.ts'
-
-/** Well within the 75 s after which Berth takes a host for dead, unless it is configured otherwise. */
-const MAX_HEARTBEAT_INTERVAL_MS = 20_000
+import { observe } from './system/observe.ts'
+import { Timer } from './timer.ts'
 
 /** One host's agent. It reads what Berth wants, makes the host so, and answers Berth's storage tasks. */
 export class Agent {
@@ -24,7 +24,8 @@ export class Agent {
   private readonly options: AgentOptions
   private readonly log: Logger
   private readonly signal: AbortSignal
-  private readonly feeds: Feeds
+  private readonly passTimer: Timer
+  private readonly probes = new Probes()
   private readonly tasks: StorageTasks
   private readonly warnings: Problems
   private desired: Desired = {}
@@ -38,35 +39,43 @@ export class Agent {
     this.options = options
     this.log = log
     this.signal = signal
-    this.feeds = new Feeds(client, options, signal)
+    this.passTimer = new Timer(signal)
     this.tasks = new StorageTasks(client, options, log)
     this.warnings = new Problems(log)
   }
 
-  /** Heartbeats have a loop of their own, so that a slow pass cannot make the host seem dead. */
+  /** Requests have a loop of their own, so that a slow pass cannot make the host seem dead. */
   run(): Promise<void> {
-    const { host, intervalMs } = this.options
+    const poller = new Poller(this.client, this.options, this.signal, true)
     return this.withHostLock(async () => {
-      this.log.info({ host }, 'started')
-      // Berth answers no feed for a host that has never reported.
-      await this.report()
-      await Promise.all([
-        this.repeat(() => this.report(), Math.min(intervalMs, MAX_HEARTBEAT_INTERVAL_MS)),
-        this.repeat(() => this.pass(), intervalMs),
-      ])
+      this.log.info({ host: this.options.host }, 'started')
+      await poller.sync({ heartbeat: true })
+      await Promise.all([this.keepPolling(poller), this.keepConverging(poller)])
     })
   }
 
-  /** One report and one pass. Answers what went wrong. */
+  /** One pass, between a report and another that says how it went. Answers what went wrong. */
   runOnce(): Promise<Map<string, string>> {
-    return this.withHostLock(async () => new Map([...(await this.report()), ...(await this.pass())]))
+    const poller = new Poller(this.client, this.options, this.signal, false)
+    return this.withHostLock(async () => {
+      await poller.sync({ heartbeat: true })
+      const { failure } = poller
+      const { failures, findings } = await this.pass(poller)
+      poller.setProblems(new Map([...findings, ...failures]))
+      if (failure) return new Map([['report', failure], ...failures])
+      await poller.sync({ heartbeat: true })
+      return failures
+    })
   }
 
-  /** What a pass would do. It changes nothing, on the host or in Berth. */
+  /** What a pass would do. It changes nothing on the host, and does not report. */
   async dryRun(): Promise<string[]> {
     await this.load()
-    const { desired, failures } = await this.feeds.refresh(this.desired)
-    const disk = inspectShareDisk(desired, !failures.has('storage'), this.options)
+    const poller = new Poller(this.client, this.options, this.signal, false)
+    await poller.sync({ heartbeat: false })
+    const desired = desiredOf(poller.follower, this.desired, this.options)
+    const failures = poller.failure ? [['this host', poller.failure]] : poller.follower.failures()
+    const disk = inspectShareDisk(desired, this.storageIsCurrent(poller, desired), this.options)
     const ids = withExportIds(this.exportIds, sharesOf(desired))
     const blueprint = design(disk.servable, ids, this.options, { diskMissing: Boolean(disk.outage) })
     return [
@@ -95,37 +104,43 @@ export class Agent {
     this.exportIds = await loadExportIds(this.options.shareDir)
   }
 
-  private async repeat(work: () => Promise<Map<string, string>>, intervalMs: number): Promise<void> {
+  private async keepPolling(poller: Poller): Promise<void> {
+    const problems = new Problems(this.log)
+    for (let seen = poller.follower.version; !this.signal.aborted; ) {
+      problems.update(new Map(poller.failure ? [['report', poller.failure]] : []))
+      await poller.pause()
+      if (!this.signal.aborted) await poller.sync({ heartbeat: true })
+      if (poller.hasTasks || seen !== poller.follower.version) this.passTimer.wake()
+      seen = poller.follower.version
+    }
+  }
+
+  private async keepConverging(poller: Poller): Promise<void> {
     const problems = new Problems(this.log)
     while (!this.signal.aborted) {
-      const failures = await work().catch((error: unknown) => new Map([['host', reasonOf(error)]]))
-      if (!this.signal.aborted) problems.update(failures)
-      await sleep(intervalMs, undefined, { signal: this.signal }).catch(() => {})
+      const current = await this.pass(poller).then(
+        ({ failures, findings }) => new Map([...findings, ...failures]),
+        (error: unknown) => new Map([['host', reasonOf(error)]]),
+      )
+      if (this.signal.aborted) return
+      problems.update(current)
+      poller.setProblems(current)
+      await this.passTimer.pause(this.options.intervalMs)
     }
   }
 
-  private async report(): Promise<Map<string, string>> {
-    const { host, bridgeMappings, tunnelIp, dhcp, availabilityZone } = this.options
-    const report = {
-      bridge_mappings: Object.fromEntries(bridgeMappings),
-      tunnel_types: tunnelIp ? ['vxlan'] : [],
-      tunnel_ip: tunnelIp,
-      dhcp: dhcp !== null,
-      availability_zone: availabilityZone,
-    }
-    const failures = new Map<string, string>()
-    await this.client.hosts.report(host, report, { signal: this.signal }).catch(recordIn(failures, 'report'))
-    return failures
-  }
-
-  /** Tasks are claimed before the feeds are read, so that what is read includes what they ask for. */
-  private async pass(): Promise<Map<string, string>> {
+  /** It asks Berth only for tasks, and for what they need. `findings` are those of the probes. */
+  private async pass(poller: Poller): Promise<Record<'failures' | 'findings', Map<string, string>>> {
     const problems = new Map<string, string>()
-    const claimed = (await this.tasks.claim(this.signal).catch(recordIn(problems, 'tasks'))) ?? []
+    const claiming = poller.hasTasks ? this.tasks.claim(this.signal).catch(recordIn(problems, 'tasks')) : undefined
+    poller.hasTasks = false
+    const claimed = (await claiming) ?? []
     try {
-      const { desired, failures: unread } = await this.feeds.refresh(this.desired)
-      if (this.signal.aborted) return problems
-      const disk = inspectShareDisk(desired, !unread.has('storage'), this.options)
+      await this.rereadStorage(poller, claimed)
+      if (this.signal.aborted) return { failures: problems, findings: new Map() }
+      const desired = desiredOf(poller.follower, this.desired, this.options)
+      const current = this.storageIsCurrent(poller, desired)
+      const disk = inspectShareDisk(desired, current, this.options)
       const diskMissing = Boolean(disk.outage)
       if (diskMissing) this.exportIds = NO_EXPORT_IDS
       else await this.numberShares(disk.servable).catch(recordIn(problems, 'export ids'))
@@ -135,16 +150,43 @@ export class Agent {
       // Orphaned daemons may be all that is serving, until it is known what should run in their place.
       if (blueprint.complete && !this.orphansStopped) await stopOrphans(this.options)
       this.orphansStopped ||= blueprint.complete
-      const failures = await converge(blueprint, this.options, this.log)
+      const observed = await observe(blueprint, this.options)
+      const failures = await converge(blueprint, this.options, this.log, observed)
       // On stale or partial knowledge a task is left to lapse, and Berth hands it out again.
-      const storage = blueprint.complete && !unread.has('storage') && desired.storage
+      const storage = blueprint.complete && current && desired.storage
       if (storage)
         for (const task of claimed.splice(0))
           await this.answer(task, failureOf(task.payload, storage, failures, disk.outage))
-      return new Map([...problems, ...unread, ...disk.failures, ...failures])
+      return {
+        failures: new Map([...problems, ...poller.follower.failures(), ...disk.failures, ...failures]),
+        findings: await this.probes.run(blueprint, observed, this.options),
+      }
     } finally {
       for (const task of claimed) task.release()
     }
+  }
+
+  /**
+   * Word of a change comes by way of Berth's stream, a moment late. A task must be judged by what was read after it was
+   * claimed, and a folder made only for a share that is still new.
+   */
+  private async rereadStorage(poller: Poller, claimed: readonly LeasedTask[]): Promise<void> {
+    const { follower } = poller
+    const root = `storage/${this.options.host}`
+    if (claimed.length > 0) follower.reread(root)
+    for (const { payload } of claimed) follower.reread(`exports/${payload.server_id}`)
+    let unsure = claimed.length > 0
+    for (const { id } of follower.values('storage', this.options.host)?.flatMap(({ servers }) => servers) ?? []) {
+      const fresh = follower.values('exports', id)?.flatMap(({ is_new, share_id }) => (is_new ? share_id : [])) ?? []
+      follower.reread(`exports/${id}`, fresh)
+      unsure ||= fresh.length > 0
+    }
+    if (unsure && (claimed.length > 0 || !poller.failure)) await poller.sync({ heartbeat: false })
+  }
+
+  private storageIsCurrent({ follower, failure }: Poller, { storage }: Desired): boolean {
+    const topics = [`storage/${this.options.host}`, ...(storage?.servers.map(({ id }) => `exports/${id}`) ?? [])]
+    return !failure && follower.complete(topics[0] ?? '') && topics.every((name) => follower.isCurrent(name))
   }
 
   private async warningsOf({ storage }: Desired, { units }: Blueprint): Promise<Map<string, string>> {

@@ -70,6 +70,8 @@ export interface Daemon {
   readonly argv: readonly string[]
   /** Written before each start. A change restarts the daemon. */
   readonly files?: Files
+  /** Also written before each start, but the daemon's own from then on. A change restarts nothing. */
+  readonly initialFiles?: Files
   /** What it prints once it serves. */
   readonly ready?: string
   /** A change to these files sends SIGHUP, and waits for `done` to be printed. */
@@ -80,7 +82,28 @@ export interface Daemon {
   readonly secret?: boolean
   /** It restarts when this port of the namespace is made again. */
   readonly device?: string
+  /** Keeps right what it holds in memory, while it runs. */
+  readonly upkeep?: Upkeep
+  /** How to tell that it serves, beyond its being alive. */
+  readonly probe?: Probe
 }
+
+/** A UDP message to a daemon, from within its namespace. */
+export interface Datagram {
+  readonly address: string
+  readonly port: number
+  readonly hex: string
+}
+
+export interface Upkeep {
+  /** Files in the unit's folder. */
+  readonly reads: readonly string[]
+  /** What to send the daemon, given those files as they are now: before any reload, and after it. */
+  plan(files: Files): { readonly before: readonly Datagram[]; readonly after: readonly Datagram[] }
+}
+
+/** It must have a UDP socket on one of these ports and read from it, or answer NFS at this address. */
+export type Probe = { readonly udp: readonly number[] } | { readonly nfs: string }
 
 /** What succeeds or fails as one: a segment, a DHCP server, a share server, the firewall. */
 export interface Unit {

@@ -16,7 +16,7 @@ export interface AgentFlags
   readonly tunnelIp?: string
   readonly dhcp: string
   readonly firewall: string
-  readonly interval: number
+  readonly interval?: number
   readonly dryRun?: boolean
   readonly once?: boolean
   readonly teardown?: boolean
@@ -54,7 +54,8 @@ async function optionsOf(flags: AgentFlags): Promise<AgentOptions> {
     dhcp: await loadDriver(flags.dhcp, 'dnsmasq', dnsmasq),
     firewall: await loadDriver(flags.firewall, 'nftables', nftables),
     proxyCommand: [process.execPath, resolve(process.argv[1] ?? ''), 'agent-metadata-proxy'],
-    intervalMs: flags.interval * 1000,
+    intervalMs: (flags.interval ?? 5) * 1000,
+    pollMs: flags.interval === undefined ? null : flags.interval * 1000,
   }
 }
 

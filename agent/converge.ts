@@ -1,6 +1,7 @@
 import { rm } from 'node:fs/promises'
 import type { Logger } from 'pino'
 import { type Blueprint, NOTHING } from './blueprint.ts'
+import type { Observed } from './observed.ts'
 import { type AgentOptions, marksOf, unitsFolder } from './options.ts'
 import { plan } from './plan/plan.ts'
 import { describeStep } from './plan/steps.ts'
@@ -13,14 +14,22 @@ import { performStep, runPlan } from './system/runner.ts'
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
 /** Makes the host match the blueprint. Returns the reason for each unit that failed. */
-export async function converge(blueprint: Blueprint, options: Options, log: Logger): Promise<Map<string, string>> {
+export async function converge(
+  blueprint: Blueprint,
+  options: Options,
+  log: Logger,
+  observed?: Observed,
+): Promise<Map<string, string>> {
   const { prefix } = marksOf(options.host)
   const changed = new Set<string>()
-  const failures = await runPlan(plan(blueprint, await observe(blueprint, options), options), (step, unit) => {
-    changed.add(unit)
-    log.debug({ unit }, describeStep(step))
-    return performStep(step, prefix)
-  })
+  const failures = await runPlan(
+    plan(blueprint, observed ?? (await observe(blueprint, options)), options),
+    (step, unit) => {
+      changed.add(unit)
+      log.debug({ unit }, describeStep(step))
+      return performStep(step, prefix)
+    },
+  )
   for (const unit of changed) if (!failures.has(unit)) log.info({ unit }, 'changed')
   return failures
 }

@@ -1,10 +1,9 @@
-import pMap from 'p-map'
-import { ApiError, type BerthClient } from '../client/client.ts'
+import type { Follower } from '../client/follower.ts'
 import type { DhcpLease, DhcpServer, HostDhcp } from '../client/hosts.ts'
 import type { Plumbing } from '../client/services-types.ts'
 import type { Storage } from '../client/shares.ts'
-import type { AgentOptions } from './options.ts'
-import { reasonOf } from './reason.ts'
+import { joinPlumbing } from '../contract/native/feeds.ts'
+import { type AgentOptions, digest } from './options.ts'
 
 export interface ServedNetwork extends DhcpServer {
   readonly leases: readonly DhcpLease[]
@@ -19,79 +18,66 @@ export interface Desired {
   readonly peers?: readonly string[]
 }
 
-export interface Refreshed {
-  readonly desired: Desired
-  /** By feed, why it could not be read. Such a part stays as it was. */
-  readonly failures: ReadonlyMap<string, string>
+type Options = Pick<AgentOptions, 'host' | 'dhcp'>
+type Copies = Pick<Follower, 'values'>
+
+/** The topics from which all that the host follows is reached. */
+export function rootsOf({ host, dhcp }: Options): string[] {
+  return [...(dhcp ? [`dhcp/${host}`] : []), `plumbing/${host}`, `storage/${host}`]
 }
 
-/** Reading peers costs Berth a read of every host, so it is done on one pass in this many, and for a new tunnel. */
-const PASSES_PER_PEERS = 12
-
-/** Reads the desired state from Berth, again and again. */
-export class Feeds {
-  private readonly client: BerthClient
-  private readonly options: AgentOptions
-  private readonly request: { signal?: AbortSignal }
-  private passesSincePeers = PASSES_PER_PEERS
-
-  constructor(client: BerthClient, options: AgentOptions, signal?: AbortSignal) {
-    this.client = client
-    this.options = options
-    this.request = { signal }
-  }
-
-  async refresh(last: Desired): Promise<Refreshed> {
-    const { host, tunnelIp } = this.options
-    const failures = new Map<string, string>()
-    const read = <K extends keyof Desired>(feed: K, answer: Promise<Desired[K]>): Promise<Desired[K]> =>
-      answer.catch((error: unknown) => {
-        failures.set(feed, reasonOf(error))
-        return last[feed]
-      })
-    const [dhcp, plumbing, storage] = await Promise.all([
-      read('dhcp', this.dhcp(last, failures)),
-      read('plumbing', this.client.services.plumbing(host, this.request.signal)),
-      read('storage', this.client.shares.storage(host, this.request.signal)),
-    ])
-    const desired = { dhcp, plumbing, storage, peers: last.peers }
-    const [before, now] = [tunnelsOf(last), tunnelsOf(desired)]
-    const due = ++this.passesSincePeers >= PASSES_PER_PEERS || now.some((id) => !before.includes(id))
-    if (tunnelIp && now.length > 0 && due) desired.peers = await read('peers', this.peers())
-    return { desired, failures }
-  }
-
-  private async dhcp(last: Desired, failures: Map<string, string>): Promise<Desired['dhcp']> {
-    const { host, dhcp } = this.options
-    if (!dhcp) return { servers: [], metadata: null }
-    const { servers, metadata } = await this.client.hosts.dhcp(host, this.request)
-    const known = new Map(last.dhcp?.servers.map((server) => [server.id, server]))
-    const withLeases = async (server: DhcpServer): Promise<ServedNetwork[]> => {
-      const old = known.get(server.id)
-      if (old?.leases_version === server.leases_version) return [{ ...server, leases: old.leases }]
-      try {
-        return [{ ...server, leases: await this.client.hosts.dhcpLeases(host, server.id, this.request) }]
-      } catch (error) {
-        if (error instanceof ApiError && error.status === 404) return []
-        failures.set(`leases of ${server.id}`, reasonOf(error))
-        return [{ ...server, leases_version: old?.leases_version ?? '', leases: old?.leases ?? [] }]
-      }
-    }
-    return { servers: (await pMap(servers, withLeases, { concurrency: 4 })).flat(), metadata }
-  }
-
-  private async peers(): Promise<string[]> {
-    const peers = await this.client.hosts.peers(this.options.host, this.request)
-    this.passesSincePeers = 0
-    return peers.filter((peer) => peer.tunnel_types.includes('vxlan')).map((peer) => peer.tunnel_ip)
+/** Puts the desired state together from the topics. What has not been read yet stays as it was in `last`. */
+export function desiredOf(copies: Copies, last: Desired, options: Options): Desired {
+  const { host } = options
+  const peers = copies.values('peers', 'vxlan')?.filter(({ name }) => name !== host)
+  return {
+    dhcp: options.dhcp ? (dhcpOf(copies, last.dhcp, host) ?? last.dhcp) : { servers: [], metadata: null },
+    plumbing: plumbingOf(copies, host) ?? last.plumbing,
+    storage: storageOf(copies, host) ?? last.storage,
+    peers: peers?.map((peer) => peer.tunnel_ip) ?? last.peers,
   }
 }
 
-function tunnelsOf({ dhcp, plumbing, storage }: Desired): (number | null)[] {
-  return [
-    ...(dhcp?.servers.map((server) => server.segment) ?? []),
-    ...(plumbing?.segments ?? []),
-    ...(storage?.servers.flatMap((server) => server.interfaces) ?? []),
-    ...(storage?.forwarders.flatMap(({ service, tenant }) => [service, tenant]) ?? []),
-  ].flatMap((segment) => (segment.network_type === 'vxlan' ? [segment.segmentation_id] : []))
+function dhcpOf(copies: Copies, last: Desired['dhcp'], host: string): Desired['dhcp'] {
+  const servers = copies.values('dhcp', host)?.map((server): ServedNetwork => {
+    const served = new Set(server.subnets.map(({ id }) => id))
+    const lists = [...served].map((id) => copies.values('leases', id))
+    const leases = lists.every((list) => list !== undefined)
+      ? [...new Map(lists.flat().map((lease) => [lease.port_id, lease])).values()]
+          .map((lease) => ({ ...lease, fixed_ips: lease.fixed_ips.filter((ip) => served.has(ip.subnet_id)) }))
+          .sort((a, b) => (a.port_id < b.port_id ? -1 : 1))
+      : (last?.servers.find(({ id }) => id === server.id)?.leases ?? [])
+    return { ...server, leases, leases_version: digest(leases, 16) }
+  })
+  const proxies = servers?.length ? copies.values('metadata', host) : []
+  return servers && { servers, metadata: (proxies ? proxies[0] : last?.metadata) ?? null }
+}
+
+function plumbingOf(copies: Copies, host: string): Desired['plumbing'] {
+  const pieces = copies.values('plumbing', host)
+  if (!pieces) return undefined
+  const { segments, blocked_taps } = joinPlumbing(host, pieces)
+  const routed = segments.map((segment) => {
+    if (!segment.gateway) return segment
+    const floating = copies.values('floating', segment.network_id)
+    return floating && { ...segment, gateway: { ...segment.gateway, floating: [...floating] } }
+  })
+  // Joining again leaves an address that has just moved between two networks in one of them.
+  const whole = routed.every((segment) => segment !== undefined)
+  return whole
+    ? { segments: joinPlumbing(host, [{ segments: routed, blocked_taps }]).segments, blocked_taps }
+    : undefined
+}
+
+function storageOf(copies: Copies, host: string): Desired['storage'] {
+  const pieces = copies.values('storage', host)
+  if (!pieces) return undefined
+  const servers = pieces
+    .flatMap((piece) => piece.servers)
+    .map((server) => {
+      const exports = copies.values('exports', server.id)
+      return exports && { ...server, exports: [...exports] }
+    })
+  const forwarders = pieces.flatMap((piece) => piece.forwarders)
+  return servers.every((server) => server !== undefined) ? { servers, forwarders } : undefined
 }

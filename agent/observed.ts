@@ -54,6 +54,8 @@ export interface Observed {
   /** By unit, then by name. */
   readonly daemons: ReadonlyMap<string, ReadonlyMap<string, SeenDaemon>>
   readonly folders: ReadonlySet<string>
+  /** By path, the files that daemons' upkeep reads. */
+  readonly files?: ReadonlyMap<string, string>
   /** The addresses that the agent has put on the host's links, which may be the operator's, and for which unit. */
   readonly placed: readonly PlacedAddress[]
 }

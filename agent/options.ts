@@ -18,7 +18,10 @@ export interface AgentOptions {
   readonly firewall: FirewallDriver | null
   /** Runs the metadata proxy, given the path of its configuration as one more argument. */
   readonly proxyCommand: readonly string[]
+  /** The pause between passes. */
   readonly intervalMs: number
+  /** The pause between requests, if the operator chose one. */
+  readonly pollMs: number | null
 }
 
 /** How an agent tells what it made from everything else on the machine, other agents' work included. */

@@ -2,6 +2,7 @@ import type { DhcpLease, DhcpServer, DhcpSubnet, HostDhcp } from '../contract/na
 import type { HostView, PortReport, PortStatus, TunnelPeer } from '../contract/native/hosts.ts'
 import type { AddressCounts, Aggregate, Candidates } from '../contract/native/placement.ts'
 import type { SegmentView } from '../contract/native/segment.ts'
+import type { SyncAnswer, SyncRequest } from '../contract/native/sync.ts'
 import { Calls } from './calls.ts'
 import type { RequestOptions } from './connection.ts'
 
@@ -42,6 +43,11 @@ export class HostCalls extends Calls {
   /** Also the heartbeat. */
   async report(name: string, report: HostReport = {}, options: Cancellable = {}): Promise<HostView> {
     return (await this.call('PUT /hosts/:name', { ...options, name, body: { host: report } })).host
+  }
+
+  /** An agent's one request. `Follower` makes these, and keeps what they answer. */
+  sync(name: string, request: SyncRequest, options: Cancellable = {}): Promise<SyncAnswer> {
+    return this.call('POST /hosts/:name/sync', { ...options, name, body: request })
   }
 
   /** Says whether a port that has a binding on the host is plugged there. */

@@ -1,9 +1,11 @@
 import { join } from 'node:path'
 import ipaddr from 'ipaddr.js'
 import type { DhcpLease, DhcpSubnet } from '../../client/hosts.ts'
+import type { Daemon } from '../blueprint.ts'
 import type { ServedNetwork } from '../desired.ts'
 import type { DhcpContext, DhcpDriver } from '../drivers.ts'
 import { addressToken, macToken, numberToken } from '../render/tokens.ts'
+import { leaseUpkeep } from './dnsmasq-leases.ts'
 import { IPXE_TAGS, portOptions, subnetOptions } from './dnsmasq-options.ts'
 import { baseOf, prefixLength } from './values.ts'
 
@@ -16,9 +18,9 @@ export interface Served extends DhcpSubnet {
 }
 
 /**
- * dnsmasq starts afresh at each change, from a lease file in which every port holds its address already. So any of a
- * segment's servers renews a lease that another gave, and an address that has changed hands is never withheld for the
- * sake of its last holder. It is not authoritative: it would then refuse requests meant for the segment's other servers.
+ * dnsmasq reads its ports again on a signal, and restarts only when a subnet's range or the link changes. It starts from
+ * a lease file in which every port holds its address already, and dnsmasq-leases.ts keeps that so. It is not
+ * authoritative: it would then refuse requests meant for the segment's other servers.
  */
 export const dnsmasq: DhcpDriver = (server, context) => {
   const subnets = server.subnets.flatMap((subnet, n): Served[] => {
@@ -34,9 +36,9 @@ export const dnsmasq: DhcpDriver = (server, context) => {
     ...ports.map(({ lease, tag }) => portOptions(lease, tag)),
   ]
   const hosts = ports.map(({ mac, tag, v4, v6 }) => [mac, `set:${tag}`, ...v4, ...v6.map((ip) => `[${ip}]`)].join(','))
-  const capacity = ports.reduce((sum, { v4, v6 }) => sum + v4.length + v6.length, 0)
+  const duid = `00:03:00:01:${macToken(server.port.mac_address)}`
   const path = (name: string): string => join(context.folder, name)
-  const daemon = {
+  const daemon: Daemon = {
     name: 'dnsmasq',
     device: context.device,
     argv: [
@@ -48,23 +50,29 @@ export const dnsmasq: DhcpDriver = (server, context) => {
       `--dhcp-optsfile=${path('options')}`,
     ],
     files: {
-      'dnsmasq.conf': text(configuration(server, subnets, capacity, context)),
-      hosts: text(hosts),
-      options: text(options.flatMap(({ lines }) => lines)),
+      'dnsmasq.conf': text(configuration(server, subnets, context)),
+    },
+    reload: {
+      files: { hosts: text(hosts), options: text(options.flatMap(({ lines }) => lines)) },
+      done: `read ${path('options')}`,
+    },
+    initialFiles: {
       leases: text([
         ...ports.flatMap(({ mac, v4 }) => v4.map((ip) => `0 ${mac} ${ip} * *`)),
         // Made of the port's MAC, so that DHCPv6 clients know the server again on another host.
-        `duid 00:03:00:01:${macToken(server.port.mac_address)}`,
+        `duid ${duid}`,
       ]),
     },
     ready: `read ${path('options')}`,
     complaint: 'cannot read',
+    upkeep: leaseUpkeep(ports, subnets, duid),
+    probe: { udp: [67, 547] },
   }
   const serves = subnets.some((subnet) => rangeOf(subnet) !== undefined)
   return { daemons: serves ? [daemon] : [], warnings: options.flatMap(({ warnings }) => warnings) }
 }
 
-function configuration(server: ServedNetwork, subnets: Served[], capacity: number, context: DhcpContext): string[] {
+function configuration(server: ServedNetwork, subnets: Served[], context: DhcpContext): string[] {
   const advertises = subnets.some((subnet) => subnet.ipv6_ra_mode !== null)
   return [
     'port=0',
@@ -75,8 +83,8 @@ function configuration(server: ServedNetwork, subnets: Served[], capacity: numbe
     `interface=${context.device}`,
     'dhcp-ignore-clid',
     'dhcp-ignore-names',
-    // A DHCPv6 client that changes its DUID takes a second lease.
-    `dhcp-lease-max=${2 * capacity + 100}`,
+    // Only ports get leases, so no limit is needed. One that followed their number would restart dnsmasq.
+    'dhcp-lease-max=16777216',
     ...IPXE_TAGS,
     ...subnets.flatMap((subnet) => {
       const range = rangeOf(subnet)

@@ -51,6 +51,7 @@ ${exports.map(exportBlock).join('')}`
     reload: { files: { [`${name}.conf`]: configuration }, done: 'Reread exports complete' },
     complaint: ':CONFIG :CRIT',
     secret: true,
+    probe: { nfs: address },
   }
 }
 

@@ -10,6 +10,8 @@ export interface Site {
   readonly folder: string
   /** The words that put a command in the unit's namespace. */
   readonly within: readonly string[]
+  /** By path. */
+  readonly contents?: ReadonlyMap<string, string>
   readonly uproots: (device: string | undefined) => boolean
 }
 
@@ -21,7 +23,7 @@ export function stopDaemon(folder: string, name: string, { pid, boot, startedAt 
 export function planDaemons(
   wanted: readonly Daemon[],
   seen: ReadonlyMap<string, SeenDaemon>,
-  { folder, within, uproots }: Site,
+  { folder, within, contents, uproots }: Site,
 ): { stops: Step[]; starts: Step[] } {
   const stops = [...seen]
     .filter(([name]) => !wanted.some((daemon) => daemon.name === name))
@@ -41,13 +43,20 @@ export function planDaemons(
     const loaded = current?.loaded === digests.loaded
     if (!current?.alive || current.started !== digests.started || uproots(daemon.device) || !(loaded || reload)) {
       if (current?.alive) stops.push(stopDaemon(folder, name, current))
-      starts.push(...write({ ...files, ...reload?.files }))
+      starts.push(...write({ ...files, ...daemon.initialFiles, ...reload?.files }))
       starts.push({ do: 'start', stem, argv, expect: { text: daemon.ready, complaint }, digests })
-    } else if (reload && !loaded) {
+      continue
+    }
+    const { upkeep } = daemon
+    const read = upkeep?.reads.map((file) => [file, contents?.get(join(folder, file)) ?? '']) ?? []
+    const { before = [], after = [] } = (contents && upkeep?.plan(Object.fromEntries(read))) ?? {}
+    if (before.length > 0) starts.push({ do: 'send', stem, within, datagrams: before })
+    if (reload && !loaded) {
       const process = { pid: current.pid, boot: current.boot, startedAt: current.startedAt }
       starts.push(...write(reload.files))
       starts.push({ do: 'reload', stem, process, expect: { text: reload.done, complaint }, digests })
     }
+    if (after.length > 0) starts.push({ do: 'send', stem, within, datagrams: after })
   }
   return { stops, starts }
 }

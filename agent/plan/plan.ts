@@ -42,6 +42,7 @@ function planUnit(unit: Unit, observed: Observed, options: Options): Step[] {
   const { stops, starts } = planDaemons(daemons, (daemons.length > 0 && observed.daemons.get(name)) || new Map(), {
     folder: unitFolder(options, name),
     within: inside ? ['ip', 'netns', 'exec', marks.prefix + name] : [],
+    contents: observed.files,
     uproots: inside?.uproots ?? (() => false),
   })
   return [

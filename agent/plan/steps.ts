@@ -1,4 +1,4 @@
-import type { Daemon } from '../blueprint.ts'
+import type { Daemon, Datagram } from '../blueprint.ts'
 import type { DaemonRecord, ProcessId } from '../observed.ts'
 
 /** Where a daemon's log and record are: this path, with a suffix. */
@@ -17,6 +17,12 @@ export type Step =
   | { readonly do: 'write'; readonly path: string; readonly content: string; readonly mode: number }
   | { readonly do: 'mkdir'; readonly path: string; readonly mode: number }
   | { readonly do: 'remove' | 'rotate'; readonly path: string }
+  | {
+      readonly do: 'send'
+      readonly stem: Stem
+      readonly within: readonly string[]
+      readonly datagrams: readonly Datagram[]
+    }
   | { readonly do: 'stop'; readonly stem: Stem; readonly process: ProcessId }
   | {
       readonly do: 'start'
@@ -59,6 +65,8 @@ export function describeStep(step: Step): string {
     case 'stop':
     case 'reload':
       return `${step.do} ${step.stem} (pid ${step.process.pid})`
+    case 'send':
+      return `send ${step.stem} ${step.datagrams.length} messages`
     case 'write':
       return `write ${step.path} (${Buffer.byteLength(step.content)} bytes)`
     default:

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs'
 import { readdir, readFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import pMap from 'p-map'
 import type { Blueprint, Route } from '../blueprint.ts'
 import { canonical, everywhere, isV6 } from '../design/values.ts'
 import type { Observed, PlacedAddress, SeenLink, SeenNamespace, SeenTable } from '../observed.ts'
-import { type AgentOptions, type Marks, marksOf, unitsFolder } from '../options.ts'
+import { type AgentOptions, type Marks, marksOf, unitFolder, unitsFolder } from '../options.ts'
 import { ifMissing } from '../reason.ts'
 import { placedPath } from '../state.ts'
 import { execute } from './command.ts'
@@ -62,7 +63,15 @@ export async function observe(
     readJson<PlacedAddress[]>(placedPath(options), { lenient: true }),
   ])
   const folders = new Set(units.flatMap((unit) => unit.folders?.map(({ path }) => path) ?? []).filter(existsSync))
-  return { links, sysctls, namespaces, tables, daemons, folders, placed: placed ?? [] }
+  const paths = units.flatMap(({ name, daemons = [] }) =>
+    daemons.flatMap(({ upkeep }) => upkeep?.reads.map((file) => join(unitFolder(options, name), file)) ?? []),
+  )
+  const read = async (path: string): Promise<[string, string]> => [
+    path,
+    await readFile(path, 'utf8').catch(ifMissing('')),
+  ]
+  const files = new Map(await pMap(paths, read, { concurrency: 4 }))
+  return { links, sysctls, namespaces, tables, daemons, folders, files, placed: placed ?? [] }
 }
 
 async function observeHostLinks(marks: Marks): Promise<Map<string, SeenLink>> {

@@ -9,19 +9,32 @@ export const OWNER_VARIABLE = 'BERTH_DAEMON_OF'
 
 const GRACE_MS = 5000
 
-/** Undefined if no process has this pid, or only one that has ended. */
-export function identify(pid: number): ProcessId | undefined {
+/** The fields from the third on. The second, the program's name, may hold anything. */
+function statOf(pid: number): string[] | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
-    // The fields from the third on. The second, the program's name, may hold anything.
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    const [state, threads, startedAt = ''] = [fields[0], fields[17], fields[19]]
-    // While any thread is left, so are its sockets.
-    if (state === 'Z' && threads === '1') return undefined
-    return { pid, boot: readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), startedAt }
+    return stat.slice(stat.lastIndexOf(')') + 2).split(' ')
   } catch (error) {
     return ifMissing(undefined)(error)
   }
+}
+
+export function currentBoot(): string {
+  return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()
+}
+
+/** Undefined if no process has this pid, or only one that has ended. */
+export function identify(pid: number): ProcessId | undefined {
+  const fields = statOf(pid)
+  // While any thread is left, so are its sockets.
+  if (!fields || (fields[0] === 'Z' && fields[17] === '1')) return undefined
+  return { pid, boot: currentBoot(), startedAt: fields[19] ?? '' }
+}
+
+/** Whether a signal or a debugger has stopped it, and how many clock ticks it has run. Undefined once it has ended. */
+export function activityOf({ pid }: ProcessId): { stopped: boolean; ticks: number } | undefined {
+  const fields = statOf(pid)
+  return fields && { stopped: /^t$/i.test(fields[0] ?? ''), ticks: Number(fields[11]) + Number(fields[12]) }
 }
 
 export function isAlive({ pid, boot, startedAt }: ProcessId): boolean {

@@ -5,6 +5,7 @@ import { reasonOf } from '../reason.ts'
 import { execute } from './command.ts'
 import { reloadDaemon, startDaemon, stopDaemon } from './daemons.ts'
 import { makeFolder, writeAtomically } from './files.ts'
+import { sendDatagrams } from './sockets.ts'
 
 export type Perform = (step: Step, unit: string) => Promise<void>
 
@@ -44,6 +45,8 @@ export async function performStep(step: Step, owner: string): Promise<void> {
       return startDaemon(step, owner)
     case 'reload':
       return reloadDaemon(step)
+    case 'send':
+      return sendDatagrams(step.within, step.datagrams)
     case 'stop':
       return stopDaemon(step)
   }

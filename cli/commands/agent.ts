@@ -26,7 +26,11 @@ export function register(program: Command): void {
     .option('--firewall <driver>', 'anti-spoofing: nftables, off, or the path of a module', 'nftables')
     .option('--state-dir <folder>', "for the last known state and daemons' files", folder, '/var/lib/berth/agent')
     .option('--share-dir <folder>', "for the shares' data", folder, '/var/lib/berth/shares')
-    .option('--interval <seconds>', 'the pause between passes', usage(numberBetween(0.1, 3600, { whole: false })), 5)
+    .option(
+      '--interval <seconds>',
+      'the pause between passes and between requests (default: 5, and 2.5 to 20)',
+      usage(numberBetween(0.1, 3600, { whole: false })),
+    )
     .option('--dry-run', 'print what would be done, and change nothing')
     .addOption(new Option('--once', 'make one pass, and fail if any part of it does').conflicts('teardown'))
     .option('--teardown', "remove all that the agent made, but for the shares' data")

@@ -77,6 +77,10 @@ const ReportSchema = v.strictObject({
   active_when: v.optional(v.picklist(ACTIVE_WHEN, 'must be reported or bound')),
 })
 
+export const HostName = word(255)
+export const HostReportSchema = plainObject(ReportSchema)
+export type ParsedHostReport = v.InferOutput<typeof ReportSchema>
+
 const LONGEST_REASON = 1024
 
 const status = v.picklist(['ACTIVE', 'DOWN'], 'must be ACTIVE or DOWN')
@@ -107,8 +111,8 @@ export const hostRoutes = {
   },
   'PUT /hosts/:name': {
     summary: 'Report a host. This is also its heartbeat; a field that is left out keeps its value',
-    params: v.object({ name: word(255) }),
-    body: v.optional(v.strictObject({ host: v.optional(plainObject(ReportSchema)) })),
+    params: v.object({ name: HostName }),
+    body: v.optional(v.strictObject({ host: v.optional(HostReportSchema) })),
     answer: OneHost,
   },
   'GET /hosts/:name': { summary: 'Show a host', answer: OneHost },

@@ -12,11 +12,13 @@ import { mapRoutes } from './maps.ts'
 import { placementRoutes } from './placement.ts'
 import { serviceRoutes } from './services.ts'
 import { shareRoutes } from './shares.ts'
+import { syncRoutes } from './sync.ts'
 import { taskRoutes } from './tasks.ts'
 
 /** Every route below /v1. */
 export const nativeRoutes = {
   ...hostRoutes,
+  ...syncRoutes,
   ...dhcpRoutes,
   ...placementRoutes,
   ...drainRoutes,

@@ -4,15 +4,15 @@ import type { Domain } from '../platform/domain.ts'
 import { checkHosts } from './check.ts'
 import { groups, pins } from './model.ts'
 import { reassignTask } from './pinning.ts'
-import { agentCountSweep, lostPortReaction, rescheduleTask, silenceSweep, starvedSweep } from './reschedule.ts'
+import { agentCountSweep, lostPortReaction, rescheduleTask, starvedSweep } from './reschedule.ts'
 import { scheduleDhcp } from './schedule.ts'
-import { leaseReaction } from './watch.ts'
+import { leaseTopic } from './topics.ts'
 
 export const dhcpDomain: Domain = {
   collections: [groups, pins],
   tasks: [rescheduleTask, reassignTask],
-  reactions: [leaseReaction, lostPortReaction],
-  sweeps: [silenceSweep, starvedSweep, agentCountSweep],
+  reactions: [leaseTopic.reaction, lostPortReaction],
+  sweeps: [starvedSweep, agentCountSweep],
   checks: { hosts: checkHosts },
   derived: ['dhcp_load'],
   hooks: [topologyFollowers.with(scheduleDhcp), dhcpOfferFollowers.with(rescheduleTask)],

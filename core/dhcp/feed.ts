@@ -1,4 +1,3 @@
-import pMap from 'p-map'
 import type { Host } from '../hosts/model.ts'
 import { requireHost } from '../hosts/reports.ts'
 import { dhcpSettings } from '../hosts/settings.ts'
@@ -9,11 +8,10 @@ import { findTopologies, type Topology } from '../network/topology/topology.ts'
 import { requireHostAccess } from '../platform/access.ts'
 import { type Context, elevated } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
-import { chunks, collect, FAN_OUT } from '../platform/store/read.ts'
+import { chunks, collect } from '../platform/store/read.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { type Group, groupId, groups } from './model.ts'
 import { scopesOf, segmentFor } from './scopes.ts'
-import { leasesVersion } from './watch.ts'
 
 /** Everything that one DHCP server needs, except its leases. */
 export interface DhcpServer {
@@ -23,12 +21,14 @@ export interface DhcpServer {
   readonly port: Port
   /** Those on which the port has an address, with their derived routes. */
   readonly subnets: readonly Subnet[]
-  readonly leasesVersion: string
 }
 
-type Unwatched = Omit<DhcpServer, 'leasesVersion'>
+export interface MetadataProxy {
+  readonly upstream: string
+  readonly sharedSecret: string | null
+}
 
-const SERVERS_PER_READ = 100
+export const SERVERS_PER_READ = 100
 
 /** The servers that a host should run, in order of group. It reads a few items per server, and no client's port. */
 export async function* listDhcpServers(ctx: Context, name: string, after?: string): AsyncGenerator<DhcpServer> {
@@ -38,14 +38,7 @@ export async function* listDhcpServers(ctx: Context, name: string, after?: strin
     collect(groups.by(ctx, 'host', name, { after })),
   ])
   const assigned = rows.map((row) => row.data)
-  for (const batch of chunks(assigned, SERVERS_PER_READ)) {
-    const found = await serversOf(ctx, host, batch)
-    const versioned = async (server: Unwatched): Promise<DhcpServer> => {
-      const subnetIds = server.subnets.map(({ id }) => id)
-      return { ...server, leasesVersion: await leasesVersion(ctx, subnetIds) }
-    }
-    yield* await pMap(found, versioned, { concurrency: FAN_OUT })
-  }
+  for (const batch of chunks(assigned, SERVERS_PER_READ)) yield* await serversOf(ctx, host, batch)
 }
 
 /** The ports on a server's subnets, in order of id, each with only its addresses there. */
@@ -65,12 +58,13 @@ export async function* listLeases(ctx: Context, name: string, portId: string, wa
 }
 
 /** Where DHCP servers send instances' requests for metadata, if anywhere. */
-export async function metadataProxy(ctx: Context): Promise<{ upstream: string; sharedSecret: string | null } | null> {
+export async function metadataProxy(ctx: Context): Promise<MetadataProxy | null> {
   const { metadata_upstream: upstream, metadata_shared_secret: sharedSecret = null } = await dhcpSettings.read(ctx)
   return upstream === undefined ? null : { upstream, sharedSecret }
 }
 
-async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<Unwatched[]> {
+/** Of those groups' servers, the ones that the host should run. */
+export async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<DhcpServer[]> {
   const portIdOf = (group: Group): string | undefined =>
     group.seats.find((assignment) => assignment.host === host.name)?.portId
   const networkIds = assigned.map((group) => group.networkId)
@@ -84,7 +78,7 @@ async function serversOf(ctx: Context, host: Host, assigned: Group[]): Promise<U
 }
 
 /** Undefined while the scheduler has not caught up with the topology. */
-function serverOf(topology: Topology, host: Host, group: Group, port: Port): Unwatched | undefined {
+function serverOf(topology: Topology, host: Host, group: Group, port: Port): DhcpServer | undefined {
   const scope = scopesOf(topology).find(({ segmentId }) => segmentId === group.segmentId)
   const segment = scope && (scope.segments.find(({ id }) => id === port.boundSegmentId) ?? segmentFor(scope, host))
   const addressed = new Set(port.fixedIps.map((ip) => ip.subnetId))

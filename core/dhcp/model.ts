@@ -1,3 +1,4 @@
+import { announce } from '../hosts/topics/notices.ts'
 import type { Context } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import { type Key, keyPart, type Row } from '../platform/store/item.ts'
@@ -85,21 +86,27 @@ export async function loadsOf(ctx: Context, names: readonly string[]): Promise<n
   return (await getRows(ctx, names.map(loadKey))).map((row) => row?.counts.servers ?? 0)
 }
 
-/** Every write of a group goes through here or {@link removeGroup}, which keeps the hosts' loads exact. */
+/** The type of the topic that holds a host's servers. */
+export const DHCP_TOPIC = 'dhcp'
+
+/** Every write of a group goes through here or {@link removeGroup}, which keeps the loads exact and tells the hosts. */
 export function saveGroup(tx: Transaction, row: Row<Group> | undefined, next: Group): Row<Group> {
-  adjustLoads(tx, row?.data, next)
+  noteAssignments(tx, next.id, row?.data, next)
   return row ? groups.update(tx, row, next) : groups.insert(tx, next)
 }
 
 export function removeGroup(tx: Transaction, row: Row<Group>): void {
-  adjustLoads(tx, row.data, undefined)
+  noteAssignments(tx, row.data.id, row.data, undefined)
   groups.remove(tx, row)
 }
 
-function adjustLoads(tx: Transaction, before: Group | undefined, after: Group | undefined): void {
-  const [were, are] = [assignedHosts(before), assignedHosts(after)]
-  for (const host of new Set([...were, ...are])) {
-    const servers = Number(are.includes(host)) - Number(were.includes(host))
+function noteAssignments(tx: Transaction, id: string, before: Group | undefined, after: Group | undefined): void {
+  for (const host of new Set([...assignedHosts(before), ...assignedHosts(after)])) {
+    const [was, is] = [before, after].map((group) => group?.seats.find((each) => each.host === host)?.portId)
+    if (was === is) continue
+    const servers = Number(is !== undefined) - Number(was !== undefined)
     if (servers !== 0) tx.count(loadKey(host), { add: { servers } })
+    const pointers = after ? groups.indexKeys(after, ['host']).map(({ key }) => key) : []
+    announce(tx, `${DHCP_TOPIC}/${host}`, id, groups.key(id), ...pointers)
   }
 }

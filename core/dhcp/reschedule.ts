@@ -1,4 +1,4 @@
-import { allHeartbeats, type Heartbeat, readCutoffs, withHeartbeats } from '../hosts/heartbeats.ts'
+import { withHeartbeats } from '../hosts/heartbeats.ts'
 import { fabricsOf, getHost, type Host, offersDhcp } from '../hosts/model.ts'
 import { DEFAULT_AGENTS, dhcpSettings } from '../hosts/settings.ts'
 import { DHCP_OWNER, type Port, ports, subnets } from '../network/model.ts'
@@ -101,27 +101,6 @@ function dropIdleLoad(ctx: Context, host: string): Promise<void> {
     const load = await getRow(ctx, loadKey(host))
     if (load?.counts.servers === 0) tx.remove(load)
   })
-}
-
-/** Reschedules once for each DHCP host that stops reporting. It reads only heartbeats and that host's networks. */
-export const silenceSweep: Sweep = {
-  name: 'dhcp.silence',
-  async run(ctx) {
-    const { lostBefore } = await readCutoffs(ctx)
-    // Raising `silence_seconds` can also make a silent host count as alive again.
-    const turned = (beat: Heartbeat): boolean => beat.dhcp && beat.missed !== beat.at < lostBefore
-    for await (const page of allHeartbeats(ctx)) {
-      for (const seen of page.filter((row) => turned(row.data))) {
-        const { host } = seen.data
-        await transact(ctx, async (tx) => {
-          const beat = await getRow<Heartbeat>(ctx, seen)
-          if (!beat || !turned(beat.data)) return
-          tx.replace(beat, { ...beat.data, missed: !beat.data.missed })
-          enqueue(tx, rescheduleTask, { subject: host, input: { host } })
-        })
-      }
-    }
-  },
 }
 
 /** Retries the servers that got no address because their subnet was full. */

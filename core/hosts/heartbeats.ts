@@ -1,10 +1,11 @@
 import type { Context } from '../platform/context.ts'
 import type { Key, Row } from '../platform/store/item.ts'
 import { readMode } from '../platform/store/mode.ts'
-import { getRows, inBatches } from '../platform/store/read.ts'
+import { getRow, getRows, inBatches } from '../platform/store/read.ts'
 import { shardKey, walkShards } from '../platform/store/shards.ts'
+import { transact } from '../platform/store/transaction.ts'
 import { livenessAsOf, noteReport, noteReturn, readUptime, type Uptime } from '../platform/tasks/uptime.ts'
-import type { Host } from './model.ts'
+import { type Host, hostHealth, hostId, type Problem } from './model.ts'
 import { dhcpSettings } from './settings.ts'
 
 /** When a host last reported. It is not a resource, so writing it causes no event. */
@@ -15,6 +16,14 @@ export interface Heartbeat {
   readonly dhcp: boolean
   /** The sweeper has noticed the silence, and had the host's DHCP servers moved. */
   readonly missed: boolean
+  /** An agent has reported for it. A host that an admin reported once is not expected to report again. */
+  readonly agent?: true
+  /** Its silence has been announced, and its return will be. */
+  readonly silent?: true
+  /** It has problems on record, so that those of a healthy host need not be looked for. */
+  readonly failing?: true
+  /** Of the report and the problems that are stored. A heartbeat that repeats them need read neither. */
+  readonly digest?: string
 }
 
 export interface HostView extends Host {
@@ -23,10 +32,15 @@ export interface HostView extends Host {
   readonly alive: boolean
   /** Its silence period ran out while other hosts' reports were arriving. Only then is its work moved elsewhere. */
   readonly lost: boolean
+  /** It is not alive, although it has an agent or offers DHCP. */
+  readonly silent: boolean
+  /** What its agent last reported as failing. */
+  readonly problems: readonly Problem[]
 }
 
 const SET = 'heartbeat'
 const SHARDS = 16
+const LONGEST_INTERVAL_MS = 20_000
 
 export function heartbeatKey(hostId: string): Key {
   return { pk: shardKey(SET, SHARDS, hostId), sk: hostId }
@@ -34,6 +48,11 @@ export function heartbeatKey(hostId: string): Key {
 
 export function allHeartbeats(ctx: Context): AsyncGenerator<Row<Heartbeat>[]> {
   return walkShards<Heartbeat>(ctx, SET, SHARDS, {})
+}
+
+/** Whether the host's silence is a fault. */
+export function isExpected({ agent, dhcp }: Heartbeat): boolean {
+  return agent || dhcp
 }
 
 /** A host that last reported before `aliveSince` is not alive; before `lostBefore`, it is lost. */
@@ -65,6 +84,32 @@ export async function noteHeartbeat(ctx: Context): Promise<void> {
   await noteReport(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
 }
 
+/** How long an agent may pause between heartbeats: two can be lost before the host is silent. */
+export async function heartbeatIntervalMs(ctx: Context): Promise<number> {
+  return Math.min(LONGEST_INTERVAL_MS, Math.floor((await silenceMs(ctx)) * 0.27))
+}
+
+/** A scheduler whose clock is a little ahead may have skipped a host that is only nearly silent. */
+export async function isNearlySilent(ctx: Context, { at }: Heartbeat): Promise<boolean> {
+  return ctx.clock.now() - at > (await silenceMs(ctx)) * 0.9
+}
+
+/**
+ * Takes a heartbeat that says what the last one did, from a host that has not been silent. Returns false for any other.
+ * A host that asks often has only some of its heartbeats written.
+ */
+export async function repeatHeartbeat(ctx: Context, name: string, digest: string): Promise<boolean> {
+  await noteHeartbeat(ctx)
+  return transact(ctx, async (tx) => {
+    const row = await getRow<Heartbeat>(ctx, heartbeatKey(hostId(name)))
+    if (row?.data.digest !== digest || row.data.missed || row.data.silent) return false
+    if (await isNearlySilent(ctx, row.data)) return false
+    const at = ctx.clock.now()
+    if (at - row.data.at >= (await heartbeatIntervalMs(ctx)) * 0.75) tx.replace(row, { ...row.data, at })
+    return true
+  })
+}
+
 /** Starts the hosts' grace period. A server calls this as it starts. */
 export async function noteStart(ctx: Context): Promise<void> {
   await noteReturn(ctx, await silenceMs(ctx), () => latestHeartbeat(ctx))
@@ -80,7 +125,7 @@ async function latestHeartbeat(ctx: Context): Promise<number | undefined> {
   return latest || undefined
 }
 
-/** Adds to each host its last report time and whether it is alive. */
+/** Adds to each host its last report time, whether it is alive, and its problems. */
 export async function withHeartbeats(ctx: Context, rows: readonly Row<Host>[]): Promise<HostView[]> {
   const keys = rows.map((row) => heartbeatKey(row.data.id))
   const [beats, since] = await Promise.all([getRows<Heartbeat>(ctx, keys), surelyAliveSince(ctx)])
@@ -89,7 +134,13 @@ export async function withHeartbeats(ctx: Context, rows: readonly Row<Host>[]): 
   const { aliveSince, lostBefore } = reported.some((host) => host.reportedAt < since)
     ? await readCutoffs(ctx)
     : { aliveSince: since, lostBefore: since }
-  return reported.map((host) => ({ ...host, alive: host.reportedAt >= aliveSince, lost: host.reportedAt < lostBefore }))
+  const failing = rows.filter((_, n) => beats[n]?.data.failing).map(({ data }) => data.id)
+  const problems = new Map((await hostHealth.getMany(ctx, failing)).map(({ data }) => [data.id, data.problems]))
+  return reported.map((host, n) => {
+    const [alive, beat] = [host.reportedAt >= aliveSince, beats[n]?.data]
+    const silent = !alive && beat !== undefined && isExpected(beat)
+    return { ...host, alive, silent, lost: host.reportedAt < lostBefore, problems: problems.get(host.id) ?? [] }
+  })
 }
 
 /** {@link withHeartbeats}, for a list that is read lazily. */

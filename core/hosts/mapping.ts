@@ -9,6 +9,7 @@ import { collect, FAN_OUT } from '../platform/store/read.ts'
 import type { Walk } from '../platform/store/shards.ts'
 import { fabricsOf, type Host, hosts } from './model.ts'
 import { requireHost } from './reports.ts'
+import { tunnelHosts } from './topics/peers.ts'
 
 /** The hosts that reach a segment, silent and disabled ones included, in order of name. */
 export async function segmentHosts(ctx: Context, segmentId: string): Promise<Host[]> {
@@ -28,8 +29,13 @@ export async function* hostSegments(ctx: Context, name: string, walk: Walk = {})
 export async function* tunnelPeers(ctx: Context, name: string): AsyncGenerator<Host> {
   requireHostAccess(ctx, name, "Listing a host's tunnel peers")
   const { tunnelTypes } = (await requireHost(ctx, name)).data
-  const fabrics = tunnelTypes.map((type) => ['fabric', fabricOf({ type, physicalNetwork: null })] as const)
-  for await (const { data } of byAny(ctx, hosts, fabrics, {})) if (data.name !== name) yield data
+  const seen = new Set([name])
+  for (const type of tunnelTypes) {
+    for await (const peer of tunnelHosts(ctx, type)) {
+      if (!seen.has(peer.name)) yield peer
+      seen.add(peer.name)
+    }
+  }
 }
 
 /** Reads each fabric once, however often it is named. Checks no access rights. */

@@ -40,6 +40,22 @@ export const hosts = new Collection<Host, 'fabric' | 'dhcp' | 'dhcp_agent'>({
   },
 })
 
+/** Something that fails on a host, as its agent reports it. */
+export interface Problem {
+  /** The agent's name for what fails as one, such as a bridge or a share server. */
+  readonly unit: string
+  readonly reason: string
+  readonly beganAt: number
+}
+
+/** Exists only while something fails, under the host's id. So every failure is found without reading healthy hosts. */
+export interface HostHealth extends Resource {
+  readonly name: string
+  readonly problems: readonly Problem[]
+}
+
+export const hostHealth = new Collection<HostHealth>({ kind: 'host_health', shards: 16, internal: true })
+
 export function hostId(name: string): string {
   return derivedId('host', name)
 }

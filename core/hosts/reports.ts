@@ -12,16 +12,17 @@ import type { Transaction } from '../platform/store/transaction.ts'
 import { type Plan, transact } from '../platform/store/transaction.ts'
 import { runLeased } from '../platform/tasks/run.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
+import { alert, problemsOf, type ReportedProblem, saveProblems } from './health.ts'
 import {
   eachWithHeartbeat,
   type Heartbeat,
   type HostView,
   heartbeatKey,
+  isNearlySilent,
   noteHeartbeat,
-  surelyAliveSince,
   withHeartbeats,
 } from './heartbeats.ts'
-import { DEFAULT_PLUGGING, fabricsOf, getHost, type Host, hostId, hosts, offersDhcp } from './model.ts'
+import { DEFAULT_PLUGGING, fabricsOf, getHost, type Host, hostHealth, hostId, hosts, offersDhcp } from './model.ts'
 import { affectsPorts, followHostTask } from './port-status.ts'
 
 /** What a host says about itself. A field that is left out keeps its value. */
@@ -33,18 +34,29 @@ export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'descr
 /** Tasks to run when a host's offer of DHCP changes, or a silent host reports again. */
 export const dhcpOfferFollowers = new Hook<TaskType<{ readonly host: string | null }>>()
 
+/** What an agent's sync request adds to its report. */
+interface FromSync {
+  readonly problems: readonly ReportedProblem[] | undefined
+  readonly digest: string
+}
+
 /** Stores a report, which is also a heartbeat. One that changes nothing writes the heartbeat alone. */
-export async function reportHost(ctx: Context, name: string, report: HostReport = {}): Promise<HostView> {
+export async function reportHost(
+  ctx: Context,
+  name: string,
+  report: HostReport = {},
+  sync?: FromSync,
+): Promise<HostView> {
   requireHostAccess(ctx, name, 'Reporting a host')
   await noteHeartbeat(ctx)
   try {
-    return await storeReport(ctx, name, report)
+    return await storeReport(ctx, name, report, sync)
   } catch (error) {
     if (!isRefusal(error, 'too_large')) throw error
   }
   // The removals fit in one transaction, and so do the additions, but both together may not.
   await dropUnreported(ctx, name, report)
-  return storeReport(ctx, name, report)
+  return storeReport(ctx, name, report, sync)
 }
 
 function dropUnreported(ctx: Context, name: string, report: HostReport): Promise<void> {
@@ -54,28 +66,45 @@ function dropUnreported(ctx: Context, name: string, report: HostReport): Promise
     const mappings = Object.entries(row.data.bridgeMappings).filter(([key]) => Object.hasOwn(next.bridgeMappings, key))
     const tunnelTypes = row.data.tunnelTypes.filter((type) => next.tunnelTypes.includes(type))
     const host = save(tx, row, { ...row.data, bridgeMappings: Object.fromEntries(mappings), tunnelTypes })
+    await forgetDigest(tx, host)
     return { result: undefined, reschedule: movesDhcp(row.data, host) }
   })
 }
 
-function storeReport(ctx: Context, name: string, report: HostReport): Promise<HostView> {
+function storeReport(ctx: Context, name: string, report: HostReport, sync?: FromSync): Promise<HostView> {
   const key = heartbeatKey(hostId(name))
   const tunnelTypes = report.tunnelTypes && [...new Set(report.tunnelTypes)].sort()
   return transactAndReschedule(ctx, name, async (tx) => {
     // The heartbeat is read first, so a host that is created or deleted between the two reads fails its condition.
     const beat = await getRow<Heartbeat>(ctx, key)
-    const [row, since] = await Promise.all([getHost(ctx, name), surelyAliveSince(ctx)])
+    const row = await getHost(ctx, name)
     const host = save(tx, row, patched(row?.data ?? newHost(ctx, name), { ...report, tunnelTypes }))
-    const at = ctx.clock.now()
-    tx.save(key, beat, { host: name, at, dhcp: host.dhcp, missed: false } satisfies Heartbeat)
-    // A scheduler whose clock is a little ahead may have skipped a host that is only nearly silent.
-    const nearlySilent = since + (at - since) / 10
-    const returned = host.dhcp && beat !== undefined && (beat.data.missed || beat.data.at < nearlySilent)
+    // The digest vouches for the host's item too.
+    if (sync && host === row?.data) tx.assert(row, row)
+    const [last, at] = [beat?.data, ctx.clock.now()]
+    const onRecord = last?.failing ? await problemsOf(ctx, host.id) : []
+    const problems = sync?.problems ? await saveProblems(tx, host, sync.problems) : onRecord
+    if (last?.silent) alert(tx, 'host_returned', host, at, problems)
+    tx.save<Heartbeat>(key, beat, {
+      ...{ host: name, at, dhcp: host.dhcp, missed: false },
+      ...((sync || last?.agent || ctx.caller.host === name) && { agent: true }),
+      ...(problems.length > 0 && { failing: true }),
+      ...(sync && { digest: sync.digest }),
+    })
+    const returned = host.dhcp && last !== undefined && (last.missed || (await isNearlySilent(ctx, last)))
     return {
-      result: { ...host, reportedAt: at, alive: true, lost: false },
+      result: { ...host, reportedAt: at, alive: true, lost: false, silent: false, problems },
       reschedule: returned || movesDhcp(row?.data, host),
     }
   })
+}
+
+/** For a change of a host that is not its report: the agent's next heartbeat must be compared with the host again. */
+async function forgetDigest(tx: Transaction, { id }: Host): Promise<void> {
+  const beat = await getRow<Heartbeat>(tx.ctx, heartbeatKey(id))
+  if (!beat) return
+  const { digest: _, ...rest } = beat.data
+  tx.replace(beat, rest)
 }
 
 /** Changes a host without counting as its heartbeat. */
@@ -84,6 +113,7 @@ export async function updateHost(ctx: Context, name: string, change: HostDecisio
   return transactAndReschedule(ctx, name, async (tx) => {
     const row = await requireHost(ctx, name)
     const host = save(tx, row, patched(row.data, change))
+    if ((change.bridgeMappings ?? change.tunnelTypes ?? change.dhcp) !== undefined) await forgetDigest(tx, host)
     const [view] = await withHeartbeats(ctx, [{ ...row, data: host }])
     return { result: view as HostView, reschedule: movesDhcp(row.data, host) }
   })
@@ -96,6 +126,9 @@ export async function deleteHost(ctx: Context, name: string): Promise<void> {
     const row = await requireHost(ctx, name)
     hosts.remove(tx, row)
     updatePortStatus(tx, row.data, undefined)
+    const health = await hostHealth.get(ctx, row.data.id)
+    tx.assert(hostHealth.key(row.data.id), health)
+    if (health) hostHealth.remove(tx, health)
     tx.discard(heartbeatKey(row.data.id))
     return { result: undefined, reschedule: row.data.dhcp }
   })

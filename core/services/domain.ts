@@ -2,6 +2,7 @@ import { portHolders } from '../network/ports/held.ts'
 import type { Domain } from '../platform/domain.ts'
 import { checkServices } from './check.ts'
 import { cleanup } from './cleanup.ts'
+import { floatingTopic, plumbingTopic, serviceNetworkSignal } from './compute/topics.ts'
 import { floatingPorts, vnicPorts } from './held-ports.ts'
 import * as model from './model.ts'
 import { abandonNetwork } from './networks/create.ts'
@@ -21,7 +22,7 @@ export const servicesDomain: Domain = {
   ],
   tasks: [abandonNetwork],
   settings: [serviceSettings],
-  reactions: [cleanup],
+  reactions: [cleanup, plumbingTopic.reaction, floatingTopic.reaction, serviceNetworkSignal.reaction],
   checks: { services: checkServices },
   derived: ['vnic_tally'],
   hooks: [portHolders.with(vnicPorts), portHolders.with(floatingPorts)],

@@ -19,6 +19,7 @@ import { alignFlatNetworks, flatNetworkSweep } from './servers/flat-sweep.ts'
 import { forwarderPorts, serverPorts } from './servers/held-ports.ts'
 import { idleServerSweep } from './servers/servers.ts'
 import { setUpServer } from './servers/setup.ts'
+import { exportTopic, storageTopic } from './servers/topics.ts'
 import { updateServer } from './servers/update.ts'
 import { manilaQuotaSettings, shareSettings } from './settings.ts'
 import { manageJob, unmanageJob } from './shares/manage.ts'
@@ -63,6 +64,7 @@ export const shareDomain: Domain = {
   ],
   migrations: quotaMigrations,
   settings: [shareSettings, manilaQuotaSettings],
+  reactions: [storageTopic.reaction, exportTopic.reaction],
   sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep, recycleBinSweep],
   checks: { shares: checkShares },
   derived: ['share_usage', 'share_type.usage', 'share_roster', EXPIRY_FAMILY],

@@ -2,6 +2,7 @@ import { type BerthEvent, renderActor, timestamp } from '../../contract/events/e
 import type { Change } from '../../core/platform/domain.ts'
 import { subjectOf } from '../../core/platform/events/changes.ts'
 import { CROSSING } from '../../core/platform/events/crossing.ts'
+import { HOST_ALERTS } from '../../core/platform/events/host-alerts.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
 import { renderResource } from './resources.ts'
 import type { MemberView } from './visibility.ts'
@@ -9,16 +10,22 @@ import type { MemberView } from './visibility.ts'
 /** Leaves room within EventBridge's 256 KB, and within an entry of the feed. */
 export const MAX_EVENT_BYTES = 200_000
 
+/** The type of event for each kind of item that is written only to cause one. */
+const ANNOUNCED = new Map([
+  [CROSSING, 'subnet.threshold_crossed'],
+  ...HOST_ALERTS.map((kind): [string, string] => [kind, kind.replace('_', '.')]),
+])
+
 /** The event for a change: in full, or as far as `view` shows it. */
 export function renderEvent(change: Change, view: MemberView = (resource) => resource): BerthEvent {
   const { id, kind, before, after, actor, at } = change
   const subject: Resource & { projectId?: string | null } = subjectOf(change)
-  const crossing = kind === CROSSING
+  const type = ANNOUNCED.get(kind) ?? `${kind}.${!before ? 'created' : after ? 'updated' : 'deleted'}`
   return {
     id,
-    type: crossing ? 'subnet.threshold_crossed' : `${kind}.${!before ? 'created' : after ? 'updated' : 'deleted'}`,
+    type,
     time: timestamp(at),
-    resource_type: crossing ? 'subnet' : kind,
+    resource_type: type.slice(0, type.indexOf('.')),
     resource_id: subject.id,
     project_id: subject.projectId || null,
     revision: after ? subject.revision : subject.revision + 1,

@@ -14,6 +14,7 @@ import { dhcpEndpoints } from './hosts/dhcp.ts'
 import { drainEndpoints } from './hosts/drains.ts'
 import { hostEndpoints } from './hosts/hosts.ts'
 import { placementEndpoints } from './hosts/placement.ts'
+import { syncEndpoints } from './hosts/sync.ts'
 import { inventoryEndpoints } from './inventory.ts'
 import { mapEndpoints } from './maps.ts'
 import { computeEndpoints } from './services/compute.ts'
@@ -43,6 +44,7 @@ export const nativeApp = new Hono<AppEnv>()
   .use(authenticated)
 mount(nativeApp, [
   ...hostEndpoints,
+  ...syncEndpoints,
   ...dhcpEndpoints,
   ...placementEndpoints,
   ...drainEndpoints,

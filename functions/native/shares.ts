@@ -1,9 +1,9 @@
 import { joinStorage } from '../../contract/native/feeds.ts'
 import { type ServerSummary, shareRoutes } from '../../contract/native/shares.ts'
-import type { Storage, StorageInterface } from '../../contract/native/storage.ts'
+import type { Storage, StorageExport, StorageInterface } from '../../contract/native/storage.ts'
 import type { Allocation, ShareServer } from '../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../core/share/servers/servers.ts'
-import { type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
+import { type HostedExport, type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
 import { implement } from '../http/endpoints.ts'
 import { takePage } from '../http/pager.ts'
 
@@ -32,19 +32,17 @@ function interfaceOf(allocation: Allocation): StorageInterface {
   }
 }
 
-function partView({ servers, forwarders }: StoragePart): Omit<Storage, 'host'> {
+export function renderExport({ shareId, path, size, isNew, clients }: HostedExport): StorageExport {
+  return { share_id: shareId, path, size_gb: size, is_new: isNew, clients: [...clients] }
+}
+
+export function renderStorage({ servers, forwarders }: Omit<StoragePart, 'cursor'>): Omit<Storage, 'host'> {
   return {
     servers: servers.map(({ id, backend, allocations, exports }) => ({
       id,
       backend,
       interfaces: allocations.map(interfaceOf),
-      exports: exports.map(({ shareId, path, size, isNew, clients }) => ({
-        share_id: shareId,
-        path,
-        size_gb: size,
-        is_new: isNew,
-        clients: [...clients],
-      })),
+      exports: exports.map(renderExport),
     })),
     forwarders: forwarders.map(({ id, service, tenant }) => ({
       id,
@@ -57,7 +55,11 @@ function partView({ servers, forwarders }: StoragePart): Omit<Storage, 'host'> {
 export const shareEndpoints = implement(shareRoutes, {
   'GET /hosts/:name/storage': async ({ ctx, params, query: { after, limit = PARTS_PER_PAGE } }) => {
     const parts = storageParts(ctx, params.name, after)
-    const page = await takePage('parts', parts, { cursorOf: (part) => part.cursor, render: partView, limit })
+    const page = await takePage('parts', parts, {
+      cursorOf: (part: StoragePart) => part.cursor,
+      render: renderStorage,
+      limit,
+    })
     return { ...joinStorage(params.name, page.parts), next: page.next }
   },
   'PUT /share-servers/capabilities': async ({ ctx, body }) => {

@@ -10,7 +10,8 @@ function render(fields, metadata = false) {
     leaseSeconds: 600,
     metadata,
   })
-  const lines = (name) => daemons[0].files[name].split('\n').slice(0, -1)
+  const [{ files, reload, initialFiles }] = daemons
+  const lines = (name) => ({ ...files, ...reload.files, ...initialFiles })[name].split('\n').slice(0, -1)
   return {
     conf: lines('dnsmasq.conf'),
     hosts: lines('hosts'),

@@ -71,7 +71,7 @@ export function openApi(world: World, runtime = world.runtime) {
     return new BerthClient({ url: API_URL, credentials: { token: await token(caller) }, fetch })
   }
 
-  return { app, fetch, token, as, client, admin: as(ADMIN), anonymous: as() }
+  return { world, app, fetch, token, as, client, admin: as(ADMIN), anonymous: as() }
 }
 
 /** Stores what makes a caller real. The rows have no kind, so they cause no events. Names are the ids. */

@@ -29,6 +29,11 @@ const NOT_BACKED_UP = new Set([
   'crossing',
   'login',
   'dhcp_watch',
+  'host_alert',
+  'topic',
+  'topic_notice',
+  'topic_wake',
+  'topic_watch',
 ])
 
 const alone = new WeakSet<Runtime>()

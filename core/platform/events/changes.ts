@@ -13,6 +13,9 @@ export interface Written {
   readonly after?: Image
 }
 
+/** The kind of an item that is written only for a reaction to act on. It is no event. */
+export const NOTICE = 'notice'
+
 const UNKNOWN: Actor = { userId: SYSTEM.userId, projectId: SYSTEM.projectId, requestId: '' }
 
 /** The task of Berth's own that a write stored, if it stored one. */

@@ -3,6 +3,7 @@ import type { Context } from '../context.ts'
 import type { Change } from '../domain.ts'
 import { isRefusal } from '../errors.ts'
 import { FAN_OUT } from '../store/read.ts'
+import { NOTICE } from './changes.ts'
 
 export interface Failure {
   readonly change: Change
@@ -13,6 +14,8 @@ export interface Failure {
 export interface Consumer {
   /** Stored with dead letters, so never renamed. */
   readonly name: string
+  /** Whether it is also offered notices, which are no events. */
+  readonly takesNotices?: boolean
   /** The changes that concern it, in batches that may be consumed at the same time. */
   batches(changes: readonly Change[]): Change[][]
   /** Returns the changes that failed, or throws if it cannot tell which. */
@@ -33,7 +36,8 @@ export async function offer(
   signal?: AbortSignal,
 ): Promise<Remainder> {
   const failures: Failure[] = []
-  const batches = batchesOf(consumer, changes, failures).filter((batch) => batch.length > 0)
+  const offered = consumer.takesNotices ? changes : changes.filter(({ kind }) => kind !== NOTICE)
+  const batches = batchesOf(consumer, offered, failures).filter((batch) => batch.length > 0)
   const unfinished = new Set(batches)
   const take = async (batch: Change[]): Promise<void> => {
     failures.push(...(await isolating(ctx, consumer, batch)))

@@ -3,7 +3,7 @@ import type { Change } from '../domain.ts'
 import { isRefusal } from '../errors.ts'
 import { transact } from '../store/transaction.ts'
 import type { TaskType } from '../tasks/task.ts'
-import { changesIn, type Written } from './changes.ts'
+import { changesIn, NOTICE, type Written } from './changes.ts'
 import { type Consumer, offer, type Remainder } from './consumer.ts'
 import { DELIVER, type Delivery, readContents, storeDelivery, UNREAD, writeContents } from './deliveries.ts'
 
@@ -53,7 +53,8 @@ export async function dispatch(
     ...others.map(async (consumer) => defer(ctx, consumer, await offer(ctx, consumer, changes, signal))),
   ])
   await storeDelivery(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
-  return { changes: changes.length, deferred: deferred.reduce((sum, count) => sum + count, unread.length) }
+  const events = changes.filter(({ kind }) => kind !== NOTICE)
+  return { changes: events.length, deferred: deferred.reduce((sum, count) => sum + count, unread.length) }
 }
 
 async function defer(ctx: Context, { name }: Consumer, { changes, failures }: Remainder): Promise<number> {

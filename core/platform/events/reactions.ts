@@ -44,6 +44,7 @@ export function reacting(reaction: Reaction | BatchReaction): Consumer {
   if ('reactAll' in reaction) {
     return {
       name,
+      takesNotices: true,
       batches: (changes) => [wanted(changes)],
       async consume(ctx, batch) {
         await reaction.reactAll(ctx, batch)

@@ -14,7 +14,7 @@ export class Paused extends BerthError {
 }
 
 /** Heartbeats, failed logins, watches and request tokens. No other item depends on them, so a pause lets them pass. */
-const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'dhcp_watch', 'token'])
+const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'topic', 'topic_watch', 'topic_wake', 'token'])
 
 const sending = new WeakMap<Runtime, Set<Promise<unknown>>>()
 

@@ -3,7 +3,7 @@ import type { Host } from '../../hosts/model.ts'
 import { requireHost } from '../../hosts/reports.ts'
 import { address } from '../../ip/address.ts'
 import { holds, prefix } from '../../ip/prefix.ts'
-import type { Segment } from '../../network/model.ts'
+import type { Segment, Subnet } from '../../network/model.ts'
 import { findTopologies } from '../../network/topology/topology.ts'
 import { requireHostAccess } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
@@ -11,7 +11,7 @@ import type { Row } from '../../platform/store/item.ts'
 import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { viewFloatingIps } from '../floating/floating.ts'
-import { floatingIps, type ServiceNetwork, serviceNetworks, type Vnic, vnics } from '../model.ts'
+import { type FloatingIp, floatingIps, type ServiceNetwork, serviceNetworks, type Vnic, vnics } from '../model.ts'
 import { type ServedNetwork, withTopologies } from '../networks/networks.ts'
 import { withPorts } from '../vnics/vnics.ts'
 import { bridgeOf, filterOf, segmentAt, tapOf, uplinkOf, type VnicFilter } from './wiring.ts'
@@ -79,7 +79,8 @@ function plumbed(host: Host, network: ServedNetwork, segment: Segment): PlumbedS
   }
 }
 
-async function vnicParts(ctx: Context, host: Host, rows: readonly Row<Vnic>[]): Promise<PlumbingPart[]> {
+/** One part for each VNIC, in their order. */
+export async function vnicParts(ctx: Context, host: Host, rows: readonly Row<Vnic>[]): Promise<PlumbingPart[]> {
   const plugged = await withPorts(
     ctx,
     rows.map((row) => row.data),
@@ -99,49 +100,76 @@ async function vnicParts(ctx: Context, host: Host, rows: readonly Row<Vnic>[]): 
   })
 }
 
-/**
- * A gateway and then its floating addresses; with `rest`, only the addresses after that position. A project can edit
- * its own network through Neutron's API, so anything outside the routed blocks is left out.
- */
+/** A project can edit its own network through Neutron's API, so anything outside the routed blocks is left out. */
+function routedSubnets({ served, subnets }: ServedNetwork): Subnet[] {
+  return subnets.filter(({ cidr }) => served.routedCidrs.includes(cidr))
+}
+
+function isRouted(network: ServedNetwork, text: string): boolean {
+  return routedSubnets(network).some(({ cidr }) => holds(prefix(cidr), address(text)))
+}
+
+/** A network's gateway with the given floating addresses, if it is on this host. */
+export function gatewayOn(
+  host: Host,
+  network: ServedNetwork,
+  floating: Gateway['floating'] = [],
+): PlumbingPart | undefined {
+  const { id, gatewayHost, vpn } = network.served
+  const segment = gatewayHost === host.name && segmentAt(host, network)
+  if (!segment) return undefined
+  const routed = routedSubnets(network)
+  const gateway = {
+    addresses: routed.flatMap(({ gateway, cidr }) =>
+      gateway && isRouted(network, gateway) ? `${gateway}/${prefix(cidr).length}` : [],
+    ),
+    snatCidr: routed.find(({ family }) => family === 4)?.cidr ?? null,
+    vpn: vpn && vpn.address !== vpn.privateAddress ? vpn : null,
+    floating,
+  }
+  return {
+    cursor: cursorAt('gateway', id),
+    segments: [{ ...plumbed(host, network, segment), gateway }],
+    blockedTaps: [],
+  }
+}
+
+/** What the gateway host does for each floating address that still has its port. Null where it does nothing. */
+export async function floatingOn(
+  ctx: Context,
+  host: Host,
+  network: ServedNetwork,
+  list: readonly FloatingIp[],
+): Promise<{ id: string; poolId: string; floating: Gateway['floating'][number] | null }[]> {
+  const views = await viewFloatingIps(ctx, list)
+  const pools = await findTopologies(ctx, [...new Set(views.map((view) => view.poolId))])
+  return views.map(({ id, address, fixedAddress, poolId }) => {
+    if (!address || !fixedAddress || !isRouted(network, fixedAddress)) return { id, poolId, floating: null }
+    const pool = pools.get(poolId)
+    const outer = pool && segmentAt(host, pool)
+    return {
+      id,
+      poolId,
+      floating: { address, fixedAddress, bridge: outer?.type === 'flat' ? bridgeOf(host, outer) : null },
+    }
+  })
+}
+
+/** A gateway and then its floating addresses; with `rest`, only the addresses after that position. */
 async function* gatewayParts(
   ctx: Context,
   host: Host,
   network: ServedNetwork,
   rest?: Walk,
 ): AsyncGenerator<PlumbingPart[]> {
-  const { served, subnets } = network
-  const segment = served.gatewayHost === host.name && segmentAt(host, network)
-  if (!segment) return
-  const routed = subnets.filter(({ cidr }) => served.routedCidrs.includes(cidr))
-  const inside = (text: string): boolean => routed.some(({ cidr }) => holds(prefix(cidr), address(text)))
-  const { vpn } = served
-  const routing = {
-    addresses: routed.flatMap(({ gateway, cidr }) =>
-      gateway && inside(gateway) ? `${gateway}/${prefix(cidr).length}` : [],
-    ),
-    snatCidr: routed.find(({ family }) => family === 4)?.cidr ?? null,
-    vpn: vpn && vpn.address !== vpn.privateAddress ? vpn : null,
-  }
-  const partWith = (floating: Gateway['floating'], floatingId?: string): PlumbingPart => ({
-    cursor: cursorAt('gateway', served.id, floatingId),
-    segments: [{ ...plumbed(host, network, segment), gateway: { ...routing, floating } }],
-    blockedTaps: [],
-  })
-
-  const parts = rest ? [] : [partWith([])]
-  for await (const rows of inBatches(floatingIps.by(ctx, 'network', served.id, rest), PER_READ)) {
-    const views = await viewFloatingIps(
-      ctx,
-      rows.map((row) => row.data),
-    )
-    const pools = await findTopologies(ctx, [...new Set(views.map((view) => view.poolId))])
-    for (const { id, address, fixedAddress, poolId } of views) {
-      if (!address || !fixedAddress || !inside(fixedAddress)) continue
-      const pool = pools.get(poolId)
-      const outer = pool && segmentAt(host, pool)
-      parts.push(
-        partWith([{ address, fixedAddress, bridge: outer?.type === 'flat' ? bridgeOf(host, outer) : null }], id),
-      )
+  const bare = gatewayOn(host, network)
+  if (!bare) return
+  const parts = rest ? [] : [bare]
+  for await (const rows of inBatches(floatingIps.by(ctx, 'network', network.served.id, rest), PER_READ)) {
+    const list = rows.map((row) => row.data)
+    for (const { id, floating } of await floatingOn(ctx, host, network, list)) {
+      const part = floating && gatewayOn(host, network, [floating])
+      if (part) parts.push({ ...part, cursor: cursorAt('gateway', network.served.id, id) })
     }
     yield parts.splice(0)
   }

@@ -7,7 +7,6 @@ import { findTopology } from '../../network/topology/topology.ts'
 import { requireHostAccess } from '../../platform/access.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
-import type { Row } from '../../platform/store/item.ts'
 import { byAny } from '../../platform/store/lookup.ts'
 import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
@@ -58,17 +57,13 @@ export async function* storageParts(caller: Context, host: string, after?: strin
   requireHostAccess(caller, host, "Reading a host's storage")
   const ctx = elevated(caller)
   const { stage, id, member } = positionOf(STAGES, after)
-  const opened = await currentBackends(ctx)
-  for (const name of opened.unopened) await requireNoServers(ctx, name, host)
+  const backends = await backendsOn(ctx, host)
   if (stage === 'server') {
-    const backends = opened.backends.filter((backend) => backend.host === host && backend.driverName === 'ganesha')
-    const isRunning = ({ data }: Row<ShareServer>): boolean =>
-      backends.some(({ name }) => name === data.backend) && !isRetired(data) && Boolean(data.identifier || data.pending)
     const begun = id ? await shareServers.get(ctx, id) : undefined
-    if (begun && isRunning(begun)) yield* inTurn([serverParts(ctx, begun.data, { after: member })], 1)
-    const entries = backends.map(({ name }) => ['backend', name] as const)
+    if (begun && isRunning(begun.data, backends)) yield* inTurn([serverParts(ctx, begun.data, { after: member })], 1)
+    const entries = backends.map((name) => ['backend', name] as const)
     for await (const rows of inBatches(byAny(ctx, shareServers, entries, { after: id }), FAN_OUT)) {
-      const sources = rows.filter(isRunning).map(({ data }) => serverParts(ctx, data))
+      const sources = rows.filter(({ data }) => isRunning(data, backends)).map(({ data }) => serverParts(ctx, data))
       yield* inTurn(sources, SERVERS_AT_ONCE)
     }
   }
@@ -80,6 +75,17 @@ export async function* storageParts(caller: Context, host: string, after?: strin
       .flat()
       .map((each) => ({ cursor: cursorAt('forwarder', each.id), servers: [], forwarders: [each] }))
   }
+}
+
+/** The names of the back ends whose servers the host's agent runs. */
+export async function backendsOn(ctx: Context, host: string): Promise<string[]> {
+  const { backends, unopened } = await currentBackends(ctx)
+  for (const name of unopened) await requireNoServers(ctx, name, host)
+  return backends.filter((each) => each.host === host && each.driverName === 'ganesha').map(({ name }) => name)
+}
+
+export function isRunning(server: ShareServer, backends: readonly string[]): boolean {
+  return backends.includes(server.backend) && !isRetired(server) && Boolean(server.identifier || server.pending)
 }
 
 /** The agent stops the servers that an answer leaves out. Without an answer it keeps them. */
@@ -108,7 +114,7 @@ async function* serverParts(ctx: Context, server: ShareServer, rest?: Walk): Asy
   yield parts
 }
 
-async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocation[]> {
+export async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocation[]> {
   // Addresses that are only being checked, or that a failed update left, stay off the host.
   const inUse = ({ shareSubnetId: id }: Allocation): boolean =>
     id === null ||
@@ -121,11 +127,11 @@ async function allocationsOf(ctx: Context, server: ShareServer): Promise<Allocat
   return server.allocations.filter(inUse).filter(stillHeld)
 }
 
-function isServed({ status, exportLocations }: Share): boolean {
+export function isServed({ status, exportLocations }: Share): boolean {
   return status === 'creating' || (exportLocations.length > 0 && status !== 'deleting' && status !== 'error_deleting')
 }
 
-async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
+export async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
   // A failed update puts rules in `error`, but cuts off none of the clients that they let in.
   const inForce = ({ type, state, suspended }: AccessRule): boolean =>
     type === 'ip' && (state === 'active' || state === 'queued_to_apply' || suspended === true)
@@ -140,7 +146,7 @@ async function exportOf(ctx: Context, share: Share): Promise<HostedExport> {
 }
 
 /** Empty while the forwarder is still being created. */
-async function forwarderOf(ctx: Context, network: ServiceNetwork): Promise<Forwarder[]> {
+export async function forwarderOf(ctx: Context, network: ServiceNetwork): Promise<Forwarder[]> {
   const { subnetId, servicePortId, tenantPortId } = partsOf(network)
   const [service, tenant] = await Promise.all([
     forwarderAddress(ctx, network, servicePortId, subnetId),

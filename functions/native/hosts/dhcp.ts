@@ -1,7 +1,17 @@
-import { type DhcpLease, type DhcpServer, dhcpRoutes } from '../../../contract/native/dhcp.ts'
+import pMap from 'p-map'
+import { type DhcpLease, dhcpRoutes } from '../../../contract/native/dhcp.ts'
+import type { TopicValues } from '../../../contract/native/sync.ts'
 import type { DeepReadonly } from '../../../contract/route.ts'
-import { listDhcpServers, listLeases, metadataProxy, type DhcpServer as Server } from '../../../core/dhcp/feed.ts'
+import {
+  listDhcpServers,
+  listLeases,
+  type MetadataProxy,
+  metadataProxy,
+  type DhcpServer as Server,
+} from '../../../core/dhcp/feed.ts'
+import { leasesVersion } from '../../../core/dhcp/lease-versions.ts'
 import type { FixedIp, Port } from '../../../core/network/model.ts'
+import { FAN_OUT } from '../../../core/platform/store/read.ts'
 import { implement } from '../../http/endpoints.ts'
 import { byId, takePage } from '../../http/pager.ts'
 import { renderSegment } from './render.ts'
@@ -14,9 +24,13 @@ export const dhcpEndpoints = implement(dhcpRoutes, {
   'GET /hosts/:name/dhcp': async ({ ctx, params, query: { after, limit = SERVERS_PER_PAGE } }) => {
     const servers = listDhcpServers(ctx, params.name, after)
     const page = await takePage('servers', servers, { cursorOf: ({ groupId }) => groupId, render: renderServer, limit })
+    const versioned = await pMap(
+      page.servers,
+      async (server) => ({ ...server, leases_version: await leasesVersion(ctx, server.subnets.map(byId)) }),
+      { concurrency: FAN_OUT },
+    )
     const proxy = page.servers.length > 0 ? await metadataProxy(ctx) : null
-    const metadata = proxy && { upstream: proxy.upstream, shared_secret: proxy.sharedSecret }
-    return { servers: page.servers, metadata, next: page.next }
+    return { servers: versioned, metadata: proxy && renderMetadata(proxy), next: page.next }
   },
   'GET /hosts/:name/dhcp/:id/leases': async ({ ctx, params, query: { after, limit = LEASES_PER_PAGE } }) => {
     const ports = listLeases(ctx, params.name, params.id, { after, pageSize: Math.min(limit + 1, 500) })
@@ -24,7 +38,11 @@ export const dhcpEndpoints = implement(dhcpRoutes, {
   },
 })
 
-function renderServer({ network, segment, port, subnets, leasesVersion }: Server): DeepReadonly<DhcpServer> {
+export function renderMetadata({ upstream, sharedSecret }: MetadataProxy): TopicValues['metadata'] {
+  return { upstream, shared_secret: sharedSecret }
+}
+
+export function renderServer({ network, segment, port, subnets }: Server): DeepReadonly<TopicValues['dhcp']> {
   return {
     id: port.id,
     network_id: network.id,
@@ -43,11 +61,10 @@ function renderServer({ network, segment, port, subnets, leasesVersion }: Server
       ipv6_ra_mode: subnet.ipv6RaMode,
       ipv6_address_mode: subnet.ipv6AddressMode,
     })),
-    leases_version: leasesVersion,
   }
 }
 
-function renderLease(port: Port): DhcpLease {
+export function renderLease(port: Port): DhcpLease {
   return {
     port_id: port.id,
     mac_address: port.mac,

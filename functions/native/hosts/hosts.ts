@@ -1,12 +1,32 @@
-import { hostRoutes } from '../../../contract/native/hosts.ts'
+import { hostRoutes, type ParsedHostReport } from '../../../contract/native/hosts.ts'
 import { statusOf } from '../../../contract/neutron/bindings.ts'
 import { hostSegments, segmentHosts, tunnelPeers } from '../../../core/hosts/mapping.ts'
 import { reportPort } from '../../../core/hosts/port-status.ts'
-import { deleteHost, listHosts, reportHost, showHost, updateHost } from '../../../core/hosts/reports.ts'
+import {
+  deleteHost,
+  type HostReport,
+  listHosts,
+  reportHost,
+  showHost,
+  updateHost,
+} from '../../../core/hosts/reports.ts'
 import { implement } from '../../http/endpoints.ts'
 import { filtered } from '../../http/page.ts'
 import { byId, takePage } from '../../http/pager.ts'
 import { renderHost, renderPeer, renderSegment } from './render.ts'
+
+export function reportOf(host: ParsedHostReport): HostReport {
+  return {
+    bridgeMappings: host.bridge_mappings,
+    tunnelTypes: host.tunnel_types,
+    tunnelIp: host.tunnel_ip,
+    dhcp: host.dhcp,
+    zone: host.availability_zone,
+    vifType: host.vif_type,
+    vnicTypes: host.vnic_types,
+    activeWhen: host.active_when,
+  }
+}
 
 export const hostEndpoints = implement(hostRoutes, {
   'GET /hosts': async ({ ctx, query: { after, limit } }) => {
@@ -14,16 +34,7 @@ export const hostEndpoints = implement(hostRoutes, {
     return takePage('hosts', hosts, { cursorOf: byId, render: renderHost, limit })
   },
   'PUT /hosts/:name': async ({ ctx, params, body }) => {
-    const host = await reportHost(ctx, params.name, {
-      bridgeMappings: body?.host?.bridge_mappings,
-      tunnelTypes: body?.host?.tunnel_types,
-      tunnelIp: body?.host?.tunnel_ip,
-      dhcp: body?.host?.dhcp,
-      zone: body?.host?.availability_zone,
-      vifType: body?.host?.vif_type,
-      vnicTypes: body?.host?.vnic_types,
-      activeWhen: body?.host?.active_when,
-    })
+    const host = await reportHost(ctx, params.name, reportOf(body?.host ?? {}))
     return { host: renderHost(host) }
   },
   'GET /hosts/:name': async ({ ctx, params }) => ({

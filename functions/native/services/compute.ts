@@ -1,6 +1,7 @@
 import { computeRoutes } from '../../../contract/native/compute.ts'
 import { joinPlumbing } from '../../../contract/native/feeds.ts'
 import type * as wire from '../../../contract/native/plumbing.ts'
+import type { TopicValues } from '../../../contract/native/sync.ts'
 import type { DeepReadonly } from '../../../contract/route.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
 import { netmask, prefix } from '../../../core/ip/prefix.ts'
@@ -57,11 +58,19 @@ function infoView(info: VnicInfo): DeepReadonly<wire.NetworkInfo> {
   }
 }
 
+export function renderFloating({
+  address,
+  fixedAddress,
+  bridge,
+}: Gateway['floating'][number]): TopicValues['floating'] {
+  return { address, fixed_address: fixedAddress, bridge }
+}
+
 function gatewayView({ addresses, snatCidr, floating, vpn }: Gateway): wire.PlumbedSegment['gateway'] {
   return {
     addresses,
     snat_cidr: snatCidr,
-    floating: floating.map(({ address, fixedAddress, bridge }) => ({ address, fixed_address: fixedAddress, bridge })),
+    floating: floating.map(renderFloating),
     vpn: vpn && {
       address: vpn.address,
       port: vpn.port,
@@ -92,7 +101,7 @@ function segmentView({ network, segment, uplink, bridge, gateway, vnics }: Plumb
   }
 }
 
-function partView({ segments, blockedTaps }: PlumbingPart): Omit<wire.Plumbing, 'host'> {
+export function renderPlumbing({ segments, blockedTaps }: PlumbingPart): Omit<wire.Plumbing, 'host'> {
   return { segments: segments.map(segmentView), blocked_taps: blockedTaps }
 }
 
@@ -110,7 +119,7 @@ export const computeEndpoints = implement(computeRoutes, {
     const parts = plumbingParts(ctx, params.name, query.after)
     const page = await takePage('parts', parts, {
       cursorOf: (part) => part.cursor,
-      render: partView,
+      render: renderPlumbing,
       limit: query.limit,
     })
     return { ...joinPlumbing(params.name, page.parts), next: page.next }

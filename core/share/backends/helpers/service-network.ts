@@ -1,3 +1,4 @@
+import { announce } from '../../../hosts/topics/notices.ts'
 import { prefix } from '../../../ip/prefix.ts'
 import { overlaps } from '../../../ip/range.ts'
 import { type Port, ports, type Route, type Subnet, subnets } from '../../../network/model.ts'
@@ -10,9 +11,10 @@ import { findTopology } from '../../../network/topology/topology.ts'
 import type { Context } from '../../../platform/context.ts'
 import { isRefusal, refusal } from '../../../platform/errors.ts'
 import type { Collection } from '../../../platform/store/collection.ts'
+import type { Row } from '../../../platform/store/item.ts'
 import { derivedId, newResource, type Resource } from '../../../platform/store/resource.ts'
 import { backOff } from '../../../platform/store/retry.ts'
-import { transact } from '../../../platform/store/transaction.ts'
+import { type Transaction, transact } from '../../../platform/store/transaction.ts'
 import { shareError } from '../../errors.ts'
 import { JobCollection } from '../../job-collection.ts'
 import { type NetworkRequest, type Place, SHARE_PROJECT } from './helper.ts'
@@ -38,6 +40,16 @@ export const serviceNetworks = new JobCollection<ServiceNetwork, 'host' | 'user'
   internal: true,
   indexes: { host: { of: (service) => service.host }, user: { of: (service) => service.users } },
 })
+
+/** The type of the topic that holds a host's share servers and forwarders. */
+export const STORAGE_TOPIC = 'storage'
+
+/** Tells the host that its forwarder has come or is going. */
+function announced(tx: Transaction, { data }: Row<ServiceNetwork>): ServiceNetwork {
+  const pointers = serviceNetworks.indexKeys(data, ['host']).map(({ key }) => key)
+  announce(tx, `${STORAGE_TOPIC}/${data.host}`, `forwarder:${data.id}`, serviceNetworks.key(data.id), ...pointers)
+  return data
+}
 
 export const FORWARDER_OWNER = 'network:share_forwarder'
 
@@ -142,11 +154,13 @@ function addUser(ctx: Context, request: NetworkRequest, tenantSubnetId: string):
     const row = await serviceNetworks.get(ctx, id)
     if (!row) {
       const fresh = { ...newResource(ctx, id), host, networkId, tenantSubnetId, users: [user], closing: false }
-      return serviceNetworks.insert(tx, fresh).data
+      return announced(tx, serviceNetworks.insert(tx, fresh))
     }
     if (row.data.users.includes(user)) {
       // A set-up that crashed during its clean-up is being retried, so reopen the network.
-      return row.data.closing ? serviceNetworks.update(tx, row, { ...row.data, closing: false }).data : row.data
+      return row.data.closing
+        ? announced(tx, serviceNetworks.update(tx, row, { ...row.data, closing: false }))
+        : row.data
     }
     if (row.data.closing) throw refusal('overloaded', 'The service network is being removed, and will be made anew.')
     return serviceNetworks.update(tx, row, { ...row.data, users: [...row.data.users, user] }).data
@@ -160,7 +174,7 @@ export async function leaveServiceNetwork(ctx: Context, serverId: string, shareS
     const row = await serviceNetworks.find(ctx, 'user', user)
     if (!row) return undefined
     const users = row.data.users.filter((other) => other !== user)
-    if (users.length === 0) return serviceNetworks.update(tx, row, { ...row.data, closing: true }).data
+    if (users.length === 0) return announced(tx, serviceNetworks.update(tx, row, { ...row.data, closing: true }))
     serviceNetworks.update(tx, row, { ...row.data, users })
     return undefined
   })
@@ -180,7 +194,9 @@ export async function leaveServiceNetwork(ctx: Context, serverId: string, shareS
   await transact(ctx, async (tx) => {
     // The sweep and a server's deletion may both get here, and by now the id may belong to a new service network.
     const row = await serviceNetworks.get(ctx, closed.id)
-    if (row?.data.networkId === closed.networkId) serviceNetworks.remove(tx, row)
+    if (row?.data.networkId !== closed.networkId) return
+    serviceNetworks.remove(tx, row)
+    announced(tx, row)
   })
 }
 

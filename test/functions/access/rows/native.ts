@@ -29,6 +29,8 @@ export const rows = [
   row('GET /hosts?limit=5', ADMINS),
   row('PUT /hosts/{host}', HOST, { host: report }),
   row('PUT /hosts/h3', ADMINS, { host: report }),
+  row('POST /hosts/{host}/sync', HOST, { host: report, topics: [{ name: 'peers/vxlan' }], watch: true }),
+  row('POST /hosts/h2/sync', policy(403, { otherAgent: 'served' }), { topics: [{ name: 'dhcp/h2' }] }),
   row('PATCH /hosts/{host}', ADMINS, { host: { enabled: false, description: 'new' } }),
   row('DELETE /hosts/{host}', ADMINS),
   ...['', '/segments'].map((part) => row(`GET /hosts/{host}${part}`, { ...HOST, observer: 'served' })),

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest'
-import { Feeds } from '../../../../agent/desired.ts'
+import { desiredOf } from '../../../../agent/desired.ts'
 import { BerthClient } from '../../../../client/client.ts'
 import { reportHost } from '../../../../core/hosts/reports.ts'
 import { updatePort } from '../../../../core/network/ports/ports.ts'
 import { openSite } from '../../../core/services/site.ts'
 import { API_URL, type Api, agent, openApi } from '../../../support/api.ts'
+import { follow } from '../../../support/follow.ts'
 import { plainNetwork } from '../../../support/network.ts'
 import { createServicePools, createSite, flatBackend, idsOf, managedBackend, SERVICE } from '../../../support/shares.ts'
 import { settle } from '../../../support/worker.ts'
@@ -64,18 +65,19 @@ test('a floating address that moves between two pages is only where it went', as
   expect(segments).toEqual((await admin.plumbing('h1')).segments)
 })
 
-test('an agent keeps what it knew when a later page fails', async () => {
-  const { api, admin, guests } = await gatewayHost()
-  let broken = false
-  const { client } = await inShortPages(api, (after) => {
-    if (broken && after.startsWith('gateway')) throw new Error('no route to Berth')
-  })
-  const feeds = new Feeds(client, { host: 'h1', dhcp: null, tunnelIp: null })
-  const { desired } = await feeds.refresh({})
-  expect(desired.plumbing).toEqual(await admin.plumbing('h1'))
+test('an agent keeps what it knew when a later request fails', async () => {
+  const { world, api, admin, guests } = await gatewayHost()
+  const [host, options] = [follow(api, 'h1'), { host: 'h1', dhcp: null }]
+  await host.sync()
+  const desired = desiredOf(host.follower, {}, options)
+  expect({ host: 'h1', ...desired.plumbing }).toEqual(await admin.plumbing('h1'))
   await admin.tearDown('h1', [guests[1].vnic.id])
-  broken = true
-  expect(await feeds.refresh(desired)).toEqual({ desired, failures: new Map([['plumbing', expect.any(String)]]) })
+  await settle(world)
+  const restarted = follow(api, 'h1')
+  restarted.link.deliver = ({ topics }, send) =>
+    topics.some(({ name }) => name.startsWith('floating/')) ? Promise.reject(new Error('no route to Berth')) : send()
+  await expect(restarted.sync()).rejects.toThrow('no route to Berth')
+  expect(desiredOf(restarted.follower, desired, options)).toEqual(desired)
 })
 
 test("a host's storage is the same wherever its pages end, and for its own host only", async () => {

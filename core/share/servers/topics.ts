@@ -1,0 +1,133 @@
+import pMap from 'p-map'
+import { positionOf } from '../../hosts/feed-parts.ts'
+import { peersFor } from '../../hosts/topics/peers.ts'
+import { configSignal, hostSignal, networkSignal, portSignal } from '../../hosts/topics/signals.ts'
+import { defineTopic, type Entry, idsOfSort, statesOf } from '../../hosts/topics/type.ts'
+import { ports } from '../../network/model.ts'
+import type { Context } from '../../platform/context.ts'
+import type { Change } from '../../platform/domain.ts'
+import { subjectOf } from '../../platform/events/changes.ts'
+import { untilReadable } from '../../platform/events/reactions.ts'
+import type { Row } from '../../platform/store/item.ts'
+import { byAny } from '../../platform/store/lookup.ts'
+import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
+import { listBackends } from '../backends/backends.ts'
+import { partsOf, type ServiceNetwork, STORAGE_TOPIC, serviceNetworks } from '../backends/helpers/service-network.ts'
+import { type AccessRule, accessRules, hostOf, type Share, type ShareServer, shareServers, shares } from '../model.ts'
+import {
+  allocationsOf,
+  backendsOn,
+  exportOf,
+  forwarderOf,
+  type HostedExport,
+  isRunning,
+  isServed,
+  type StoragePart,
+} from './storage.ts'
+
+/** `backends` is set in one entry, so that a host knows before its first share that tasks may come. */
+export type StorageEntry = Omit<StoragePart, 'cursor'> & { readonly backends?: readonly string[] }
+
+const PER_READ = 100
+
+/** A host's back ends, its share servers as `server:ID`, and its forwarders as `forwarder:ID`. */
+export const storageTopic = defineTopic<StorageEntry>({
+  name: STORAGE_TOPIC,
+  kinds: [shareServers.kind],
+  async touched(ctx, all) {
+    const changes = all as readonly Change<ShareServer>[]
+    await untilReadable(ctx, shareServers, changes, ['backend'])
+    const backends = await listBackends(ctx)
+    return changes.flatMap(statesOf).flatMap(({ id, backend, host }) => {
+      const key = backends.find(({ name }) => name === backend)?.host ?? hostOf(host)
+      return key ? { key, id: `server:${id}` } : []
+    })
+  },
+  async open(ctx, host, key) {
+    if (key !== host.name) return undefined
+    const backends = await backendsOn(ctx, key)
+    const serverEntries = (rows: readonly Row<ShareServer>[]): Promise<Entry<StorageEntry>[]> => {
+      const running = rows.filter(({ data }) => isRunning(data, backends))
+      return pMap(running, ({ data }) => serverEntry(ctx, data), { concurrency: FAN_OUT })
+    }
+    const forwarderEntries = (rows: readonly Row<ServiceNetwork>[]): Promise<Entry<StorageEntry>[]> => {
+      const open = rows.filter(({ data }) => data.host === key && !data.closing)
+      return pMap(open, ({ data }) => forwarderEntry(ctx, data), { concurrency: FAN_OUT })
+    }
+    const named = backends.length > 0 ? [{ id: 'backends:all', value: { servers: [], forwarders: [], backends } }] : []
+    return {
+      async *list(after) {
+        const { stage, id } = positionOf(['backends', 'server', 'forwarder'], after)
+        if (after === undefined) yield* named
+        if (stage !== 'forwarder') {
+          const entries = backends.map((name) => ['backend', name] as const)
+          const servers = byAny(ctx, shareServers, entries, { after: stage === 'server' ? id : undefined })
+          for await (const rows of inBatches(servers, PER_READ)) yield* await serverEntries(rows)
+        }
+        const services = serviceNetworks.by(ctx, 'host', key, { after: stage === 'forwarder' ? id : undefined })
+        for await (const rows of inBatches(services, PER_READ)) yield* await forwarderEntries(rows)
+      },
+      get: async (ids) => [
+        ...named.filter(({ id }) => ids.includes(id)),
+        ...(await serverEntries(await shareServers.getMany(ctx, idsOfSort('server', ids)))),
+        ...(await forwarderEntries(await serviceNetworks.getMany(ctx, idsOfSort('forwarder', ids)))),
+      ],
+      dependsOn: [hostSignal.of(key), configSignal.of('all')],
+    }
+  },
+})
+
+async function serverEntry(ctx: Context, server: ShareServer): Promise<Entry<StorageEntry>> {
+  const { id, backend } = server
+  const allocations = await allocationsOf(ctx, server)
+  const entry = { id: `server:${id}`, dependsOn: server.allocations.map(({ portId }) => portSignal.of(portId)) }
+  if (allocations.length === 0) return { ...entry, value: null }
+  const follows = [exportTopic.of(id), ...allocations.flatMap(({ networkType: type }) => peersFor({ type }))]
+  return { ...entry, follows, value: { servers: [{ id, backend, allocations, exports: [] }], forwarders: [] } }
+}
+
+async function forwarderEntry(ctx: Context, network: ServiceNetwork): Promise<Entry<StorageEntry>> {
+  const { servicePortId, tenantPortId } = partsOf(network)
+  const portIds = [servicePortId, tenantPortId]
+  const [forwarders, held] = await Promise.all([forwarderOf(ctx, network), ports.getMany(ctx, portIds)])
+  const links = forwarders.flatMap(({ service, tenant }) => [service, tenant])
+  return {
+    id: `forwarder:${network.id}`,
+    value: forwarders.length > 0 ? { servers: [], forwarders } : null,
+    follows: links.flatMap(({ networkType: type }) => peersFor({ type })),
+    dependsOn: [...portIds.map(portSignal.of), ...held.map(({ data }) => networkSignal.of(data.networkId))],
+  }
+}
+
+/** The shares that one server exports, each with its clients. */
+export const exportTopic = defineTopic<HostedExport>({
+  name: 'exports',
+  kinds: [shares.kind, accessRules.kind],
+  async touched(ctx, changes) {
+    const ofShares = changes.filter(({ kind }) => kind === shares.kind) as Change<Share>[]
+    const ofRules = changes.filter(({ kind }) => kind === accessRules.kind) as Change<AccessRule>[]
+    await untilReadable(ctx, shares, ofShares, ['server'])
+    await untilReadable(ctx, accessRules, ofRules, ['share'])
+    const ruled = await shares.getMany(ctx, [...new Set(ofRules.map((change) => subjectOf(change).shareId))])
+    const concerned = [...ofShares.flatMap(statesOf), ...ruled.map((row) => row.data)]
+    return concerned.flatMap(({ id, serverId: key }) => (key ? { key, id } : []))
+  },
+  async open(ctx, host, serverId) {
+    const [server, backends] = await Promise.all([shareServers.get(ctx, serverId), backendsOn(ctx, host.name)])
+    if (!server || !backends.includes(server.data.backend)) return undefined
+    const entriesOf = (rows: readonly Row<Share>[]): Promise<Entry<HostedExport>[]> => {
+      const served = rows.map((row) => row.data).filter((share) => share.serverId === serverId && isServed(share))
+      return pMap(served, async (share) => ({ id: share.id, value: await exportOf(ctx, share) }), {
+        concurrency: FAN_OUT,
+      })
+    }
+    return {
+      async *list(after) {
+        for await (const rows of inBatches(shares.by(ctx, 'server', serverId, { after }), PER_READ)) {
+          yield* await entriesOf(rows)
+        }
+      },
+      get: async (ids) => entriesOf(await shares.getMany(ctx, ids)),
+    }
+  },
+})
