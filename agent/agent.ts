@@ -2,12 +2,14 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
 import type { BerthClient } from '../client/client.ts'
 import type { Blueprint } from './blueprint.ts'
-import { converge, describePlan, stopOrphans } from './converge.ts'
+import { describePlan, stopOrphans } from './converge.ts'
+import { Converger, type Outcome } from './converger.ts'
 import { design } from './design/design.ts'
 import { type Desired, desiredOf } from './desired.ts'
 import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from './export-ids.ts'
 import type { AgentOptions } from './options.ts'
 import { Poller } from './poller.ts'
+import { PortReports } from './port-reports.ts'
 import { Probes } from './probes.ts'
 import { Problems } from './problems.ts'
 import { reasonOf } from './reason.ts'
@@ -15,8 +17,16 @@ import { hasExistingShares, inspectShareDisk } from './share-disk.ts'
 import { shareFolderWarning } from './share-folder.ts'
 import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
 import { failureOf, type LeasedTask, StorageTasks } from './storage-tasks.ts'
-import { observe } from './system/observe.ts'
+import { TapWatcher } from './tap-watcher.ts'
 import { Timer } from './timer.ts'
+
+interface Applied extends Outcome {
+  readonly desired: Desired
+  /** Whether the storage in it is as Berth has it now. */
+  readonly current: boolean
+  readonly disk: ReturnType<typeof inspectShareDisk>
+  readonly blueprint: Blueprint
+}
 
 /** One host's agent. It reads what Berth wants, makes the host so, and answers Berth's storage tasks. */
 export class Agent {
@@ -26,6 +36,8 @@ export class Agent {
   private readonly signal: AbortSignal
   private readonly passTimer: Timer
   private readonly probes = new Probes()
+  private readonly converger: Converger
+  private readonly portReports: PortReports
   private readonly tasks: StorageTasks
   private readonly warnings: Problems
   private desired: Desired = {}
@@ -40,6 +52,8 @@ export class Agent {
     this.log = log
     this.signal = signal
     this.passTimer = new Timer(signal)
+    this.converger = new Converger(options, log)
+    this.portReports = new PortReports(client, options.host, signal)
     this.tasks = new StorageTasks(client, options, log)
     this.warnings = new Problems(log)
   }
@@ -50,7 +64,12 @@ export class Agent {
     return this.withHostLock(async () => {
       this.log.info({ host: this.options.host }, 'started')
       await poller.sync({ heartbeat: true })
-      await Promise.all([this.keepPolling(poller), this.keepConverging(poller)])
+      const taps = this.options.plugPorts ? new TapWatcher(poller, this.options, this.signal) : undefined
+      await Promise.all([
+        this.keepPolling(poller),
+        this.keepConverging(poller, taps),
+        taps?.run(() => this.plugTaps(poller)),
+      ])
     })
   }
 
@@ -61,6 +80,8 @@ export class Agent {
       await poller.sync({ heartbeat: true })
       const { failure } = poller
       const { failures, findings } = await this.pass(poller)
+      await this.portReports.send()
+      if (this.portReports.failure) failures.set('port reports', this.portReports.failure)
       poller.setProblems(new Map([...findings, ...failures]))
       if (failure) return new Map([['report', failure], ...failures])
       await poller.sync({ heartbeat: true })
@@ -77,7 +98,8 @@ export class Agent {
     const failures = poller.failure ? [['this host', poller.failure]] : poller.follower.failures()
     const disk = inspectShareDisk(desired, this.storageIsCurrent(poller, desired), this.options)
     const ids = withExportIds(this.exportIds, sharesOf(desired))
-    const blueprint = design(disk.servable, ids, this.options, { diskMissing: Boolean(disk.outage) })
+    const tracking = await this.converger.trackingFor(desired)
+    const blueprint = design(disk.servable, ids, this.options, { diskMissing: Boolean(disk.outage), tracking })
     return [
       ...[...failures].map(([feed, reason]) => `# Going by what was last known of ${feed}: ${reason}`),
       ...[...(await this.warningsOf(desired, blueprint)).values()].map((warning) => `# ${warning}`),
@@ -115,7 +137,7 @@ export class Agent {
     }
   }
 
-  private async keepConverging(poller: Poller): Promise<void> {
+  private async keepConverging(poller: Poller, taps: TapWatcher | undefined): Promise<void> {
     const problems = new Problems(this.log)
     while (!this.signal.aborted) {
       const current = await this.pass(poller).then(
@@ -123,6 +145,8 @@ export class Agent {
         (error: unknown) => new Map([['host', reasonOf(error)]]),
       )
       if (this.signal.aborted) return
+      if (taps?.failure) current.set('link monitor', taps.failure)
+      if (this.portReports.failure) current.set('port reports', this.portReports.failure)
       problems.update(current)
       poller.setProblems(current)
       await this.passTimer.pause(this.options.intervalMs)
@@ -138,20 +162,9 @@ export class Agent {
     try {
       await this.rereadStorage(poller, claimed)
       if (this.signal.aborted) return { failures: problems, findings: new Map() }
-      const desired = desiredOf(poller.follower, this.desired, this.options)
-      const current = this.storageIsCurrent(poller, desired)
-      const disk = inspectShareDisk(desired, current, this.options)
-      const diskMissing = Boolean(disk.outage)
-      if (diskMissing) this.exportIds = NO_EXPORT_IDS
-      else await this.numberShares(disk.servable).catch(recordIn(problems, 'export ids'))
-      await this.adopt(desired).catch(recordIn(problems, 'state'))
-      const blueprint = design(disk.servable, this.exportIds, this.options, { diskMissing })
-      this.warnings.update(await this.warningsOf(desired, blueprint), 'warn')
-      // Orphaned daemons may be all that is serving, until it is known what should run in their place.
-      if (blueprint.complete && !this.orphansStopped) await stopOrphans(this.options)
-      this.orphansStopped ||= blueprint.complete
-      const observed = await observe(blueprint, this.options)
-      const failures = await converge(blueprint, this.options, this.log, observed)
+      const { desired, current, disk, blueprint, observed, failures } = await this.converger.inTurn(() =>
+        this.applyAll(poller, problems),
+      )
       // On stale or partial knowledge a task is left to lapse, and Berth hands it out again.
       const storage = blueprint.complete && current && desired.storage
       if (storage)
@@ -164,6 +177,45 @@ export class Agent {
     } finally {
       for (const task of claimed) task.release()
     }
+  }
+
+  private async applyAll(poller: Poller, problems: Map<string, string>): Promise<Applied> {
+    const desired = desiredOf(poller.follower, this.desired, this.options)
+    const current = this.storageIsCurrent(poller, desired)
+    const disk = inspectShareDisk(desired, current, this.options)
+    const diskMissing = Boolean(disk.outage)
+    if (diskMissing) this.exportIds = NO_EXPORT_IDS
+    else await this.numberShares(disk.servable).catch(recordIn(problems, 'export ids'))
+    await this.adopt(desired).catch(recordIn(problems, 'state'))
+    const tracking = await this.converger.trackingFor(desired)
+    const blueprint = design(disk.servable, this.exportIds, this.options, { diskMissing, tracking })
+    this.warnings.update(await this.warningsOf(desired, blueprint), 'warn')
+    // Orphaned daemons may be all that is serving, until it is known what should run in their place.
+    if (blueprint.complete && !this.orphansStopped) await stopOrphans(this.options)
+    this.orphansStopped ||= blueprint.complete
+    return { desired, current, disk, blueprint, ...(await this.apply(poller, blueprint)) }
+  }
+
+  /** A pass for the taps alone. It looks at no namespace and removes nothing, so it is short on any host. */
+  private async plugTaps(poller: Poller): Promise<void> {
+    const pass = async (): Promise<boolean> => {
+      const { plumbing, ports, security, peers } = desiredOf(poller.follower, this.desired, this.options)
+      const desired = { plumbing, ports, security, peers }
+      await this.adopt({ ...this.desired, ...desired }).catch(() => {})
+      const tracking = await this.converger.trackingFor(desired)
+      const { failures } = await this.apply(poller, design(desired, NO_EXPORT_IDS, this.options, { tracking }))
+      return failures.size === 0
+    }
+    // It is the full pass that logs and reports what fails.
+    if (!(await this.converger.inTurn(pass).catch(() => false))) this.passTimer.wake()
+  }
+
+  /** No pass waits for its reports, since Berth may be slow or away. */
+  private async apply(poller: Poller, blueprint: Blueprint): Promise<Outcome> {
+    const outcome = await this.converger.apply(blueprint)
+    if (blueprint.closed) this.portReports.note(this.desired.ports ?? [], outcome.observed.links, outcome.failures)
+    if (!poller.failure) void this.portReports.send()
+    return outcome
   }
 
   /**

@@ -18,6 +18,20 @@ export interface Attachment {
   readonly bridge: string
 }
 
+/** The hypervisor's device for a bound port. It is put on its bridge as soon as it exists. */
+export interface Plug extends Attachment {
+  readonly mtu: number
+  /** The device's own, not the guest's. */
+  readonly mac: string
+}
+
+/** Chains and sets in another unit's tables, without which a device must pass nothing. */
+export interface Guard {
+  readonly device: string
+  readonly unit: string
+  readonly parts: readonly string[]
+}
+
 export interface HostAddress {
   readonly device: string
   /** With its prefix length. */
@@ -54,11 +68,19 @@ export interface Chain {
   readonly rules: readonly string[]
 }
 
+/** A hash set of single addresses, each in its canonical form. */
+export interface AddressSet {
+  readonly name: string
+  readonly type: 'ipv4_addr' | 'ipv6_addr'
+  readonly elements: ReadonlySet<string>
+}
+
 /** An nftables table. The agent adds its own prefix to the name. */
 export interface Table {
   readonly family: 'bridge' | 'inet'
   readonly name: string
   readonly chains: readonly Chain[]
+  readonly sets?: readonly AddressSet[]
 }
 
 /** File names, in the unit's folder, with their contents. */
@@ -117,6 +139,9 @@ export interface Unit {
   readonly addresses?: readonly HostAddress[]
   /** The hypervisor's devices, to be put back if they have lost their bridge. */
   readonly taps?: readonly Attachment[]
+  readonly plug?: Plug
+  /** While any of those parts has yet to change, this unit needs that one, and closes the device if it fails. */
+  readonly guard?: Guard
   readonly tables?: readonly Table[]
   readonly namespace?: Namespace
   /** Made if missing, and never removed. */
@@ -131,8 +156,10 @@ export interface Blueprint {
   readonly units: readonly Unit[]
   /** Units that could not be designed, with the reason. Whatever exists of them is left alone. */
   readonly refused: ReadonlyMap<string, string>
+  /** The hypervisor's devices that must be down, and on no bridge. Left out while the bound ports are not known. */
+  readonly closed?: readonly string[]
   /** False while Berth has yet to answer for some part. Nothing is removed until then. */
   readonly complete: boolean
 }
 
-export const NOTHING: Blueprint = { units: [], refused: new Map(), complete: true }
+export const NOTHING: Blueprint = { units: [], refused: new Map(), closed: [], complete: true }

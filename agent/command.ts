@@ -11,7 +11,10 @@ import type { AgentOptions } from './options.ts'
 
 /** The flags of `berth agent`, parsed. */
 export interface AgentFlags
-  extends Pick<AgentOptions, 'host' | 'vxlanPort' | 'availabilityZone' | 'stateDir' | 'shareDir' | 'leaseSeconds'> {
+  extends Pick<
+    AgentOptions,
+    'host' | 'vxlanPort' | 'availabilityZone' | 'stateDir' | 'shareDir' | 'leaseSeconds' | 'plugPorts'
+  > {
   readonly bridgeMappings?: ReadonlyMap<string, string>
   readonly tunnelIp?: string
   readonly dhcp: string

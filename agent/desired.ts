@@ -2,7 +2,9 @@ import type { Follower } from '../client/follower.ts'
 import type { DhcpLease, DhcpServer, HostDhcp } from '../client/hosts.ts'
 import type { Plumbing } from '../client/services-types.ts'
 import type { Storage } from '../client/shares.ts'
+import type { BoundPort } from '../contract/native/bound-ports.ts'
 import { joinPlumbing } from '../contract/native/feeds.ts'
+import { type Security, tapsOf } from './desired-ports.ts'
 import { type AgentOptions, digest } from './options.ts'
 
 export interface ServedNetwork extends DhcpServer {
@@ -14,16 +16,23 @@ export interface Desired {
   readonly dhcp?: { readonly servers: readonly ServedNetwork[]; readonly metadata: HostDhcp['metadata'] }
   readonly plumbing?: Pick<Plumbing, 'segments' | 'blocked_taps'>
   readonly storage?: Pick<Storage, 'servers' | 'forwarders'>
+  readonly ports?: readonly BoundPort[]
+  readonly security?: Security
   /** The other ends of VXLAN tunnels. */
   readonly peers?: readonly string[]
 }
 
-type Options = Pick<AgentOptions, 'host' | 'dhcp'>
-type Copies = Pick<Follower, 'values'>
+type Options = Pick<AgentOptions, 'host' | 'dhcp' | 'plugPorts'>
+type Copies = Pick<Follower, 'values' | 'failures'>
 
 /** The topics from which all that the host follows is reached. */
-export function rootsOf({ host, dhcp }: Options): string[] {
-  return [...(dhcp ? [`dhcp/${host}`] : []), `plumbing/${host}`, `storage/${host}`]
+export function rootsOf({ host, dhcp, plugPorts }: Options): string[] {
+  return [
+    ...(dhcp ? [`dhcp/${host}`] : []),
+    ...(plugPorts ? [`ports/${host}`] : []),
+    `plumbing/${host}`,
+    `storage/${host}`,
+  ]
 }
 
 /** Puts the desired state together from the topics. What has not been read yet stays as it was in `last`. */
@@ -32,7 +41,7 @@ export function desiredOf(copies: Copies, last: Desired, options: Options): Desi
   const peers = copies.values('peers', 'vxlan')?.filter(({ name }) => name !== host)
   return {
     dhcp: options.dhcp ? (dhcpOf(copies, last.dhcp, host) ?? last.dhcp) : { servers: [], metadata: null },
-    plumbing: plumbingOf(copies, host) ?? last.plumbing,
+    ...tapsOf(copies, plumbingOf(copies, host) ?? last.plumbing, last, options),
     storage: storageOf(copies, host) ?? last.storage,
     peers: peers?.map((peer) => peer.tunnel_ip) ?? last.peers,
   }

@@ -22,8 +22,10 @@ export interface SeenNamespace {
 export interface SeenTable {
   readonly family: string
   readonly name: string
-  /** The comment of each rule. */
-  readonly comments: readonly string[]
+  /** By chain, the comment of each rule. */
+  readonly chains: ReadonlyMap<string, readonly string[]>
+  /** By set, its elements. */
+  readonly sets: ReadonlyMap<string, ReadonlySet<string>>
 }
 
 /** Names one process for good: a pid alone is given out again. */

@@ -16,6 +16,8 @@ export interface AgentOptions {
   readonly dhcp: DhcpDriver | null
   readonly leaseSeconds: number
   readonly firewall: FirewallDriver | null
+  /** Whether to plug the taps of the ports that are bound to this host. */
+  readonly plugPorts?: boolean
   /** Runs the metadata proxy, given the path of its configuration as one more argument. */
   readonly proxyCommand: readonly string[]
   /** The pause between passes. */

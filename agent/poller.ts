@@ -88,13 +88,14 @@ export class Poller {
   }
 }
 
-function reportOf({ bridgeMappings, tunnelIp, dhcp, availabilityZone }: AgentOptions): HostReport {
+function reportOf({ bridgeMappings, tunnelIp, dhcp, availabilityZone, plugPorts }: AgentOptions): HostReport {
   return {
     bridge_mappings: Object.fromEntries(bridgeMappings),
     tunnel_types: tunnelIp ? ['vxlan'] : [],
     tunnel_ip: tunnelIp,
     dhcp: dhcp !== null,
     availability_zone: availabilityZone,
+    ...(plugPorts && { vif_type: 'tap', vnic_types: ['normal'], active_when: 'reported' }),
   }
 }
 

@@ -5,7 +5,10 @@ import { type AgentOptions, unitFolder } from '../options.ts'
 import { reasonOf } from '../reason.ts'
 import { deviceToken } from '../render/tokens.ts'
 import { designDhcpServer, designMetadataProxy, dhcpUnitName, METADATA_UNIT, wireOfDhcp } from './dhcp.ts'
+import { FIREWALL_UNIT } from './firewall.ts'
 import { designGateway, designIsolation, type Gateway, ISOLATION_UNIT } from './gateways.ts'
+import { designPorts } from './ports/ports.ts'
+import type { TrackingMode } from './ports/tracking.ts'
 import { bridgeOf, designSegment, segmentUnitName, type Wire } from './segments.ts'
 import {
   designForwarder,
@@ -16,14 +19,18 @@ import {
   wireOfInterface,
 } from './storage.ts'
 
-const FIREWALL_UNIT = 'firewall'
+/** What the agent has found out about the host. */
+interface Circumstances {
+  readonly diskMissing?: boolean
+  readonly tracking?: TrackingMode
+}
 
 /** Turns what Berth asks for into links, namespaces, tables and daemons. Pure. */
 export function design(
   desired: Desired,
   exportIds: ExportIds,
   options: AgentOptions,
-  { diskMissing = false } = {},
+  { diskMissing = false, tracking }: Circumstances = {},
 ): Blueprint {
   const units: Unit[] = []
   const refused = new Map<string, string>()
@@ -40,8 +47,10 @@ export function design(
   const metadata = desired.dhcp?.metadata
 
   const nics = [...servers.flatMap((s) => s.interfaces), ...forwarders.flatMap((f) => [f.service, f.tenant])]
-  const wires: Wire[] = [...nics.map(wireOfInterface), ...dhcpServers.map(wireOfDhcp), ...plumbing]
-  for (const wire of new Map(wires.map((each) => [each.id, each])).values()) {
+  const bound = desired.ports?.map((port) => port.segment) ?? []
+  const all: Wire[] = [...nics.map(wireOfInterface), ...dhcpServers.map(wireOfDhcp), ...bound, ...plumbing]
+  const wires = [...new Map(all.map((each) => [each.id, each])).values()]
+  for (const wire of wires) {
     const addresses = plumbing.find(({ id }) => id === wire.id)?.gateway?.addresses ?? []
     add(segmentUnitName(wire.id), () => designSegment(wire, addresses, desired.peers, options))
   }
@@ -51,7 +60,9 @@ export function design(
     const { id, gateway, vnics } = segment
     add(`taps-${id}`, () => ({
       needs: [segmentUnitName(id), FIREWALL_UNIT],
-      taps: vnics.map(({ tap }) => ({ device: deviceToken(tap), bridge: bridgeOf(segment, options) })),
+      taps: vnics
+        .filter((vnic) => !vnic.security_groups)
+        .map(({ tap }) => ({ device: deviceToken(tap), bridge: bridgeOf(segment, options) })),
     }))
     if (!gateway) continue
     add(`gateway-${id}`, () => {
@@ -79,5 +90,11 @@ export function design(
   }
   for (const forwarder of forwarders) add(forwarderUnitName(forwarder), () => designForwarder(forwarder, options))
 
-  return { units, refused, complete: Boolean(desired.dhcp && desired.plumbing && desired.storage) }
+  const ports = designPorts(desired, tracking, options)
+  return {
+    units: [...units, ...(ports?.units ?? [])],
+    refused: new Map([...refused, ...(ports?.refused ?? [])]),
+    closed: ports?.closed,
+    complete: Boolean(desired.dhcp && desired.storage && ports),
+  }
 }

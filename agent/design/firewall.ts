@@ -4,6 +4,8 @@ import { reasonOf } from '../reason.ts'
 import { antiSpoofingRules } from '../render/firewall.ts'
 import { deviceToken } from '../render/tokens.ts'
 
+export const FIREWALL_UNIT = 'firewall'
+
 /** A chain for each VNIC, found by the name of its tap. So the rules are in force before the tap exists. */
 export const nftables: FirewallDriver = (vnics, { blocked }) => {
   const warnings: string[] = []
@@ -23,6 +25,7 @@ export const nftables: FirewallDriver = (vnics, { blocked }) => {
   ]
   if (verdicts.length === 0) return {}
   const dispatch = `iifname vmap { ${verdicts.join(', ')} }`
-  const prerouting = { name: 'prerouting', hook: 'type filter hook prerouting priority -200', rules: [dispatch] }
+  // Before connections are tracked, at -200.
+  const prerouting = { name: 'prerouting', hook: 'type filter hook prerouting priority -300', rules: [dispatch] }
   return { tables: [{ family: 'bridge', name: 'vnics', chains: [...chains, prerouting] }], warnings }
 }

@@ -1,4 +1,4 @@
-import type { Blueprint, HostAddress, Unit } from '../blueprint.ts'
+import type { Blueprint, Guard, HostAddress, Unit } from '../blueprint.ts'
 import type { Observed, PlacedAddress } from '../observed.ts'
 import { type AgentOptions, type Marks, marksOf, unitFolder } from '../options.ts'
 import { reasonOf } from '../reason.ts'
@@ -7,8 +7,9 @@ import { planDaemons } from './daemons.ts'
 import { addAddress, adjustLink, adjustSysctls, clearLink, makeLink, matchesDesign } from './links.ts'
 import { planNamespace } from './namespaces.ts'
 import { planRemoval } from './removal.ts'
-import { type Job, type Plan, run, type Step } from './steps.ts'
-import { planTable } from './tables.ts'
+import type { Job, Plan, Step } from './steps.ts'
+import { planTable, type TablePlan } from './tables.ts'
+import { closeTap, planAttachment, planClosing, planPlug } from './taps.ts'
 
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
@@ -19,25 +20,52 @@ const ADDRESS_RECORD_UNIT = 'addresses'
  * a new segment may have the VLAN id or VNI of an old one.
  */
 export function plan(blueprint: Blueprint, observed: Observed, options: Options): Plan {
+  const marks = marksOf(options.host)
+  const tables = new Map(blueprint.units.map((unit) => [unit.name, planTables(unit, observed, marks)]))
   const jobs = blueprint.units.map((unit): Job => {
-    const needs = [...(unit.needs ?? []), ...(unit.addresses ? [ADDRESS_RECORD_UNIT] : [])]
+    const { name, guard, plug } = unit
+    const unguarded = guard && isStale(guard, tables.get(guard.unit))
+    const needs = [
+      ...(unit.needs ?? []),
+      ...(unit.addresses ? [ADDRESS_RECORD_UNIT] : []),
+      ...(unguarded ? [guard.unit] : []),
+    ]
+    // A tap that is plugged, and filtered as it should be, is left to serve whatever else fails.
+    const device = unguarded ? guard.device : plug?.device
+    const tap = observed.links.get(device ?? '')
+    const exposed = device && tap && (tap.master ? unguarded : tap.up)
+    const job = { unit: name, needs, ...(exposed && { onFailure: closeTap(device) }) }
     try {
-      return { unit: unit.name, needs, steps: planUnit(unit, observed, options) }
+      const own = tables.get(name) ?? []
+      if (own instanceof Error) throw own
+      return { ...job, steps: planUnit(unit, own, observed, options) }
     } catch (error) {
-      return { unit: unit.name, needs, steps: [], refusal: reasonOf(error) }
+      return { ...job, steps: [], refusal: reasonOf(error) }
     }
   })
   const refusals = [...blueprint.refused].map(([unit, refusal]): Job => ({ unit, needs: [], steps: [], refusal }))
   return [
+    // A tap is closed before it loses its filter.
+    planClosing(blueprint, observed, marks),
     planRemoval(blueprint, observed, options),
     [...refusals, planAddressRecord(blueprint, observed, options), ...jobs.filter((job) => job.needs.length === 0)],
     jobs.filter((job) => job.needs.length > 0),
   ]
 }
 
-function planUnit(unit: Unit, observed: Observed, options: Options): Step[] {
+function planTables({ name, tables = [] }: Unit, observed: Observed, marks: Marks): TablePlan[] | Error {
+  const { tables: seen } = observed
+  if (seen instanceof Error) return tables.length > 0 ? seen : []
+  return tables.map((table) => planTable(name, table, seen, marks))
+}
+
+function isStale({ parts }: Guard, tables: TablePlan[] | Error = []): boolean {
+  return parts.some((part) => tables instanceof Error || tables.some(({ stale }) => stale.has(part)))
+}
+
+function planUnit(unit: Unit, tables: readonly TablePlan[], observed: Observed, options: Options): Step[] {
   const marks = marksOf(options.host)
-  const { name, tables = [], folders = [], daemons = [] } = unit
+  const { name, folders = [], daemons = [] } = unit
   const inside = unit.namespace && planNamespace(name, unit.namespace, observed, marks)
   const { stops, starts } = planDaemons(daemons, (daemons.length > 0 && observed.daemons.get(name)) || new Map(), {
     folder: unitFolder(options, name),
@@ -47,7 +75,7 @@ function planUnit(unit: Unit, observed: Observed, options: Options): Step[] {
   })
   return [
     ...stops,
-    ...tables.flatMap((table) => planTable(name, table, observed, marks)),
+    ...tables.flatMap((table) => table.steps),
     ...planHost(unit, observed, marks),
     ...(inside?.steps ?? []),
     ...folders.filter(({ path }) => !observed.folders.has(path)).map((folder): Step => ({ do: 'mkdir', ...folder })),
@@ -57,7 +85,7 @@ function planUnit(unit: Unit, observed: Observed, options: Options): Step[] {
 }
 
 function planHost(unit: Unit, observed: Observed, marks: Marks): Step[] {
-  const { name, uplink, links = [], sysctls = {}, addresses = [], taps = [] } = unit
+  const { name, uplink, links = [], sysctls = {}, addresses = [], taps = [], plug } = unit
   if (uplink && observed.links.get(uplink)?.kind !== 'bridge') {
     throw new Error(`This host has no Linux bridge named ${uplink}. Make it, or correct --bridge-mappings.`)
   }
@@ -69,9 +97,8 @@ function planHost(unit: Unit, observed: Observed, marks: Marks): Step[] {
     ),
     ...adjustSysctls(sysctls, observed),
     ...addresses.filter((at) => !isPresent(at, observed)).map((at) => addAddress(['ip'], at.device, at.address)),
-    ...taps
-      .filter(({ device }) => observed.links.has(device) && !observed.links.get(device)?.master)
-      .map(({ device, bridge }) => run('ip', 'link', 'set', 'dev', device, 'master', bridge)),
+    ...taps.flatMap((tap) => planAttachment(tap, observed)),
+    ...(plug ? planPlug(plug, name, observed, marks) : []),
   ]
 }
 

@@ -42,9 +42,9 @@ export function planRemoval(
   }
 
   const tables = new Set(units.flatMap((unit) => unit.tables ?? []).map((t) => `${t.family} ${marks.table}${t.name}`))
-  for (const { family, name, comments } of observed.tables instanceof Error ? [] : observed.tables) {
+  for (const { family, name, chains } of observed.tables instanceof Error ? [] : observed.tables) {
     if (tables.has(`${family} ${name}`)) continue
-    add(comments[0]?.split(' ')[0] || name, run('nft', 'delete', 'table', family, name))
+    add([...chains.values()].flat()[0]?.split(' ')[0] || name, run('nft', 'delete', 'table', family, name))
   }
 
   const housed = new Set(units.filter((unit) => unit.namespace).map((unit) => unit.name))

@@ -46,6 +46,8 @@ export interface Job {
   readonly steps: readonly Step[]
   /** Why nothing can be done for it. */
   readonly refusal?: string
+  /** Run if the job fails, or cannot begin. */
+  readonly onFailure?: Step
 }
 
 /** Each wave begins when the one before has ended. The jobs of a wave are independent. */

@@ -2,6 +2,9 @@ import ipaddr from 'ipaddr.js'
 import type { VnicFilter } from '../../client/services-types.ts'
 import { addressToken, deviceToken, macToken } from './tokens.ts'
 
+/** The EtherType with which a hypervisor announces a guest that has migrated. */
+export const RARP = '0x8035'
+
 /**
  * The nftables rules, in the bridge family, for frames that come from a VNIC. They let through only its own MAC and
  * addresses, keep it from posing as a DHCP server or router, and end in `drop`.
@@ -22,6 +25,7 @@ export function antiSpoofingRules({ mac_address, allowed, firewall }: VnicFilter
     // A DHCP client takes an answer from any source port.
     'udp dport { 68, 546 } drop',
     'icmpv6 type { nd-router-advert, nd-redirect } drop',
+    `ether saddr ${own} ether type ${RARP} accept`,
     // What a machine sends before it has an address.
     `ether saddr ${own} ip saddr 0.0.0.0 udp sport 68 udp dport 67 accept`,
     `ether saddr ${own} arp saddr ether ${own} arp saddr ip 0.0.0.0 accept`,

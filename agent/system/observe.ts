@@ -4,13 +4,14 @@ import { join } from 'node:path'
 import pMap from 'p-map'
 import type { Blueprint, Route } from '../blueprint.ts'
 import { canonical, everywhere, isV6 } from '../design/values.ts'
-import type { Observed, PlacedAddress, SeenLink, SeenNamespace, SeenTable } from '../observed.ts'
+import type { Observed, PlacedAddress, SeenLink, SeenNamespace } from '../observed.ts'
 import { type AgentOptions, type Marks, marksOf, unitFolder, unitsFolder } from '../options.ts'
 import { ifMissing } from '../reason.ts'
 import { placedPath } from '../state.ts'
 import { execute } from './command.ts'
 import { observeDaemons } from './daemons.ts'
 import { readJson } from './files.ts'
+import { TableReader } from './tables.ts'
 
 export const NAMESPACES = '/run/netns'
 
@@ -41,14 +42,11 @@ interface FdbEntry {
   readonly dst?: string
 }
 
-interface NftListing {
-  readonly nftables: readonly { table?: { family: string; name: string }; rule?: { comment?: string } }[]
-}
-
 /** Reads the host, and changes nothing. The blueprint says which settings and folders are of interest. */
 export async function observe(
-  { units }: Blueprint,
+  { units, complete }: Blueprint,
   options: Pick<AgentOptions, 'host' | 'stateDir'>,
+  nftables = new TableReader(marksOf(options.host)),
 ): Promise<Observed> {
   const marks = marksOf(options.host)
   const keys = units
@@ -57,8 +55,9 @@ export async function observe(
   const [links, sysctls, namespaces, tables, daemons, placed] = await Promise.all([
     observeHostLinks(marks),
     observeSysctls(keys),
-    observeNamespaces(marks),
-    observeTables(marks).catch((error: Error) => error),
+    // Each costs a process, and none is removed until the blueprint is complete.
+    complete || units.some((unit) => unit.namespace) ? observeNamespaces(marks) : new Map(),
+    nftables.read().catch((error: Error) => error),
     observeDaemons(unitsFolder(options)),
     readJson<PlacedAddress[]>(placedPath(options), { lenient: true }),
   ])
@@ -129,20 +128,6 @@ function routeOf({ dst, gateway, dev, pref }: IpRoute): Route {
   const single = `${dst}/${isV6(dst) ? 128 : 32}`
   const destination = dst === 'default' ? everywhere(pref ? '::' : '') : canonical(dst.includes('/') ? dst : single)
   return { destination, device: dev, via: gateway && canonical(gateway) }
-}
-
-/** A host without nftables has no tables, and needs none until it has a VNIC. */
-async function observeTables(marks: Marks): Promise<SeenTable[]> {
-  const list = async (...what: string[]): Promise<NftListing['nftables']> =>
-    (JSON.parse(await execute(['nft', '-j', 'list', ...what])) as NftListing).nftables
-  const own = (await list('tables').catch(ifMissing([]))).flatMap(({ table }) =>
-    table?.name.startsWith(marks.table) ? [table] : [],
-  )
-  const read = async ({ family, name }: (typeof own)[number]): Promise<SeenTable> => {
-    const comments = (await list('table', family, name)).flatMap(({ rule }) => (rule ? [rule.comment ?? ''] : []))
-    return { family, name, comments }
-  }
-  return pMap(own, read, { concurrency: 4 })
 }
 
 async function observeSysctls(keys: readonly string[]): Promise<Map<string, string>> {

@@ -12,13 +12,15 @@ export type Perform = (step: Step, unit: string) => Promise<void>
 /** Returns the reason for each unit that failed. A failure stops only that unit and those that need it. */
 export async function runPlan(plan: Plan, perform: Perform): Promise<Map<string, string>> {
   const failures = new Map<string, string>()
-  const runJob = async ({ unit, needs, steps, refusal }: Job): Promise<void> => {
+  const runJob = async ({ unit, needs, steps, refusal, onFailure }: Job): Promise<void> => {
     const obstacle = refusal ?? needs.map((need) => failures.get(need)).find(Boolean)
     try {
       if (obstacle) throw new Error(obstacle)
       for (const step of steps) await perform(step, unit)
     } catch (error) {
       failures.set(unit, reasonOf(error))
+      // The first reason is the one to tell, and the next pass tries both again.
+      if (onFailure) await perform(onFailure, unit).catch(() => {})
     }
   }
   for (const wave of plan) await pMap(wave, runJob, { concurrency: 8 })

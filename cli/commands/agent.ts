@@ -21,6 +21,7 @@ export function register(program: Command): void {
       4789,
     )
     .option('--availability-zone <name>', "the host's zone")
+    .option('--plug-ports', 'plug and filter the taps of the ports that are bound to this host, as Nova needs')
     .option('--dhcp <driver>', 'dnsmasq, off, or the path of a module', 'dnsmasq')
     .option('--lease-seconds <seconds>', 'how long a DHCP lease lasts', usage(numberBetween(120, 2 ** 31 - 1)), 86_400)
     .option('--firewall <driver>', 'anti-spoofing: nftables, off, or the path of a module', 'nftables')

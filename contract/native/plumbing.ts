@@ -2,12 +2,22 @@ import * as v from 'valibot'
 import { described, optionalText } from '../values.ts'
 import { hostRouteList, layer2 } from './segment.ts'
 
+export const SourceSchema = v.object({
+  mac_address: v.string(),
+  address: described(v.string(), 'An address or a CIDR.'),
+})
+
+export const SecurityGroupIdsSchema = described(
+  v.nullable(v.array(v.string())),
+  'Null if no groups apply. With an empty list only DHCP and neighbour discovery pass.',
+)
+
 /** What one VNIC may send. */
 const VnicFilterSchema = v.object({
   tap: described(v.string(), 'The name of the tap device that the hypervisor makes for the VNIC.'),
   mac_address: v.string(),
   allowed: described(
-    v.nullable(v.array(v.object({ mac_address: v.string(), address: described(v.string(), 'An address or a CIDR.') }))),
+    v.nullable(v.array(SourceSchema)),
     'The sources that the VNIC may use. Null on a network without addresses, where only its MAC is checked.',
   ),
   firewall: described(v.boolean(), 'False when the network leaves filtering to something else.'),
@@ -47,7 +57,13 @@ const PlumbedSegmentSchema = v.object({
   ),
   gateway: described(v.nullable(GatewaySchema), 'Set on the one host that routes for the network.'),
   vnics: v.array(
-    v.object({ id: v.string(), instance_id: optionalText, project_id: v.string(), ...VnicFilterSchema.entries }),
+    v.object({
+      id: v.string(),
+      instance_id: optionalText,
+      project_id: v.string(),
+      ...VnicFilterSchema.entries,
+      security_groups: v.optional(SecurityGroupIdsSchema),
+    }),
   ),
 })
 

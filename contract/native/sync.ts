@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import type { Routes } from '../route.ts'
 import { described, optionalText, text } from '../values.ts'
+import type { BoundPort, EnforcedGroup } from './bound-ports.ts'
 import type { DhcpLease, DhcpServer, HostDhcp } from './dhcp.ts'
 import { HostName, HostReportSchema, type TunnelPeer } from './hosts.ts'
 import type { PlumbedSegment, Plumbing } from './plumbing.ts'
@@ -16,6 +17,9 @@ export interface TopicValues {
   floating: NonNullable<PlumbedSegment['gateway']>['floating'][number]
   storage: Omit<Storage, 'host'> & { backends?: string[] }
   exports: StorageExport
+  ports: BoundPort
+  rules: EnforcedGroup
+  members: { addresses: string[] }
 }
 
 /** Of one request. The problems fit in one item however they are spelt. */

@@ -4,6 +4,7 @@ import { hostHealth, hosts } from './model.ts'
 import { followHostTask, readReport } from './port-status.ts'
 import { dhcpSettings } from './settings.ts'
 import { silenceSweep } from './silence.ts'
+import { boundPortTopic } from './topics/bound-ports.ts'
 import { noticeReaction } from './topics/notices.ts'
 import { peerTopic } from './topics/peers.ts'
 import { configSignal, hostSignal, networkSignal, portSignal } from './topics/signals.ts'
@@ -11,6 +12,7 @@ import { configSignal, hostSignal, networkSignal, portSignal } from './topics/si
 export const hostsDomain: Domain = {
   collections: [hosts, hostHealth],
   settings: [dhcpSettings],
+  reactions: [boundPortTopic.reaction],
   tasks: [followHostTask],
   reactions: [peerTopic, hostSignal, networkSignal, portSignal, configSignal]
     .map(({ reaction }) => reaction)

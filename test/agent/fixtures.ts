@@ -15,6 +15,7 @@ export const options = {
   dhcp: dnsmasq,
   leaseSeconds: 600,
   firewall: nftables,
+  plugPorts: true,
   proxyCommand: ['proxy'],
   intervalMs: 1000,
 }
@@ -56,6 +57,24 @@ export function vnic(fields = {}) {
   return { tap: 'tap1', mac_address, allowed: [{ mac_address, address: '10.0.0.9' }], firewall: true, ...fields }
 }
 
+export function boundPort(fields = {}) {
+  const { firewall, ...filter } = vnic()
+  const state = { admin_state_up: true, status: 'DOWN', reason: null }
+  return { id: 'p1', ...filter, security_groups: null, segment: { ...vlan, mtu: 1500 }, ...state, ...fields }
+}
+
+export function rule(fields = {}) {
+  const remote = { remote_ip_prefix: null, remote_group_id: null, remote_address_group_id: null }
+  const any = { protocol: null, port_range_min: null, port_range_max: null }
+  return { direction: 'ingress', ip_version: 4, ...any, ...remote, ...fields }
+}
+
+/** Groups by id, each with its rules. */
+export function security(groups, members = {}, stateful = true) {
+  const entries = Object.entries(groups).map(([id, rules]) => [id, { id, stateful, rules: rules.map(rule) }])
+  return { groups: Object.fromEntries(entries), members }
+}
+
 export function plumbed(segment, fields = {}) {
   return { ...segment, mtu: 1500, gateway: null, vnics: [], ...fields }
 }
@@ -87,20 +106,45 @@ export function shareServer(interfaces, clients = []) {
 }
 
 export function blueprintOf(
-  { dhcp = [], metadata = null, plumbing = [], servers = [], forwarders = [], peers, blocked = [] },
+  {
+    dhcp = [],
+    metadata = null,
+    plumbing = [],
+    servers = [],
+    forwarders = [],
+    peers,
+    blocked = [],
+    ports = [],
+    security,
+  },
   changed = {},
+  circumstances = { tracking: 'bridge' },
 ) {
   const desired = {
     dhcp: { servers: dhcp, metadata },
     plumbing: { segments: plumbing, blocked_taps: blocked },
     storage: { servers, forwarders },
     peers,
+    ports,
+    security,
   }
-  return design(desired, withExportIds(NO_EXPORT_IDS, ['sh1']), { ...options, ...changed })
+  return design(desired, withExportIds(NO_EXPORT_IDS, ['sh1']), { ...options, ...changed }, circumstances)
 }
 
 export function link(fields = {}) {
   return { own: false, mac: '', mtu: 1500, up: true, addresses: [], floodTo: [], ...fields }
+}
+
+/** A table as it is read back, after the script that makes it from nothing. */
+export function tableAfter(script) {
+  const [, family, name] = /^add table (\S+) (\S+)/.exec(script)
+  const [chains, sets] = [new Map(), new Map()]
+  for (const [, kind, part, rest] of script.matchAll(/^add (chain|rule|set|element) \S+ \S+ (\S+)(.*)/gm)) {
+    if (kind === 'chain') chains.set(part, [])
+    else if (kind === 'rule') chains.get(part).push(/comment "(.*)"/.exec(rest)[1])
+    else sets.set(part, new Set(kind === 'set' ? [] : rest.match(/[^\s{},]+/g)))
+  }
+  return { family, name, chains, sets }
 }
 
 /** A host with only the operator's bridge. */

@@ -18,8 +18,7 @@ function hostAfter(blueprint) {
       if (made.alias) host.links.set(after('dev'), link(made))
       if (after('fdb')) host.links.get(after('dev')).floodTo.push(after('dst'))
       if (input) {
-        const [, family, name] = /^table (\S+) (\S+)/.exec(input)
-        host.tables.push({ family, name, comments: [...input.matchAll(/comment "(.*)"/g)].map((match) => match[1]) })
+        host.tables.push(given.tableAfter(input))
       }
       if (digests) host.daemons.set(unit, new Map([[stem.split('/').at(-1), { pid: 9, alive: true, ...digests }]]))
     }
@@ -129,7 +128,9 @@ describe('the plan', () => {
   test("does not take over a link of another's that has the name it needs", () => {
     const host = bareHost()
     host.links.set('brbseg-a', link({ kind: 'bridge' }))
-    const job = plan(blueprintOf({ plumbing: [plumbed(vlan)] }), host, options)[1].find(({ refusal }) => refusal)
+    const job = plan(blueprintOf({ plumbing: [plumbed(vlan)] }), host, options)
+      .flat()
+      .find(({ refusal }) => refusal)
     expect(job).toMatchObject({
       steps: [],
       refusal: expect.stringContaining('brbseg-a exists that this agent did not make'),
@@ -145,7 +146,7 @@ describe('the plan', () => {
   test('loads a table again that has lost or gained a rule', () => {
     for (const change of [(comments) => comments.pop(), (comments) => comments.push('')]) {
       const host = settled()
-      change(host.tables[0].comments)
+      change(host.tables[0].chains.get('from_tap1'))
       expect(stepsOf(blueprintOf(everything()), host)).toEqual([expect.stringMatching(/^nft -f -/)])
     }
   })
@@ -174,7 +175,7 @@ describe('the plan', () => {
     const host = bareHost()
     host.links.get('br-ex').addresses.push('10.0.0.1/24')
     const blueprint = blueprintOf({ plumbing: [plumbed(flat, { gateway: given.gateway({ floating }) })] })
-    host.placed = JSON.parse(plan(blueprint, host, options)[1][0].steps[0].content)
+    host.placed = JSON.parse(plan(blueprint, host, options)[2][0].steps[0].content)
     host.links.get('br-ex').addresses.push('203.0.113.5/32')
     expect(stepsOf(NOTHING, host)).toEqual(['ip address delete 203.0.113.5/32 dev br-ex'])
   })

@@ -60,18 +60,18 @@ export class Namespaces {
     }
   }
 
-  /** A veth pair from `device` in one namespace to a bridge in another, where it is named `end`. */
+  /** A veth pair from `device` in one namespace to another, where it is named `end`. Without a bridge that end stays down. */
   async plug(
     from: Namespace,
     device: string,
     to: Namespace,
-    bridge: string,
+    bridge: string | undefined,
     options: { mac?: string; end?: string } = {},
   ) {
     const { mac, end = `cable${++this.cables}` } = options
     await from.ip(`link add name ${device} ${mac ? `address ${mac}` : ''} type veth peer name ${end} netns ${to.name}`)
     await from.must('sysctl', '-qw', `net.ipv6.conf.${device}.accept_dad=0`)
-    await to.ip(`link set dev ${end} master ${bridge} up`)
+    if (bridge) await to.ip(`link set dev ${end} master ${bridge} up`)
     await from.ip(`link set dev ${device} up`)
   }
 

@@ -1,6 +1,7 @@
 import type { TopicValues } from '../../../contract/native/sync.ts'
 import type { DeepReadonly } from '../../../contract/route.ts'
 import { dhcpTopic, leaseTopic, metadataTopic } from '../../../core/dhcp/topics.ts'
+import { boundPortTopic } from '../../../core/hosts/topics/bound-ports.ts'
 import { peerTopic } from '../../../core/hosts/topics/peers.ts'
 import { configSignal, hostSignal, networkSignal, portSignal } from '../../../core/hosts/topics/signals.ts'
 import type { Entry, TopicType } from '../../../core/hosts/topics/type.ts'
@@ -9,10 +10,13 @@ import { floatingTopic, plumbingTopic, serviceNetworkSignal } from '../../../cor
 import { exportTopic, storageTopic } from '../../../core/share/servers/topics.ts'
 import { renderFloating, renderPlumbing } from '../services/compute.ts'
 import { renderExport, renderStorage } from '../shares.ts'
+import { renderBoundPort } from './bound-ports.ts'
 import { renderLease, renderMetadata, renderServer } from './dhcp.ts'
 import { renderPeer } from './render.ts'
 
-const RENDERED: { readonly [Type in keyof TopicValues]: TopicType<DeepReadonly<TopicValues[Type]>> } = {
+const RENDERED: {
+  readonly [Type in Exclude<keyof TopicValues, 'rules' | 'members'>]: TopicType<DeepReadonly<TopicValues[Type]>>
+} = {
   dhcp: shown(dhcpTopic, renderServer),
   leases: shown(leaseTopic, renderLease),
   metadata: shown(metadataTopic, renderMetadata),
@@ -20,6 +24,7 @@ const RENDERED: { readonly [Type in keyof TopicValues]: TopicType<DeepReadonly<T
   plumbing: shown(plumbingTopic, renderPlumbing),
   floating: shown(floatingTopic, renderFloating),
   storage: shown(storageTopic, (entry) => ({ ...renderStorage(entry), backends: entry.backends })),
+  ports: shown(boundPortTopic, renderBoundPort),
   exports: shown(exportTopic, renderExport),
 }
 

@@ -18,7 +18,8 @@ async function bench() {
     /** Loads one unit's table as the agent does. */
     async load(name, plumbing) {
       const [table] = blueprintOf({ plumbing }).units.find((unit) => unit.name === name).tables
-      const [{ argv, input }] = planTable(name, table, { tables: [] }, { table: 'berth_' })
+      const [{ argv, input }] = planTable(name, table, [], { table: 'berth_' }).steps
+      await host.run(['nft', 'delete', 'table', table.family, `berth_${table.name}`])
       expect(await host.run(argv, { input })).toMatchObject({ stderr: '' })
     },
     /** Answers a function that says whether what `send` sends gets past Berth's rules on a hook. */
