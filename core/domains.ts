@@ -7,6 +7,7 @@ import { placementDomain } from './placement/domain.ts'
 import { configRecords } from './platform/config/record.ts'
 import type { Domain } from './platform/domain.ts'
 import { eventSettings } from './platform/events/settings.ts'
+import { securityDomain } from './security/domain.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
 
@@ -19,6 +20,7 @@ export const DOMAINS: readonly Domain[] = [
   networkDomain,
   hostsDomain,
   dhcpDomain,
+  securityDomain,
   placementDomain,
   novaDomain,
   servicesDomain,

@@ -3,7 +3,16 @@ import type { InventoryRecord, Part } from '../../client/inventory.ts'
 import { KINDS } from '../../contract/inventory/records.ts'
 
 /** What ports depend on. */
-export const STRUCTURE: readonly Part[] = ['projects', 'hosts', 'segment_ranges', 'subnet_pools', 'networks']
+export const STRUCTURE: readonly Part[] = [
+  'projects',
+  'hosts',
+  'segment_ranges',
+  'subnet_pools',
+  'networks',
+  'address_groups',
+  'security_groups',
+  'security_group_rules',
+]
 
 export async function readPart(client: BerthClient, part: Part, networkId?: string): Promise<InventoryRecord[]> {
   const pages: InventoryRecord[][] = []

@@ -22,7 +22,7 @@ const COLUMNS = [...new Set([...LEADING, ...FIELDS])].filter((name) => name !== 
 const BY_HEADING = new Map(COLUMNS.map((name) => [plain(name), name]))
 
 /** Lists whose items hold no space. Other lists, and objects, are JSON. */
-const WORD_LISTS = ['addresses', 'dns_servers', 'prefixes', 'tunnel_types']
+const WORD_LISTS = ['addresses', 'dns_servers', 'prefixes', 'security_groups', 'tunnel_types']
 
 type Schema = v.GenericSchema & { readonly wrapped?: Schema }
 

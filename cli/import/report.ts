@@ -30,7 +30,7 @@ export function describe({ written, counts, columns, subnets, notes }: Report): 
   const summary = (which: 'new' | 'present'): string =>
     counts
       .filter((each) => each[which] > 0)
-      .map((each) => plural(each[which], each.kind.replace('_', ' ')))
+      .map((each) => plural(each[which], each.kind.replaceAll('_', ' ')))
       .join(', ')
   if (summary('present')) lines.push(`There already: ${summary('present')}.`)
   lines.push(`${written ? 'Imported' : 'Would import'}: ${summary('new') || 'nothing new'}.`)

@@ -10,6 +10,7 @@ import { mayImport } from '../../core/operations/inventory/ports.ts'
 import { Blocks } from './blocks.ts'
 import { identityOf } from './existing.ts'
 import { BadRow, type Sourced } from './findings.ts'
+import { checkSecurity } from './security.ts'
 
 type Subnet = InventoryRecord<'subnet'>
 
@@ -32,6 +33,10 @@ export class Validator {
     if (record.kind === 'subnet_pool') checkPool(record)
     if (record.kind === 'subnet') this.checkSubnet(record)
     if (record.kind === 'port') this.checkPort(record)
+    checkSecurity(record, {
+      securityGroup: (id) => this.require('security_group', id),
+      addressGroup: (id) => this.require('address_group', id),
+    })
     const first = record.kind === 'network' ? record.first_segment : undefined
     for (const [key, what] of claimsOf(first ?? record)) {
       const conflict = this.claims.get(key)
@@ -155,5 +160,5 @@ function claimsOf(record: InventoryRecord): [key: string, what: string][] {
 }
 
 function named({ record, where }: Sourced): string {
-  return where || `${identityOf(record)}${record.name ? ` (${record.name})` : ''} of the deployment`
+  return where || `${identityOf(record)}${'name' in record && record.name ? ` (${record.name})` : ''} of the deployment`
 }

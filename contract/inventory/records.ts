@@ -47,6 +47,12 @@ export const RECORDS = {
   }),
   segment,
   subnet: v.strictObject({ kind: v.literal('subnet'), ...recordEntries(FIELDS.subnet) }),
+  address_group: v.strictObject({ kind: v.literal('address_group'), ...recordEntries(FIELDS.address_group) }),
+  security_group: v.strictObject({ kind: v.literal('security_group'), ...recordEntries(FIELDS.security_group) }),
+  security_group_rule: v.strictObject({
+    kind: v.literal('security_group_rule'),
+    ...recordEntries(FIELDS.security_group_rule),
+  }),
   port: v.strictObject({
     kind: v.literal('port'),
     ...recordEntries(FIELDS.port),

@@ -75,7 +75,7 @@ export const ownedFields = {
   name: { stored: 'name', ...writable(text), ...searchable, event: true, record: saved.blank },
   description: { stored: 'description', ...writable(text), filter: exactly, event: true, record: saved.blank },
   project_id: { stored: 'projectId', create: text, ...searchable, record: v.optional(saved.text) },
-  tenant_id: { show: ({ projectId }) => projectId, create: text, ...searchable },
+  tenant_id: { show: ({ projectId }: Pick<Described, 'projectId'>) => projectId, create: text, ...searchable },
   tags: { stored: 'tags', type: strings, event: true, record: saved.some(saved.text, 50) },
 } satisfies Fields<Described>
 

@@ -15,6 +15,7 @@ import {
 } from './fields.ts'
 import { byFlag, exactly, numbersIn } from './filters.ts'
 import { defineResource } from './resource.ts'
+import { portSecurityField } from './security-groups.ts'
 import { physicalNetwork, segmentationId } from './segments.ts'
 import { flag, integerFrom, LARGEST_INTEGER, listOf, objectOf, setOf, text, textUpTo } from './values.ts'
 
@@ -90,6 +91,7 @@ const fields = {
     event,
     record: v.optional(saved.whole),
   },
+  port_security_enabled: portSecurityField,
   subnets: { show: ({ subnets }) => subnets.map((subnet) => subnet.id), type: strings },
   l2_adjacency: {
     show: ({ routed }) => !routed,

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { MAX_GROUPS } from '../../core/network/model.ts'
 import type { PortView } from '../../core/network/ports/view.ts'
 import * as saved from '../inventory/values.ts'
 import { macAddress } from '../values.ts'
@@ -7,9 +8,9 @@ import { type Fields, ownedFields, searchable, string, stringOrNull, strings, wr
 import { byFlag, bySpelling, exactly } from './filters.ts'
 import { addressPairList, bindingProfile, byFixedIp, dhcpOptionEdits, fixedIpList, vnicType } from './port-values.ts'
 import { defineResource } from './resource.ts'
-import { anyObject, family, flag, listOf, tagList, text, uuid } from './values.ts'
+import { portSecurityField } from './security-groups.ts'
+import { anyObject, family, flag, setOf, tagList, text, uuid } from './values.ts'
 
-const noGroups = v.pipe(listOf(v.unknown()), v.empty('must be empty, as Berth has no security groups'))
 const allocation = v.picklist(['immediate', 'deferred', 'none'])
 
 const event = true
@@ -96,7 +97,15 @@ const fields = {
     event,
     record: saved.some(v.strictObject({ address: saved.addressOrCidr, mac: macAddress }), 1000),
   },
-  security_groups: { show: () => [], type: strings, ...writable(noGroups), filter: exactly },
+  port_security_enabled: portSecurityField,
+  security_groups: {
+    stored: 'securityGroups',
+    type: strings,
+    ...writable(setOf(uuid)),
+    filter: exactly,
+    event,
+    record: saved.some(uuid, MAX_GROUPS),
+  },
 } satisfies Fields<PortView>
 
 export const port = defineResource({ name: 'port', fields, verbs: ['create', 'bulk', 'update', 'delete', 'tags'] })

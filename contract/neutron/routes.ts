@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import type { Routes } from '../route.ts'
+import { addressGroup, addressRoutes } from './address-groups.ts'
 import { agent, schedulingRoutes } from './agents.ts'
 import { bindingRoutes } from './bindings.ts'
 import { string } from './fields.ts'
@@ -7,6 +8,7 @@ import { availability } from './ip-availability.ts'
 import { network } from './networks.ts'
 import { port } from './ports.ts'
 import { quotaRoutes } from './quotas.ts'
+import { securityGroup, securityGroupRule } from './security-groups.ts'
 import { segmentRange } from './segment-ranges.ts'
 import { segment } from './segments.ts'
 import { prefixRoutes, subnetPool } from './subnet-pools.ts'
@@ -25,13 +27,26 @@ export const discoveryRoutes = {
   'GET /extensions/:id': { summary: 'Show an extension by its alias', answer: v.object({ extension }) },
 } satisfies Routes
 
-const resources = [network, segment, subnet, port, subnetPool, segmentRange, availability, agent]
+const resources = [
+  network,
+  segment,
+  subnet,
+  port,
+  subnetPool,
+  segmentRange,
+  availability,
+  agent,
+  securityGroup,
+  securityGroupRule,
+  addressGroup,
+]
 
 /** Every route below /network/v2.0, but for those that only say what Berth does not have. */
 export const neutronRoutes: Routes = Object.assign(
   {},
   ...resources.map(({ routes }) => routes),
   prefixRoutes,
+  addressRoutes,
   bindingRoutes,
   schedulingRoutes,
   quotaRoutes,

@@ -1,7 +1,9 @@
 import type * as v from 'valibot'
+import { addressGroup } from './address-groups.ts'
 import type { AnyFields } from './fields.ts'
 import { network } from './networks.ts'
 import { port } from './ports.ts'
+import { securityGroup, securityGroupRule } from './security-groups.ts'
 import { segmentRange } from './segment-ranges.ts'
 import { segment } from './segments.ts'
 import { subnetPool } from './subnet-pools.ts'
@@ -14,6 +16,9 @@ export const FIELDS = {
   network: network.fields,
   segment: segment.fields,
   subnet: subnet.fields,
+  address_group: addressGroup.fields,
+  security_group: securityGroup.fields,
+  security_group_rule: securityGroupRule.fields,
   port: port.fields,
 }
 

@@ -12,9 +12,8 @@ import { configSignal, hostSignal, networkSignal, portSignal } from './topics/si
 export const hostsDomain: Domain = {
   collections: [hosts, hostHealth],
   settings: [dhcpSettings],
-  reactions: [boundPortTopic.reaction],
   tasks: [followHostTask],
-  reactions: [peerTopic, hostSignal, networkSignal, portSignal, configSignal]
+  reactions: [boundPortTopic, peerTopic, hostSignal, networkSignal, portSignal, configSignal]
     .map(({ reaction }) => reaction)
     .concat(noticeReaction),
   sweeps: [silenceSweep],

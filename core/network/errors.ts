@@ -41,6 +41,9 @@ export const networkError = defineErrors({
   port_bound: 'conflict',
   host_not_connected: 'conflict',
   host_cannot_reach_addresses: 'conflict',
+  pairs_need_port_security: 'conflict',
+  groups_need_port_security: 'invalid',
+  port_has_groups: 'conflict',
   // Bindings
   port_binding_not_found: 'not_found',
   binding_exists: 'conflict',

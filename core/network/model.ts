@@ -12,12 +12,20 @@ export interface Described extends Resource {
   readonly tags: readonly string[]
 }
 
+/**
+ * Whether a port is held to its own addresses and its security groups. Null where nobody has chosen: on what Berth makes
+ * for itself, and on what was stored before there were groups. That is off, but refuses nothing that false refuses.
+ */
+export type PortSecuritySetting = boolean | null
+
 export interface Network extends Described {
   readonly adminStateUp: boolean
   readonly shared: boolean
   readonly external: boolean
   readonly mtu: number
   readonly zoneHints: readonly string[]
+  /** What its new ports start with. */
+  readonly portSecurity: PortSecuritySetting
   /** Its deletion has been accepted and is under way. Readers treat it, and all that it holds, as gone. */
   readonly retiring?: true
 }
@@ -99,6 +107,9 @@ export const DHCP_OWNER = 'network:dhcp'
 /** The most that one port may have. */
 export const MAX_ADDRESSES = 1024
 
+/** Each security group of a port costs two of a transaction's 100 writes, and an update may leave as many as it joins. */
+export const MAX_GROUPS = 16
+
 /** A port's attachment to one host. */
 export interface Binding {
   /** Empty while the port is unbound. */
@@ -140,10 +151,13 @@ export interface Port extends Described, Binding {
   readonly inactiveBindings: readonly Binding[]
   readonly dhcpOptions: readonly DhcpOption[]
   readonly addressPairs: readonly AddressPair[]
+  readonly portSecurity: PortSecuritySetting
+  readonly securityGroups: readonly string[]
 }
 
 export const networks = new Collection<Network, 'project' | 'name' | 'own_name' | 'shared'>({
   kind: 'network',
+  defaults: { portSecurity: null },
   indexes: {
     project: { of: (network) => network.projectId },
     name: { of: (network) => network.name },
@@ -177,11 +191,18 @@ export const subnets = new Collection<Subnet, 'network' | 'project' | 'name' | '
 /** Ports are found by address and by MAC through their claims (core/network/allocation/claims.ts). */
 export const ports = new Collection<
   Port,
-  'network' | 'subnet' | 'project' | 'name' | 'own_name' | 'host' | 'device' | 'dhcp'
+  'network' | 'subnet' | 'project' | 'name' | 'own_name' | 'host' | 'device' | 'dhcp' | 'group'
 >({
   kind: 'port',
   shards: 16,
-  defaults: { vifType: DEFAULT_VIF_TYPE, plugged: false, downReason: null, inactiveBindings: [] },
+  defaults: {
+    vifType: DEFAULT_VIF_TYPE,
+    plugged: false,
+    downReason: null,
+    inactiveBindings: [],
+    portSecurity: null,
+    securityGroups: [],
+  },
   indexes: {
     network: { of: (port) => port.networkId, shards: 16 },
     subnet: { of: (port) => port.fixedIps.map(({ subnetId }) => subnetId), shards: 16 },
@@ -190,6 +211,7 @@ export const ports = new Collection<
     own_name: { of: ownName, shards: 4 },
     host: { of: (port) => [port, ...port.inactiveBindings].map(({ host }) => host), shards: 4 },
     device: { of: (port) => port.deviceId, shards: 4 },
+    group: { of: (port) => port.securityGroups, shards: 16 },
     dhcp: { of: (port) => (port.deviceOwner === DHCP_OWNER ? port.networkId : null) },
   },
 })

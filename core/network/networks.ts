@@ -21,7 +21,7 @@ import { chooseMtu } from './topology/mtu.ts'
 import { canSeeNetwork, requireVisible, type Topology } from './topology/topology.ts'
 
 export type NetworkChange = Partial<
-  Pick<Network, 'name' | 'description' | 'tags' | 'adminStateUp' | 'shared' | 'external' | 'mtu'>
+  Pick<Network, 'name' | 'description' | 'tags' | 'adminStateUp' | 'shared' | 'external' | 'mtu' | 'portSecurity'>
 >
 
 export interface NewNetwork extends NetworkChange, Partial<Pick<Network, 'id' | 'projectId' | 'zoneHints'>> {
@@ -101,6 +101,7 @@ export async function planNetwork(tx: Transaction, input: Identified<NewNetwork>
     ...newResource(ctx, input.id),
     ...{ projectId, name, description, tags, adminStateUp, shared, external, mtu },
     zoneHints: input.zoneHints ?? [],
+    portSecurity: input.portSecurity === undefined ? true : input.portSecurity,
   }
   const row = networks.insert(tx, network, idTaken('network', input.id))
   const edit = new TopologyEdit(tx, { network: row, segments: [], subnets: [] })

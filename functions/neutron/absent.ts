@@ -5,8 +5,6 @@ import { type MemberCall, serve } from './endpoints.ts'
 /** What clients list as a matter of course, although Berth does not have it. */
 const ABSENT = [
   { path: 'routers', type: 'Router', instead: 'Route between segments in the physical network.' },
-  { path: 'security-groups', type: 'SecurityGroup', instead: 'Filter traffic on the hosts or in the fabric.' },
-  { path: 'security-group-rules', type: 'SecurityGroupRule', instead: 'Filter traffic on the hosts or in the fabric.' },
   { path: 'floatingips', type: 'FloatingIP', instead: 'The network services under /services have floating addresses.' },
 ] as const
 
@@ -16,7 +14,7 @@ export const absentEndpoints = ABSENT.flatMap(({ path, type, instead }) => {
     throw new NeutronError(404, `${type}NotFound`, `${type} ${params.id} could not be found: Berth has no ${path}.`)
   }
   const handlers = {
-    [`GET /${path}`]: ({ c }: MemberCall) => json(c, { [path.replaceAll('-', '_')]: [] }),
+    [`GET /${path}`]: ({ c }: MemberCall) => json(c, { [path]: [] }),
     [`POST /${path}`]: () => Promise.reject(badRequest(`Berth does not provide ${path}. ${instead}`, 'NotSupported')),
     ...Object.fromEntries(['GET', 'PUT', 'DELETE'].map((method) => [`${method} /${path}/:id`, missing])),
   }

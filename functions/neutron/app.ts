@@ -3,6 +3,7 @@ import { authenticated } from '../http/authenticated.ts'
 import type { AppEnv } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { absentEndpoints } from './absent.ts'
+import { addressGroupEndpoints } from './address-groups.ts'
 import { agentEndpoints } from './agents.ts'
 import { bindingEndpoints } from './bindings.ts'
 import { discoveryEndpoints, versionEndpoints } from './discovery.ts'
@@ -12,6 +13,7 @@ import { availabilityEndpoints } from './ip-availability.ts'
 import { networkEndpoints } from './networks.ts'
 import { portEndpoints } from './ports.ts'
 import { quotaEndpoints } from './quotas.ts'
+import { securityGroupEndpoints } from './security-groups.ts'
 import { segmentRangeEndpoints } from './segment-ranges.ts'
 import { segmentEndpoints } from './segments.ts'
 import { subnetPoolEndpoints } from './subnet-pools.ts'
@@ -27,6 +29,8 @@ const endpoints = [
   subnetPoolEndpoints,
   segmentRangeEndpoints,
   availabilityEndpoints,
+  securityGroupEndpoints,
+  addressGroupEndpoints,
   quotaEndpoints,
   agentEndpoints,
   absentEndpoints,

@@ -5,12 +5,18 @@ import type { networkError } from '../../core/network/errors.ts'
 import type { subnetPoolError } from '../../core/network/pools/errors.ts'
 import type { segmentRangeError } from '../../core/network/segments/ranges/errors.ts'
 import type { CodeOf, refusal } from '../../core/platform/errors.ts'
+import type { securityError } from '../../core/security/errors.ts'
 import type { Exchange } from '../http/env.ts'
 import { failureOf } from '../http/failure.ts'
 import { json } from '../http/json.ts'
 
 type Code = CodeOf<
-  typeof refusal | typeof networkError | typeof subnetPoolError | typeof segmentRangeError | typeof hostError
+  | typeof refusal
+  | typeof networkError
+  | typeof subnetPoolError
+  | typeof segmentRangeError
+  | typeof hostError
+  | typeof securityError
 >
 
 /** Neutron's name for each of core's refusals. The status follows from the refusal's kind. */
@@ -70,6 +76,33 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
   binding_exists: 'PortBindingAlreadyExists',
   binding_already_active: 'PortBindingAlreadyActive',
   binding_failed: 'PortBindingError',
+
+  pairs_need_port_security: 'AddressPairAndPortSecurityRequired',
+  groups_need_port_security: 'PortSecurityAndIPRequiredForSecurityGroups',
+  port_has_groups: 'PortSecurityPortHasSecurityGroup',
+
+  group_in_use: 'SecurityGroupInUse',
+  groups_mixed: 'SecurityGroupConflict',
+  default_group_exists: 'SecurityGroupDefaultAlreadyExists',
+  default_group_renamed: 'SecurityGroupCannotUpdateDefault',
+  default_group_deleted: 'SecurityGroupCannotRemoveDefault',
+  rule_exists: 'SecurityGroupRuleExists',
+  rule_repeated: 'DuplicateSecurityGroupRuleInPost',
+  rules_of_several_groups: 'SecurityGroupNotSingleGroupRules',
+  too_many_rules: 'OverQuota',
+  unknown_protocol: 'SecurityGroupRuleInvalidProtocol',
+  protocol_of_other_family: 'SecurityGroupEthertypeConflictWithProtocol',
+  prefix_of_other_family: 'SecurityGroupRuleParameterConflict',
+  several_remotes: 'SecurityGroupMultipleRemoteEntites',
+  ports_without_protocol: 'SecurityGroupProtocolRequiredWithPorts',
+  protocol_without_ports: 'SecurityGroupInvalidProtocolForPort',
+  invalid_port: 'SecurityGroupInvalidPortValue',
+  invalid_port_range: 'SecurityGroupInvalidPortRange',
+  invalid_icmp_value: 'SecurityGroupInvalidIcmpValue',
+  icmp_type_missing: 'SecurityGroupMissingIcmpType',
+  address_group_in_use: 'AddressGroupInUse',
+  addresses_present: 'AddressesAlreadyExist',
+  addresses_absent: 'AddressesNotFound',
 
   over_quota: 'OverQuota',
 

@@ -28,12 +28,17 @@ export const portEndpoints = serveResource(port, {
       narrowing(query, key),
     )
     const mac = narrowing(query, 'mac_address')?.map((value) => spelled(macAddress, value))
-    return listPorts(ctx, { ...ownedNarrowing(query), networkId, host, deviceId, address, subnetId, mac }, walk)
+    const groupId = narrowing(query, 'security_groups')
+    return listPorts(
+      ctx,
+      { ...ownedNarrowing(query), groupId, networkId, host, deviceId, address, subnetId, mac },
+      walk,
+    )
   },
   get: getPort,
   create: (ctx, body) => createPort(ctx, newPort(body)),
   createMany: (ctx, bodies) => createPorts(ctx, bodies.map(newPort)),
-  update(ctx, id, { dhcpOptions: edits, security_groups: _, ...change }, revision) {
+  update(ctx, id, { dhcpOptions: edits, ...change }, revision) {
     if (!edits) return updatePort(ctx, id, change, revision)
     return amend(
       ctx,

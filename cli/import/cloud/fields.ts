@@ -11,7 +11,8 @@ export interface Shown {
 const ACCOUNTED_FOR = new Set(
   `tenant_id status created_at updated_at revision_number ip_version subnets segments l2_adjacency availability_zones
   provider:network_type provider:physical_network provider:segmentation_id fixed_ips segment_id
-  binding:vif_type binding:vif_details used available shared default hosts dns_assignment`.split(/\s+/),
+  binding:vif_type binding:vif_details used available shared default hosts dns_assignment
+  security_group_rules normalized_cidr belongs_to_default_sg standard_attr_id`.split(/\s+/),
 )
 
 /** Renames a resource's fields, and notes each one that holds something for which Berth has no place. */
@@ -23,7 +24,7 @@ export function copied(kind: keyof typeof FIELDS, shown: Shown, findings: Findin
   for (const [field, value] of Object.entries(shown)) {
     const empty = !value || (typeof value === 'object' && Object.keys(value).length === 0)
     if (empty || theirs.has(field) || ACCOUNTED_FOR.has(field)) continue
-    findings.note(`${kind} ${shown.id}`, `Berth has no place for a ${kind.replace('_', ' ')}'s ${field}`)
+    findings.note(`${kind} ${shown.id}`, `Berth has no place for a ${kind.replaceAll('_', ' ')}'s ${field}`)
   }
   const fields = pairs.map(([ours, other]) => {
     const value = shown[other] ?? (ours === 'project_id' ? shown.tenant_id : undefined)

@@ -8,17 +8,10 @@ import type { Input } from '../import.ts'
 import type { SourceCloud } from './access.ts'
 import { copied, listIn, type Shown } from './fields.ts'
 import { hostsOf } from './hosts.ts'
+import { portSecurityFields, ruleFields } from './security.ts'
 
 /** Collections that are only counted, so that nobody believes they came over. */
-const LEFT_BEHIND = [
-  'routers',
-  'floatingips',
-  'security-groups',
-  'trunks',
-  'qos/policies',
-  'address-scopes',
-  'rbac-policies',
-]
+const LEFT_BEHIND = ['routers', 'floatingips', 'trunks', 'qos/policies', 'address-scopes', 'rbac-policies']
 
 /** Everything that a running Neutron holds, as records. */
 export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>): Promise<Input> {
@@ -43,6 +36,8 @@ export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>):
   const hosts = hostsOf(await list('agents'), findings)
   const segments = convert('segment', segmentsOf(networks, listed, findings))
   const siblings = grouped(subnets)
+  const groups = await list('security-groups')
+  const placed = portFields(subnets, only('segment', segments), only('host', hosts))
   const records = [
     ...hosts,
     ...convert('segment_range', storedRanges(await list('network_segment_ranges'), findings), (range) => ({
@@ -53,7 +48,14 @@ export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>):
     ...convert('network', networks, ({ mtu }) => ({ mtu: mtu || undefined })),
     ...segments,
     ...convert('subnet', oldestFirst(subnets), (subnet) => ({ host_routes: ownRoutes(subnet, siblings) })),
-    ...convert('port', ports, portFields(subnets, only('segment', segments), only('host', hosts))),
+    ...convert('address_group', await list('address-groups')),
+    ...convert('security_group', groups),
+    ...convert(
+      'security_group_rule',
+      groups.flatMap((group) => listIn(group, 'security_group_rules') as Shown[]),
+      ruleFields,
+    ),
+    ...convert('port', ports, (port) => ({ ...placed(port), ...portSecurityFields(port, findings) })),
   ]
   await countLeftBehind(source, findings)
   return { records: [...projectsOf(records, await source.projects<Shown>(), findings), ...records], rows: [], findings }

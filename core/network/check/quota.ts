@@ -8,13 +8,14 @@ import { subnetPools } from '../pools/model.ts'
 
 /** A project's counters add up to what it has, and their allowances to what its limit leaves. */
 export function checkQuotas(scan: Scan): void {
-  const counted: Record<CountedResource, Row<Described>[]> = {
+  const counted: Partial<Record<CountedResource, Row<Described>[]>> = {
     network: scan.all(networks),
     subnet: scan.all(subnets),
     subnetpool: scan.all(subnetPools),
     port: scan.all(ports).filter(({ data }) => data.deviceOwner !== DHCP_OWNER),
   }
   for (const resource of COUNTED) {
+    if (!counted[resource]) continue
     const usage = new Map(scan.all(quotas).map(({ data }) => [data.projectId, 0]))
     for (const { data } of counted[resource]) usage.set(data.projectId, (usage.get(data.projectId) ?? 0) + 1)
     const known = new Set([...usage.keys()].map(keyPart))

@@ -28,6 +28,7 @@ export interface PortFilter {
   readonly deviceId?: Wanted
   readonly name?: Wanted
   readonly host?: Wanted
+  readonly groupId?: Wanted
   readonly networkId?: Wanted
   readonly subnetId?: Wanted
   readonly projectId?: Wanted
@@ -40,6 +41,7 @@ export async function* listPorts(ctx: Context, filter: PortFilter = {}, walk: Wa
     ['device', filter.deviceId],
     ['name', filter.name],
     ['host', filter.host],
+    ['group', filter.groupId],
     ['subnet', filter.subnetId],
     ['network', filter.networkId],
     ['project', filter.projectId],

@@ -17,6 +17,7 @@ import { bindingsOf } from './bindings/binding.ts'
 import { homeSegment } from './eligibility.ts'
 import { canSeePort, requireListLimits, requireMaySet } from './policy.ts'
 import { planRelease, subnetIn } from './release.ts'
+import { type PortSecurity, planChangedSecurity, planGroups, planNewSecurity } from './security.ts'
 import { type PortView, portView } from './view.ts'
 
 // Each plan lists a port's writes in the caller's transaction, so that other domains can commit a port together with
@@ -24,7 +25,7 @@ import { type PortView, portView } from './view.ts'
 
 type Plain = 'name' | 'description' | 'tags' | 'adminStateUp' | 'deviceId' | 'deviceOwner' | 'host' | 'vnicType'
 
-export interface PortChange extends Partial<Pick<Port, Plain | 'profile' | 'dhcpOptions'>> {
+export interface PortChange extends Partial<Pick<Port, Plain | 'profile' | 'dhcpOptions'>>, Partial<PortSecurity> {
   /** Null asks for a new random one. */
   readonly mac?: string | null
   /** Replaces the port's addresses. On a new port, leaving it out asks for the defaults and an empty list for none. */
@@ -55,6 +56,7 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
     if (!deferred) await (requests ? addressing.set(requests) : addressing.drawDefaults())
     const { adminStateUp = true, vnicType = 'normal', profile = {} } = input
     const addressed = { id, mac, deviceOwner, adminStateUp, fixedIps: addressing.fixedIps }
+    const addressPairs = pairsFor(mac, input.addressPairs) ?? []
     const port: Port = {
       ...newResource(ctx, id),
       projectId,
@@ -71,7 +73,8 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
       ...(await bind(tx, topology, addressed, { host, vnicType, profile })),
       inactiveBindings: [],
       dhcpOptions: input.dhcpOptions ?? [],
-      addressPairs: pairsFor(mac, input.addressPairs) ?? [],
+      addressPairs,
+      ...(await planNewSecurity(tx, topology.network, { projectId, deviceOwner, addressPairs }, input)),
     }
     ports.insert(tx, port, idTaken('port', id))
     tally(tx, guard, port, 1)
@@ -104,7 +107,7 @@ export function planUpdatePort(
     const asked = Object.values(change).some((value) => value !== undefined)
     if (!asked && !refresh) return current
 
-    const { fixedIps: requests, mac: _, addressPairs, ...plain } = change
+    const { fixedIps: requests, mac: _, addressPairs, portSecurity, securityGroups, ...plain } = change
     const mac = changeMac(tx, current, change)
     const next = patched(before, {
       ...plain,
@@ -112,6 +115,7 @@ export function planUpdatePort(
       fixedIps: current.fixedIps,
       addressPairs: pairsFor(mac, addressPairs),
     })
+    const security = await planChangedSecurity(tx, topology.network, next, { portSecurity, securityGroups })
     const retired = before.fixedIps.filter((fixedIp) => !current.fixedIps.includes(fixedIp))
     await releaseAll(tx, guard, before, retired)
     await recount(tx, guard, before, next)
@@ -125,7 +129,7 @@ export function planUpdatePort(
     const { fixedIps } = addressing
     if (!asked && JSON.stringify(fixedIps) === JSON.stringify(before.fixedIps)) return current
     const causes = { readdressed: requests !== undefined, namedHost: change.host }
-    const bound = await rebind(tx, topology, current, { ...next, fixedIps }, causes)
+    const bound = await rebind(tx, topology, current, { ...next, ...security, fixedIps }, causes)
     return portView(topology, ports.update(tx, row, bound).data)
   })
 }
@@ -149,6 +153,7 @@ export function planDeletePort(
     requireRevision(port, revision)
     await releaseAll(tx, guard, port, port.fixedIps, !erase)
     releaseMac(tx, port.networkId, port.mac)
+    await planGroups(tx, port, port.securityGroups, [])
     ports[erase ? 'erase' : 'remove'](tx, row)
     tally(tx, guard, port, -1)
   })

@@ -9,8 +9,10 @@ import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { newResource } from '../../platform/store/resource.ts'
 import { Transaction } from '../../platform/store/transaction.ts'
+import { matchOf } from '../../security/rules/match.ts'
 import type { Entry, Outcome } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
+import { defaultToReplace } from './security.ts'
 
 /** Validates each entry alone and against the configuration, and writes nothing. Entries are not compared. */
 export async function dryRunEntries(ctx: Context, entries: readonly Entry[]): Promise<Outcome[]> {
@@ -32,6 +34,8 @@ async function dryRun(ctx: Context, entry: Entry): Promise<void> {
     const segment = await wireSegment(new Transaction(ctx, 1), network, [], spec ?? { id: entry.id })
     if (entry.kind === 'network') await requireMtu(ctx, segment, entry.mtu)
   }
+  if (entry.kind === 'security_group') await defaultToReplace(ctx, entry)
+  if (entry.kind === 'security_group_rule') matchOf(entry)
   if (entry.kind === 'subnet') {
     const block = prefix(entry.cidr)
     const pools = entry.pools ?? defaultPools(block, entry.gateway)

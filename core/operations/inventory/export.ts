@@ -9,7 +9,9 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import type { Resource } from '../../platform/store/resource.ts'
+import { addressGroups } from '../../security/model.ts'
 import type { Entry, Part } from './model.ts'
+import { groupEntries, ruleEntries } from './security.ts'
 
 /** An entry, with the cursor after which the next one comes. It may have more fields than its type says. */
 export type Listed = readonly [cursor: string, entry: Entry]
@@ -36,6 +38,12 @@ export function listEntries(ctx: Context, part: Part, { after, networkId }: Sele
       return each(subnetPools.all(ctx, walk), (pool) => ({ kind: 'subnet_pool', ...pool }))
     case 'networks':
       return networkEntries(ctx, after)
+    case 'address_groups':
+      return each(addressGroups.all(ctx, walk), (group) => ({ kind: 'address_group', ...group }))
+    case 'security_groups':
+      return groupEntries(ctx, walk)
+    case 'security_group_rules':
+      return ruleEntries(ctx, walk)
     case 'ports':
       return portEntries(ctx, { after, networkId })
   }

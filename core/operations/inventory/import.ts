@@ -15,9 +15,12 @@ import { type Context, nearDeadline } from '../../platform/context.ts'
 import { idTaken, isRefusal } from '../../platform/errors.ts'
 import { newResource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
+import { createAddressGroup } from '../../security/address-groups.ts'
+import { addressGroups, rules, securityGroups } from '../../security/model.ts'
 import type { Entry, HostEntry, Outcome, PortEntry } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
 import { importPorts } from './ports.ts'
+import { importGroup, importRule } from './security.ts'
 
 type Structure = Exclude<Entry, PortEntry>
 
@@ -29,6 +32,9 @@ const COLLECTIONS = {
   network: networks,
   segment: segments,
   subnet: subnets,
+  address_group: addressGroups,
+  security_group: securityGroups,
+  security_group_rule: rules,
 }
 
 /**
@@ -90,6 +96,12 @@ function create(ctx: Context, entry: Structure): Promise<unknown> {
       return createNetwork(ctx, { ...entry, segments: entry.firstSegment && [entry.firstSegment] })
     case 'segment':
       return createSegment(ctx, entry)
+    case 'address_group':
+      return createAddressGroup(ctx, entry)
+    case 'security_group':
+      return importGroup(ctx, entry)
+    case 'security_group_rule':
+      return importRule(ctx, entry)
     case 'subnet':
       return createSubnet(ctx, {
         ...entry,

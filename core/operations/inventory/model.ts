@@ -3,6 +3,7 @@ import type { Project } from '../../identity/model.ts'
 import type { Network, Pool, Port, Segment, Subnet } from '../../network/model.ts'
 import type { SubnetPool } from '../../network/pools/model.ts'
 import type { SegmentRange } from '../../network/segments/ranges/model.ts'
+import type { AddressGroup, Rule, SecurityGroup } from '../../security/model.ts'
 
 // An entry is a resource as it travels between deployments: what somebody chose, without what Berth counts or derives.
 
@@ -32,6 +33,9 @@ export type PortEntry = Owned<'port', Port, 'mac' | 'fixedIps' | 'downReason' | 
   readonly addresses: readonly string[]
 }
 
+export type GroupEntry = Owned<'security_group', SecurityGroup>
+export type RuleEntry = Owned<'security_group_rule', Rule, 'groupProjectId'>
+
 export type Entry =
   | Chosen<'project', Project>
   | HostEntry
@@ -40,6 +44,9 @@ export type Entry =
   | NetworkEntry
   | SegmentEntry
   | SubnetEntry
+  | Owned<'address_group', AddressGroup>
+  | GroupEntry
+  | RuleEntry
   | PortEntry
 
 /** What became of an entry. `present` was left as it was; `unfinished` ran out of time, and is to be sent again. */
@@ -48,5 +55,15 @@ export type Outcome =
   | { readonly outcome: 'refused'; readonly detail: string }
 
 /** The parts of an export, in the order in which they can be imported. `networks` holds their segments and subnets too. */
-export const PARTS = ['projects', 'hosts', 'segment_ranges', 'subnet_pools', 'networks', 'ports'] as const
+export const PARTS = [
+  'projects',
+  'hosts',
+  'segment_ranges',
+  'subnet_pools',
+  'networks',
+  'address_groups',
+  'security_groups',
+  'security_group_rules',
+  'ports',
+] as const
 export type Part = (typeof PARTS)[number]

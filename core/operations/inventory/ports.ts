@@ -10,6 +10,7 @@ import { DHCP_OWNER, type FixedIp, type Port, ports, type Subnet } from '../../n
 import { MAX_NEW_ADDRESSES } from '../../network/ports/addressing.ts'
 import { tally } from '../../network/ports/plans.ts'
 import { subnetIn } from '../../network/ports/release.ts'
+import { planGroups, requireConsistent } from '../../network/ports/security.ts'
 import { guarded } from '../../network/topology/guard.ts'
 import { requireVisible, type Topology, viewOf } from '../../network/topology/topology.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
@@ -81,8 +82,9 @@ function* groupsOf(entries: readonly PortEntry[]): Generator<PortEntry[]> {
   let shared = new Set<string>()
   let own = 0
   for (const entry of entries) {
-    // A guard, a usage counter and a lane may be shared.
-    const common = [entry.networkId, `usage ${entry.projectId}`, laneHint(entry).key]
+    // Guards, a usage counter and a lane may be shared.
+    const groups = entry.securityGroups.map((id) => `${id} ${entry.projectId}`)
+    const common = [entry.networkId, `usage ${entry.projectId}`, laneHint(entry).key, ...groups]
     const writes = entry.addresses.length > ADDRESSES_PER_STEP ? MAX_WRITES : ownWrites(entry)
     if (group.length > 0 && own + writes + new Set([...shared, ...common]).size > MAX_WRITES) {
       yield group
@@ -144,6 +146,8 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
       fixedIps: placed(topology, addresses).slice(0, ADDRESSES_PER_STEP),
     }
     await take(tx, topology, port, port.fixedIps)
+    requireConsistent(port, port, port)
+    await planGroups(tx, port, [], port.securityGroups)
     ports.insert(tx, port, idTaken(kind, id))
     tally(tx, guard, port, 1)
   })

@@ -4,18 +4,11 @@ import { Collection } from '../store/collection.ts'
 import { derivedId, type Resource } from '../store/resource.ts'
 
 /** What Berth counts. */
-export const COUNTED = ['network', 'subnet', 'subnetpool', 'port'] as const
+export const COUNTED = ['network', 'subnet', 'subnetpool', 'port', 'security_group', 'security_group_rule'] as const
 export type CountedResource = (typeof COUNTED)[number]
 
 /** Clients also set limits for resources that Berth does not have. Those are kept, and never reached. */
-export const QUOTA_RESOURCES = [
-  ...COUNTED,
-  'router',
-  'floatingip',
-  'security_group',
-  'security_group_rule',
-  'rbac_policy',
-] as const
+export const QUOTA_RESOURCES = [...COUNTED, 'router', 'floatingip', 'rbac_policy'] as const
 export type QuotaResource = (typeof QUOTA_RESOURCES)[number]
 
 /** What is limited of shares. Berth has no replicas or groups, so the last four are kept, and never reached. */
@@ -66,7 +59,14 @@ export function isServiceProject(projectId: string): boolean {
 
 const limit = v.optional(integerSetting(UNLIMITED, MAX_LIMIT), String(UNLIMITED))
 
-const networkDefaults = { network: limit, subnet: limit, subnetpool: limit, port: limit }
+const networkDefaults = {
+  network: limit,
+  subnet: limit,
+  subnetpool: limit,
+  port: limit,
+  security_group: limit,
+  security_group_rule: limit,
+}
 
 export const shareDefaults = v.entriesFromList(SHARE_RESOURCES, v.optional(integerSetting(UNLIMITED, MAX_LIMIT)))
 

@@ -52,6 +52,16 @@ export function charge(tx: Transaction, projectId: string, resource: CountedReso
   bill.amount += amount
 }
 
+/**
+ * Counts what no quota may refuse. That can take more than one counter has room for, so all of them must ask for the
+ * limit again. Only for a resource with few counters, and not together with a positive {@link charge}.
+ */
+export function chargeRegardless(tx: Transaction, projectId: string, resource: CountedResource, amount: number): void {
+  for (const [n, key] of counterKeys({ projectId, resource }).entries()) {
+    tx.count(key, { set: { basis: VOID }, add: { used: n === 0 ? amount : 0 } })
+  }
+}
+
 /** Makes every counter ask for the limit again. */
 export function voidAllowances(ctx: Context, account: Account): Promise<void> {
   return writeEach(ctx, counterKeys(account), (tx, key) => tx.count(key, { set: { basis: VOID } }))

@@ -36,7 +36,10 @@ export function partsOf(ctx: Context, id: string, projectId: string, blueprint: 
     const subnet = { networkId: id, projectId, name, family, cidr, gateway, pools, dhcp, dnsServers: dns }
     return { ...subnet, id: ctx.random.uuid(), ipv6RaMode: mode, ipv6AddressMode: mode, anyNameServers: true }
   })
-  return { network: { id, projectId, name, shared, external, mtu, segments: segment && [segment] }, subnets }
+  return {
+    network: { id, projectId, name, shared, external, mtu, segments: segment && [segment], portSecurity: null },
+    subnets,
+  }
 }
 
 /**

@@ -159,6 +159,7 @@ async function planPort(
   const { subnet } = source
   try {
     const made = await planCreatePort(tx, {
+      portSecurity: null,
       ...port,
       networkId: subnet.networkId,
       projectId: SHARE_PROJECT,

@@ -82,7 +82,9 @@ async function planRestore(
     fixedIps: [{ subnetId, address: stays && !isSelfAddressed(source.subnet) ? old.address : undefined }],
   }
   const fresh = { id: portId, networkId, projectId: SHARE_PROJECT, mac: macFree && addressFree ? old.mac : undefined }
-  const restored = port ? await planUpdatePort(tx, port, fields) : await planCreatePort(tx, { ...fields, ...fresh })
+  const restored = port
+    ? await planUpdatePort(tx, port, fields)
+    : await planCreatePort(tx, { ...fields, ...fresh, portSecurity: null })
   const next = allocationOf(source, restored)
   const allocations = server.allocations.map((each) => (each === old ? next : each))
   if (next.address === old.address) return void shareServers.update(tx, row, { ...server, allocations })

@@ -79,6 +79,16 @@ async function networks({ names, make, must, owner, outsider }) {
   await must(ADMIN, 'PUT /network/v2.0/ports/{port}', { port: binding })
   await create('subnetpool', owner, 'subnetpool', { ...named, prefixes: ['10.8.0.0/16', '10.10.0.0/16'] })
 
+  for (const name of ['securityGroup', 'spareGroup']) await create(name, owner, 'security_group', named)
+  for (const name of ['addressGroup', 'spareAddressGroup']) {
+    await create(name, owner, 'address_group', { ...named, addresses: ['192.0.2.0/24'] })
+  }
+  const rule = { security_group_id: '{securityGroup}', direction: 'ingress', remote_address_group_id: '{addressGroup}' }
+  await create('securityRule', owner, 'security_group_rule', { ...rule, description: PRIVATE })
+  await must(ADMIN, 'PUT /network/v2.0/security_groups/{securityGroup}/tags/blue')
+  await create('theirGroup', outsider, 'security_group', {})
+  await must(ADMIN, 'GET /network/v2.0/security_groups')
+
   const wiring = { network_type: 'vlan', physical_network: OPERATORS }
   await create('segment', ADMIN, 'segment', { network_id: '{spareNetwork}', ...wiring, segmentation_id: 7 })
   await create('network_segment_range', ADMIN, 'network_segment_range', { ...wiring, minimum: 50, maximum: 60 })

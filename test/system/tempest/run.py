@@ -1,10 +1,10 @@
 #!/usr/bin/python3
 """Runs a list of OpenStack's own API tests against a server on this machine.
 
-usage: run.py network|share|storage IDENTITY_URL ADMIN_PASSWORD [LIST]
+usage: run.py network|access|share|storage IDENTITY_URL ADMIN_PASSWORD [LIST]
 
 LIST defaults to the file of that name beside this one. A skipped test counts as failed.
-network: two hosts must have reported, each with physnet1 and DHCP, in zone "nova".
+network, access: two hosts must have reported, each with physnet1 and DHCP, in zone "nova".
 share: the server must have storage back ends configured.
 storage: as share, with resizing, quotas, cloning, reverting and managing turned on.
 """
@@ -75,11 +75,11 @@ def main(suite, identity, password, listing=None):
     for line in Path(listing or Path(__file__).with_name(f"{suite}.txt")).read_text().split():
         name, _, method = line.rpartition(".")
         classes[name].append(method)
-    aliases = extension_aliases(identity, password) if suite == "network" else ["all"]
+    aliases = extension_aliases(identity, password) if suite != "share" else ["all"]
     with tempfile.TemporaryDirectory() as work:
         Path(work, "tempest.conf").write_text(Path(__file__).with_name("tempest.conf").read_text().format(
             work=work, identity=identity, password=password, extensions=",".join(aliases),
-            network=suite == "network", share=suite in ("share", "storage"), storage=suite == "storage"))
+            network=suite in ("network", "access"), share=suite in ("share", "storage"), storage=suite == "storage"))
         os.environ.update(TEMPEST_CONFIG_DIR=work, TEMPEST_CONFIG="tempest.conf")
         os.chdir(work)
         with multiprocessing.Pool(int(os.environ.get("TEMPEST_WORKERS", 3))) as pool:
@@ -92,7 +92,7 @@ def main(suite, identity, password, listing=None):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (4, 5) or sys.argv[1] not in ("network", "share", "storage"):
+    if len(sys.argv) not in (4, 5) or sys.argv[1] not in ("network", "access", "share", "storage"):
         sys.exit(__doc__)
     if os.environ.get("PYTHONHASHSEED") != "0":  # some test names come from the order of a set
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, "PYTHONHASHSEED": "0"})

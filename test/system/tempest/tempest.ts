@@ -7,7 +7,7 @@ const beside = (name: string) => fileURLToPath(new URL(name, import.meta.url))
 
 /** Runs every test listed in SUITE.txt against a server. One that is skipped or missing counts as failed. */
 export async function expectTempestToPass(
-  suite: 'network' | 'share' | 'storage',
+  suite: 'network' | 'access' | 'share' | 'storage',
   server: { url: string; password: string },
 ) {
   const listed = readFileSync(beside(`${suite}.txt`), 'utf8')

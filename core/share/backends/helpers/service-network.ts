@@ -113,7 +113,7 @@ export async function joinServiceNetwork(
   const tenantSubnet = (await subnets.require(ctx, tenantSubnetId)).data
   // A network that a concurrent run created is readable before its topology is, and accepts no subnet until then.
   const usable = async (): Promise<boolean> => (await findTopology(ctx, networkId)) !== undefined
-  if (!(await usable())) await unlessDone(createNetwork(ctx, { ...owned, id: networkId }), usable)
+  if (!(await usable())) await unlessDone(createNetwork(ctx, { ...owned, id: networkId, portSecurity: null }), usable)
   const serviceSubnet = await ensure(subnets, subnetId, () =>
     createSubnet(ctx, { ...owned, id: subnetId, networkId, family: pool.family, subnetPoolId: pool.id, dhcp: false }),
   )

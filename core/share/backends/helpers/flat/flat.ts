@@ -86,7 +86,13 @@ export async function reconcile(ctx: Context, section: string, wanted: FlatNetwo
     topology = undefined
   }
   if (!topology) {
-    const spec = { ...described, id: networkId, mtu, segments: [{ type, physicalNetwork, segmentationId }] }
+    const spec = {
+      ...described,
+      id: networkId,
+      mtu,
+      segments: [{ type, physicalNetwork, segmentationId }],
+      portSecurity: null,
+    }
     const exists = async (): Promise<boolean> => (await findTopologies(ctx, [networkId])).has(networkId)
     await unlessDone(createNetwork(ctx, spec), exists).catch((error: unknown) => explain(ctx, wanted, error))
   } else if (mtu !== undefined && topology.network.mtu !== mtu) await updateNetwork(ctx, networkId, { mtu })
