@@ -8,7 +8,7 @@ const MAY_IMPORT = {
   // The wire format reads addresses and names what is stored. It calls none of the rules.
   contract: [
     'core/ip/',
-    'core/platform/(errors|context|store/resource|check/finding).ts',
+    'core/platform/(access|errors|context|store/resource|check/finding).ts',
     'core/hosts/agents.ts',
     'core/.*/(model|view).ts',
   ],
@@ -24,8 +24,8 @@ const MAY_IMPORT = {
  */
 const ORDER = {
   core: 'ip platform identity network hosts dhcp placement nova services security share domains operations',
-  'core/platform': 'store tasks check config events quota',
-  'core/network': 'allocation topology ports pools segments subnets networks history check domain',
+  'core/platform': 'store tasks check config events quota rbac',
+  'core/network': 'allocation topology ports pools segments subnets sharing networks history check domain',
   'core/services': 'networks plugins vnics floating compute held-ports lost-ports cleanup check domain',
   'core/share': 'backends types counts quotas jobs servers networks shares check domain',
   'core/operations': 'maps inventory check backup',

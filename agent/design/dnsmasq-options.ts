@@ -1,6 +1,7 @@
 import { isIP } from 'node:net'
 import ipaddr from 'ipaddr.js'
 import type { DhcpLease } from '../../client/hosts.ts'
+import { isDnsName } from '../../core/ip/dns.ts'
 import { METADATA_ADDRESS } from '../metadata/config.ts'
 import { addressToken, numberToken } from '../render/tokens.ts'
 import type { Served } from './dnsmasq.ts'
@@ -37,6 +38,18 @@ export function subnetOptions(subnet: Served, mtu: number, metadata: boolean): O
     ...(routes ? [line('121', [routes]), line('249', [routes])] : []),
   ]
   return { lines, warnings }
+}
+
+/** A name is sent as an option, since dnsmasq's hosts file would take one such as `ignore` or `45m` for a keyword. */
+export function nameOptions(names: Pick<DhcpLease, 'dns_name' | 'dns_domain'>, tag: string): OptionLines {
+  const { dns_name: name = '', dns_domain: chosen = '' } = names
+  const [host = '', ...rest] = isDnsName(name) ? name.split('.') : []
+  const domain = (name.endsWith('.') ? rest.join('.') : chosen).replace(/\.$/, '')
+  const options = [
+    ...(host ? [`12,"${host}"`] : []),
+    ...(isDnsName(domain) ? [`option:domain-name,"${domain}"`, `option6:domain-search,${domain}`] : []),
+  ]
+  return { lines: options.map((option) => `tag:${tag},${option}`), warnings: [] }
 }
 
 /** A port's extra options. One that could be read as anything but one option with one value is left out. */

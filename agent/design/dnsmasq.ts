@@ -6,7 +6,7 @@ import type { ServedNetwork } from '../desired.ts'
 import type { DhcpContext, DhcpDriver } from '../drivers.ts'
 import { addressToken, macToken, numberToken } from '../render/tokens.ts'
 import { leaseUpkeep } from './dnsmasq-leases.ts'
-import { IPXE_TAGS, portOptions, subnetOptions } from './dnsmasq-options.ts'
+import { IPXE_TAGS, nameOptions, portOptions, subnetOptions } from './dnsmasq-options.ts'
 import { baseOf, prefixLength } from './values.ts'
 
 export const DNSMASQ = ['dnsmasq', '--keep-in-foreground', '--log-facility=-', '--pid-file=']
@@ -33,6 +33,8 @@ export const dnsmasq: DhcpDriver = (server, context) => {
   // Of two lines in this file for one option, dnsmasq takes the later.
   const options = [
     ...subnets.map((subnet) => subnetOptions(subnet, server.mtu, context.metadata)),
+    ...subnets.map(({ tag }) => nameOptions({ dns_domain: server.dns_domain }, tag)),
+    ...ports.map(({ lease, tag }) => nameOptions(lease, tag)),
     ...ports.map(({ lease, tag }) => portOptions(lease, tag)),
   ]
   const hosts = ports.map(({ mac, tag, v4, v6 }) => [mac, `set:${tag}`, ...v4, ...v6.map((ip) => `[${ip}]`)].join(','))

@@ -7,11 +7,13 @@ export const STRUCTURE: readonly Part[] = [
   'projects',
   'hosts',
   'segment_ranges',
+  'address_scopes',
   'subnet_pools',
   'networks',
   'address_groups',
   'security_groups',
   'security_group_rules',
+  'rbac_policies',
 ]
 
 export async function readPart(client: BerthClient, part: Part, networkId?: string): Promise<InventoryRecord[]> {

@@ -137,7 +137,10 @@ async function checkQuotas(
   for (const { record } of fresh) {
     if (record.kind === 'project' || record.kind === 'host' || record.kind === 'segment') continue
     if (record.kind === 'segment_range' || (record.kind === 'port' && record.device_owner === DHCP_OWNER)) continue
-    const [project, resource] = [record.project_id ?? existing.projectId, record.kind.replace('_', '')]
+    const [project, resource] = [
+      record.project_id ?? existing.projectId,
+      record.kind.replace('subnet_pool', 'subnetpool'),
+    ]
     const need = needs.get(project) ?? {}
     need[resource] = (need[resource] ?? 0) + 1
     if (project) needs.set(project, need)

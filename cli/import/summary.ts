@@ -23,8 +23,10 @@ type Subnet = InventoryRecord<'subnet'>
 
 export function subnetsIn({ fresh, updatedSubnets }: Plan, existing: Existing): SubnetReport[] {
   const changed = new Map([...fresh, ...updatedSubnets].map(({ record }) => [identityOf(record), record]))
-  const nameOf = (kind: string, id: string): string =>
-    (changed.get(`${kind} ${id}`) ?? existing.records.get(`${kind} ${id}`))?.name || id
+  const nameOf = (kind: string, id: string): string => {
+    const record = changed.get(`${kind} ${id}`) ?? existing.records.get(`${kind} ${id}`)
+    return (record && 'name' in record && record.name) || id
+  }
   const networks = new Map<string, Blocks<{ subnet: Subnet; ports: number }>>()
   for (const subnet of [...existing.of('subnet'), ...changed.values()]) {
     if (subnet.kind !== 'subnet') continue

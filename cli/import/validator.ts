@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util'
 import type { InventoryRecord, Kind } from '../../client/inventory.ts'
 import { address } from '../../core/ip/address.ts'
 import { prefix } from '../../core/ip/prefix.ts'
-import { covers, overlaps } from '../../core/ip/range.ts'
+import { covers, overlaps, subtract } from '../../core/ip/range.ts'
 import { isUnpinned } from '../../core/network/model.ts'
 import { spaceOf } from '../../core/network/pools/model.ts'
 import { HIGHEST_ID } from '../../core/network/segments/ranges/model.ts'
@@ -24,6 +25,7 @@ export class Validator {
   /** The first subnet of each network, and of each of its families. */
   private readonly firstSubnets = new Map<string, Subnet>()
   private readonly ranges: Sourced<InventoryRecord<'segment_range'>>[] = []
+  private readonly scoped: Sourced<InventoryRecord<'subnet_pool'>>[] = []
 
   /** Throws if the record does not fit. */
   validateAndAdd(sourced: Sourced): void {
@@ -31,6 +33,8 @@ export class Validator {
     if ('network_id' in record) this.require('network', record.network_id)
     if (record.kind === 'segment_range') this.checkRange(record)
     if (record.kind === 'subnet_pool') checkPool(record)
+    if (record.kind === 'subnet_pool') this.checkScope(record)
+    if (record.kind === 'rbac_policy') this.checkPolicy(record)
     if (record.kind === 'subnet') this.checkSubnet(record)
     if (record.kind === 'port') this.checkPort(record)
     checkSecurity(record, {
@@ -53,6 +57,7 @@ export class Validator {
     this.records.set(identityOf(record), record)
     for (const [key] of claimsOf(record)) this.claims.set(key, sourced)
     if (record.kind === 'segment_range') this.ranges.push({ record, where })
+    if (record.kind === 'subnet_pool' && record.address_scope_id) this.scoped.push({ record, where })
     if (record.kind !== 'subnet') return
     const block = prefix(record.cidr)
     for (const scope of scopesOf(record)) {
@@ -83,6 +88,28 @@ export class Validator {
     if (conflict) throw new BadRow(`The ${type} ids ${first} to ${last} overlap ${named(conflict)}.`)
   }
 
+  private checkScope({ address_scope_id: id, prefixes }: InventoryRecord<'subnet_pool'>): void {
+    if (!id) return
+    const { family } = this.require('address_scope', id)
+    if (prefixes.some((each) => prefix(each).family !== family)) throw new BadRow(`Its address scope is IPv${family}.`)
+    const space = spaceOf(prefixes)
+    const conflict = this.scoped.find(
+      ({ record }) =>
+        record.address_scope_id === id && !isDeepStrictEqual(subtract(space, spaceOf(record.prefixes)), space),
+    )
+    if (conflict) throw new BadRow(`Its prefixes overlap those of ${named(conflict)}, in the same address scope.`)
+  }
+
+  private checkPolicy({ object_type: type, object_id: id, action }: InventoryRecord<'rbac_policy'>): void {
+    this.require((type === 'subnetpool' ? 'subnet_pool' : type) as Kind, id)
+    if (action === 'access_as_external' && type !== 'network') throw new BadRow('Only a network can be external.')
+  }
+
+  /** Subnets of one network and family must agree on this. */
+  private sourceOf({ subnet_pool_id: id }: Subnet): string | null {
+    return id && (this.require('subnet_pool', id).address_scope_id ?? id)
+  }
+
   private checkSubnet(subnet: Subnet): void {
     const { cidr, network_id, segment_id, subnet_pool_id } = subnet
     const block = prefix(cidr)
@@ -96,9 +123,9 @@ export class Validator {
     if (!unpinned(subnet) && !(this.firstSubnets.get(network_id) ?? subnet).segment_id !== !segment_id) {
       throw new BadRow(`Either every subnet of network ${network_id} names a segment, or none does. ${cidr} differs.`)
     }
-    if ((this.firstSubnets.get(`${network_id} ${block.family}`) ?? subnet).subnet_pool_id !== subnet_pool_id) {
+    if (this.sourceOf(this.firstSubnets.get(`${network_id} ${block.family}`) ?? subnet) !== this.sourceOf(subnet)) {
       throw new BadRow(
-        `The IPv${block.family} subnets of network ${network_id} must come from one subnet pool, or none.`,
+        `The IPv${block.family} subnets of network ${network_id} must come from one subnet pool or address scope, or none.`,
       )
     }
     const { mtu = Number.POSITIVE_INFINITY } = this.require('network', network_id)
@@ -150,6 +177,10 @@ function claimsOf(record: InventoryRecord): [key: string, what: string][] {
   }
   if (record.kind === 'subnet_pool' && record.is_default) {
     const what = `The place of the default IPv${record.prefixes[0]?.includes(':') ? 6 : 4} pool`
+    return [[what, what]]
+  }
+  if (record.kind === 'rbac_policy') {
+    const what = `The policy that gives ${record.target} ${record.action} to ${record.object_id}`
     return [[what, what]]
   }
   if (record.kind !== 'segment') return []

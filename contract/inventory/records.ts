@@ -39,6 +39,7 @@ export const RECORDS = {
     active_when: v.optional(v.picklist(ACTIVE_WHEN, 'must be reported or bound'), 'reported'),
   }),
   segment_range: v.strictObject({ kind: v.literal('segment_range'), ...recordEntries(FIELDS.segment_range) }),
+  address_scope: v.strictObject({ kind: v.literal('address_scope'), ...recordEntries(FIELDS.address_scope) }),
   subnet_pool: v.strictObject({ kind: v.literal('subnet_pool'), ...recordEntries(FIELDS.subnet_pool) }),
   network: v.strictObject({
     kind: v.literal('network'),
@@ -53,6 +54,7 @@ export const RECORDS = {
     kind: v.literal('security_group_rule'),
     ...recordEntries(FIELDS.security_group_rule),
   }),
+  rbac_policy: v.strictObject({ kind: v.literal('rbac_policy'), ...recordEntries(FIELDS.rbac_policy) }),
   port: v.strictObject({
     kind: v.literal('port'),
     ...recordEntries(FIELDS.port),

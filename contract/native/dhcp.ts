@@ -25,6 +25,7 @@ const ServerSchema = v.object({
   project_id: v.string(),
   mtu: v.number(),
   admin_state_up: v.boolean(),
+  dns_domain: described(v.optional(v.string()), 'For ports that have none. Empty, or with its final dot.'),
   segment: SegmentSchema,
   port: v.object({ mac_address: v.string(), fixed_ips: fixedIps }),
   subnets: v.array(SubnetSchema),
@@ -43,6 +44,8 @@ const LeaseSchema = v.object({
   extra_dhcp_opts: v.array(v.object({ opt_name: v.string(), opt_value: v.string(), ip_version: family })),
   device_id: described(v.string(), 'The instance.'),
   device_owner: v.string(),
+  dns_name: v.optional(v.string()),
+  dns_domain: v.optional(v.string()),
   project_id: v.string(),
 })
 

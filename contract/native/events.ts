@@ -23,6 +23,7 @@ const HoldingSchema = v.object({
   mac_address: v.string(),
   device_id: v.string(),
   device_owner: v.string(),
+  dns_name: v.string(),
   started_by: v.nullable(actorSchema),
   ended_by: v.nullable(actorSchema),
 })

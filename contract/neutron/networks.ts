@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import { type Network, SEGMENT_TYPES, type Segment, type Subnet } from '../../core/network/model.ts'
 import * as saved from '../inventory/values.ts'
+import { dnsDomainField } from './dns.ts'
 import {
   type Field,
   type Fields,
@@ -92,6 +93,7 @@ const fields = {
     record: v.optional(saved.whole),
   },
   port_security_enabled: portSecurityField,
+  dns_domain: dnsDomainField,
   subnets: { show: ({ subnets }) => subnets.map((subnet) => subnet.id), type: strings },
   l2_adjacency: {
     show: ({ routed }) => !routed,
@@ -115,8 +117,8 @@ const fields = {
     record: saved.some(saved.text, 255),
   },
   availability_zones: { type: strings },
-  ipv4_address_scope: { show: () => null, type: stringOrNull },
-  ipv6_address_scope: { show: () => null, type: stringOrNull },
+  ipv4_address_scope: { type: stringOrNull },
+  ipv6_address_scope: { type: stringOrNull },
 } satisfies Fields<NetworkView>
 
 export const network = defineResource({

@@ -4,6 +4,7 @@ import type { PortView } from '../../core/network/ports/view.ts'
 import * as saved from '../inventory/values.ts'
 import { macAddress } from '../values.ts'
 import { statusOf, vifDetailsOf, vifTypeOf } from './bindings.ts'
+import { dnsDomainField, dnsNameField } from './dns.ts'
 import { type Fields, ownedFields, searchable, string, stringOrNull, strings, writable } from './fields.ts'
 import { byFlag, bySpelling, exactly } from './filters.ts'
 import { addressPairList, bindingProfile, byFixedIp, dhcpOptionEdits, fixedIpList, vnicType } from './port-values.ts'
@@ -97,6 +98,9 @@ const fields = {
     event,
     record: saved.some(v.strictObject({ address: saved.addressOrCidr, mac: macAddress }), 1000),
   },
+  dns_name: dnsNameField,
+  dns_domain: dnsDomainField,
+  dns_assignment: { type: v.array(v.object({ ip_address: string, hostname: string, fqdn: string })) },
   port_security_enabled: portSecurityField,
   security_groups: {
     stored: 'securityGroups',

@@ -19,6 +19,8 @@ export interface Declaration<F extends AnyFields> {
   readonly name: string
   /** The plural, if it is not the singular with an s. */
   readonly collection?: string
+  /** Its part of the path, if that is not the plural. */
+  readonly path?: string
   readonly fields: F
   /** Besides listing and showing. */
   readonly verbs: readonly Verb[]
@@ -28,6 +30,7 @@ export interface Declaration<F extends AnyFields> {
 
 export interface NeutronResource<F extends AnyFields = AnyFields> extends Declaration<F> {
   readonly collection: string
+  readonly path: string
   /** The route that lists it, for other paths that do. */
   readonly listing: NeutronRoute
   readonly routes: Routes<NeutronRoute>
@@ -60,7 +63,7 @@ function listQuery(fields: AnyFields): v.GenericSchema {
 
 /** Declares a resource, and with it the routes that every Neutron resource has. */
 export function defineResource<F extends AnyFields>(declared: Declaration<F>): NeutronResource<F> {
-  const { name, collection = `${name}s`, fields, verbs, admin } = declared
+  const { name, collection = `${name}s`, path = collection, fields, verbs, admin } = declared
   const [noun, nouns] = [name, collection].map((word) => word.replaceAll('_', ' '))
   const title = name.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase())
   const shown = v.pipe(schemaOf(fields, 'answer'), v.title(title))
@@ -79,7 +82,7 @@ export function defineResource<F extends AnyFields>(declared: Declaration<F>): N
   const member = { description, hidden: admin }
   const change = { ...member, headers: ifMatch }
   const tags = v.object({ tags: tagList })
-  const [all, one] = [`/${collection}`, `/${collection}/:id`]
+  const [all, one] = [`/${path}`, `/${path}/:id`]
   const byVerb: Record<Verb, Record<string, NeutronRoute>> = {
     bulk: {},
     create: {
@@ -121,5 +124,5 @@ export function defineResource<F extends AnyFields>(declared: Declaration<F>): N
     [`GET ${all}`]: listing,
     [`GET ${one}`]: { ...member, summary: `Show one ${noun}`, query: v.object({ fields: v.optional(wanted) }), answer },
   }
-  return { ...declared, collection, listing, routes: Object.assign(reads, ...verbs.map((verb) => byVerb[verb])) }
+  return { ...declared, collection, path, listing, routes: Object.assign(reads, ...verbs.map((verb) => byVerb[verb])) }
 }

@@ -1,6 +1,7 @@
 import * as v from 'valibot'
 import type { Routes } from '../route.ts'
 import { addressGroup, addressRoutes } from './address-groups.ts'
+import { addressScope } from './address-scopes.ts'
 import { agent, schedulingRoutes } from './agents.ts'
 import { bindingRoutes } from './bindings.ts'
 import { string } from './fields.ts'
@@ -8,6 +9,7 @@ import { availability } from './ip-availability.ts'
 import { network } from './networks.ts'
 import { port } from './ports.ts'
 import { quotaRoutes } from './quotas.ts'
+import { rbacPolicy } from './rbac-policies.ts'
 import { securityGroup, securityGroupRule } from './security-groups.ts'
 import { segmentRange } from './segment-ranges.ts'
 import { segment } from './segments.ts'
@@ -39,6 +41,8 @@ const resources = [
   securityGroup,
   securityGroupRule,
   addressGroup,
+  addressScope,
+  rbacPolicy,
 ]
 
 /** Every route below /network/v2.0, but for those that only say what Berth does not have. */

@@ -124,9 +124,9 @@ export const securityGroupRule = defineResource({
 const groupFields = {
   ...ownedFields,
   stateful: { stored: 'stateful', ...writable(flag), filter: byFlag, event, record: saved.yes },
-  shared: { show: () => false, type: v.boolean(), filter: byFlag },
+  shared: { show: ({ shared }) => shared, type: v.boolean(), filter: byFlag },
   security_group_rules: { type: v.array(schemaOf(ruleFields, 'answer')) },
-} satisfies Fields<SecurityGroup>
+} satisfies Fields<SecurityGroup & { readonly shared: boolean }>
 
 export const securityGroup = defineResource({
   name: 'security_group',

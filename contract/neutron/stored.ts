@@ -1,8 +1,10 @@
 import type * as v from 'valibot'
 import { addressGroup } from './address-groups.ts'
+import { addressScope } from './address-scopes.ts'
 import type { AnyFields } from './fields.ts'
 import { network } from './networks.ts'
 import { port } from './ports.ts'
+import { rbacPolicy } from './rbac-policies.ts'
 import { securityGroup, securityGroupRule } from './security-groups.ts'
 import { segmentRange } from './segment-ranges.ts'
 import { segment } from './segments.ts'
@@ -12,6 +14,7 @@ import { subnet } from './subnets.ts'
 /** The fields of Neutron's resources, by the kind under which they are stored. Events and exports follow from them. */
 export const FIELDS = {
   segment_range: segmentRange.fields,
+  address_scope: addressScope.fields,
   subnet_pool: subnetPool.fields,
   network: network.fields,
   segment: segment.fields,
@@ -20,6 +23,7 @@ export const FIELDS = {
   security_group: securityGroup.fields,
   security_group_rule: securityGroupRule.fields,
   port: port.fields,
+  rbac_policy: rbacPolicy.fields,
 }
 
 type SnakeCase<S> = S extends `${infer H}${infer T}`

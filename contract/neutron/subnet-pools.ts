@@ -6,7 +6,7 @@ import { cidr } from '../values.ts'
 import { type Fields, ownedFields, searchable, searchableNumber, string, writable } from './fields.ts'
 import { byFlag } from './filters.ts'
 import { defineResource, ifMatch } from './resource.ts'
-import { family, filledText, flag, integerFrom, LARGEST_INTEGER, listOf } from './values.ts'
+import { family, filledText, flag, integerFrom, LARGEST_INTEGER, listOf, uuid } from './values.ts'
 
 const prefixes = listOf(cidr)
 const length = integerFrom(0, LARGEST_INTEGER)
@@ -32,9 +32,11 @@ const fields = {
   shared: { stored: 'shared', create: flag, filter: byFlag, sort: true, event, record: saved.no },
   is_default: { stored: 'isDefault', ...writable(flag), filter: byFlag, sort: true, event, record: saved.no },
   address_scope_id: {
-    show: () => null,
-    ...writable(v.null('must be null, as Berth has no address scopes')),
+    stored: 'addressScopeId',
+    ...writable(v.nullable(uuid)),
     ...searchable,
+    event,
+    record: saved.orNull(uuid),
   },
 } satisfies Fields<SubnetPool>
 

@@ -3,6 +3,7 @@ import { requireHost } from '../hosts/reports.ts'
 import { dhcpSettings } from '../hosts/settings.ts'
 import { type Network, type Port, ports, type Segment, type Subnet } from '../network/model.ts'
 import { listPorts } from '../network/ports/lists.ts'
+import { networkSettings } from '../network/settings.ts'
 import { subnetView } from '../network/subnets/view.ts'
 import { findTopologies, type Topology } from '../network/topology/topology.ts'
 import { requireHostAccess } from '../platform/access.ts'
@@ -21,6 +22,8 @@ export interface DhcpServer {
   readonly port: Port
   /** Those on which the port has an address, with their derived routes. */
   readonly subnets: readonly Subnet[]
+  /** For ports that have none of their own. It may be empty. */
+  readonly dnsDomain: string
 }
 
 export interface MetadataProxy {
@@ -70,22 +73,31 @@ export async function serversOf(ctx: Context, host: Host, assigned: Group[]): Pr
   const networkIds = assigned.map((group) => group.networkId)
   const portIds = assigned.flatMap((group) => portIdOf(group) ?? [])
   const [topologies, portRows] = await Promise.all([findTopologies(ctx, networkIds), ports.getMany(ctx, portIds)])
+  const domain = (await networkSettings.read(ctx)).dns_domain
   return assigned.flatMap((group) => {
     const topology = topologies.get(group.networkId)
     const port = portRows.find((row) => row.data.id === portIdOf(group))?.data
-    return (topology && port?.host === host.name && serverOf(topology, host, group, port)) || []
+    return (topology && port?.host === host.name && serverOf(ctx, topology, host, group, port, domain)) || []
   })
 }
 
 /** Undefined while the scheduler has not caught up with the topology. */
-function serverOf(topology: Topology, host: Host, group: Group, port: Port): DhcpServer | undefined {
+function serverOf(
+  ctx: Context,
+  topology: Topology,
+  host: Host,
+  group: Group,
+  port: Port,
+  domain: string,
+): DhcpServer | undefined {
   const scope = scopesOf(topology).find(({ segmentId }) => segmentId === group.segmentId)
   const segment = scope && (scope.segments.find(({ id }) => id === port.boundSegmentId) ?? segmentFor(scope, host))
   const addressed = new Set(port.fixedIps.map((ip) => ip.subnetId))
   const subnets = (scope?.subnets ?? [])
     .filter(({ id }) => addressed.has(id))
-    .map((subnet) => subnetView(topology, subnet))
+    .map((subnet) => subnetView(ctx, topology, subnet))
   if (!segment || subnets.length === 0) return undefined
   const fixedIps = port.fixedIps.filter((ip) => subnets.some(({ id }) => id === ip.subnetId))
-  return { groupId: group.id, network: topology.network, segment, port: { ...port, fixedIps }, subnets }
+  const dnsDomain = topology.network.dnsDomain || domain
+  return { groupId: group.id, network: topology.network, segment, port: { ...port, fixedIps }, subnets, dnsDomain }
 }

@@ -19,6 +19,7 @@ export const dhcpTopic = defineTopic<DhcpServer>({
   touched: async () => [],
   async open(ctx, host, key) {
     if (key !== host.name) return undefined
+    await configRow(ctx, { fresh: true })
     return {
       async *list(after) {
         for await (const rows of inBatches(groups.by(ctx, 'host', key, { after }), SERVERS_PER_READ)) {
@@ -26,7 +27,7 @@ export const dhcpTopic = defineTopic<DhcpServer>({
         }
       },
       get: async (ids) => serverEntries(ctx, host, await groups.getMany(ctx, ids)),
-      dependsOn: [hostSignal.of(key)],
+      dependsOn: [hostSignal.of(key), configSignal.of('all')],
     }
   },
 })
@@ -59,7 +60,18 @@ export const metadataTopic = defineTopic<MetadataProxy>({
 })
 
 function leaseOf(port: Port | undefined): unknown {
-  return port && [port.mac, port.fixedIps, port.dhcpOptions, port.deviceId, port.deviceOwner, port.projectId]
+  return (
+    port && [
+      port.mac,
+      port.fixedIps,
+      port.dhcpOptions,
+      port.deviceId,
+      port.deviceOwner,
+      port.projectId,
+      port.dnsName,
+      port.dnsDomain,
+    ]
+  )
 }
 
 /** The ports on one subnet, for the hosts that are assigned to serve it. */

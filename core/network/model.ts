@@ -1,4 +1,5 @@
 import type { Family } from '../ip/address.ts'
+import type { Grant } from '../platform/access.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Resource } from '../platform/store/resource.ts'
 
@@ -22,8 +23,12 @@ export interface Network extends Described {
   readonly adminStateUp: boolean
   readonly shared: boolean
   readonly external: boolean
+  /** What its RBAC policies give. `shared` and `external` are what every project has. */
+  readonly grants?: readonly Grant[]
   readonly mtu: number
   readonly zoneHints: readonly string[]
+  /** Empty, or with its final dot. */
+  readonly dnsDomain: string
   /** What its new ports start with. */
   readonly portSecurity: PortSecuritySetting
   /** Its deletion has been accepted and is under way. Readers treat it, and all that it holds, as gone. */
@@ -151,18 +156,24 @@ export interface Port extends Described, Binding {
   readonly inactiveBindings: readonly Binding[]
   readonly dhcpOptions: readonly DhcpOption[]
   readonly addressPairs: readonly AddressPair[]
+  readonly dnsName: string
+  /** Empty for its network's. */
+  readonly dnsDomain: string
+  /** How many IPv4 addresses its project is charged for it. 0.1.0 charged none, until a migration does. */
+  readonly chargedAddresses: number
   readonly portSecurity: PortSecuritySetting
   readonly securityGroups: readonly string[]
 }
 
-export const networks = new Collection<Network, 'project' | 'name' | 'own_name' | 'shared'>({
+export const networks = new Collection<Network, 'project' | 'name' | 'own_name' | 'shared' | 'granting'>({
   kind: 'network',
-  defaults: { portSecurity: null },
+  defaults: { portSecurity: null, dnsDomain: '' },
   indexes: {
     project: { of: (network) => network.projectId },
     name: { of: (network) => network.name },
     own_name: { of: ownName },
     shared: { of: (network) => (network.shared || network.external ? 'true' : null) },
+    granting: { of: (network) => (network.grants?.length ? network.projectId : null) },
   },
 })
 
@@ -201,6 +212,9 @@ export const ports = new Collection<
     downReason: null,
     inactiveBindings: [],
     portSecurity: null,
+    dnsName: '',
+    dnsDomain: '',
+    chargedAddresses: 0,
     securityGroups: [],
   },
   indexes: {
@@ -215,6 +229,11 @@ export const ports = new Collection<
     dhcp: { of: (port) => (port.deviceOwner === DHCP_OWNER ? port.networkId : null) },
   },
 })
+
+/** Whether it is external to any project. */
+export function isExternal({ external, grants = [] }: Network): boolean {
+  return external || grants.some(({ action }) => action === 'access_as_external')
+}
 
 /** A name scoped to its project. Members use this index, so they do not read every other project's "private". */
 export function ownName({ projectId, name }: Pick<Described, 'projectId' | 'name'>): string | null {

@@ -2,6 +2,7 @@ import { isAdmin, projectFor, requireOwner, requireRole } from '../platform/acce
 import type { Context } from '../platform/context.ts'
 import { idTaken, refusal } from '../platform/errors.ts'
 import { charge } from '../platform/quota/usage.ts'
+import { dropPolicies, grantedEntries } from '../platform/rbac/grants.ts'
 import { sumOf } from '../platform/store/item.ts'
 import { byAny, type Entries, narrowest, type Wanted } from '../platform/store/lookup.ts'
 import { newResource, patched, requireRevision } from '../platform/store/resource.ts'
@@ -13,6 +14,7 @@ import { networkError } from './errors.ts'
 import { type Network, networks, type Segment, segments } from './model.ts'
 import { renumber } from './segments/segments.ts'
 import { type SegmentSpec, wireSegment } from './segments/wiring.ts'
+import { planFlags } from './sharing.ts'
 import { retireNetworkTask } from './subnets/retirement.ts'
 import { changeTopology } from './topology/change.ts'
 import { TopologyEdit } from './topology/edit.ts'
@@ -21,7 +23,10 @@ import { chooseMtu } from './topology/mtu.ts'
 import { canSeeNetwork, requireVisible, type Topology } from './topology/topology.ts'
 
 export type NetworkChange = Partial<
-  Pick<Network, 'name' | 'description' | 'tags' | 'adminStateUp' | 'shared' | 'external' | 'mtu' | 'portSecurity'>
+  Pick<
+    Network,
+    'name' | 'description' | 'tags' | 'adminStateUp' | 'shared' | 'external' | 'mtu' | 'portSecurity' | 'dnsDomain'
+  >
 >
 
 export interface NewNetwork extends NetworkChange, Partial<Pick<Network, 'id' | 'projectId' | 'zoneHints'>> {
@@ -101,6 +106,7 @@ export async function planNetwork(tx: Transaction, input: Identified<NewNetwork>
     ...newResource(ctx, input.id),
     ...{ projectId, name, description, tags, adminStateUp, shared, external, mtu },
     zoneHints: input.zoneHints ?? [],
+    dnsDomain: input.dnsDomain ?? '',
     portSecurity: input.portSecurity === undefined ? true : input.portSecurity,
   }
   const row = networks.insert(tx, network, idTaken('network', input.id))
@@ -125,13 +131,8 @@ export function updateNetwork(
     requireRevision(network, revision)
     if ([segmentationId, ...Object.values(change)].every((value) => value === undefined)) return topology
     const segments = segmentationId === undefined ? topology.segments : await renumber(edit, topology, segmentationId)
-    const next = patched(network, change)
-    if (next.shared !== network.shared || next.external !== network.external) {
-      requireRole(ctx, 'admin', 'Sharing a network or making it external')
-    }
-    if (network.shared && !next.shared && sumOf(await edit.readCounts(edit.guardKeys), 'guests') > 0) {
-      throw networkError('shared_in_use', `Network ${id} must stay shared while other projects have ports on it.`)
-    }
+    const { shared, external, ...plain } = change
+    const next = await planFlags(edit, patched(network, plain), { shared, external })
     edit.updateNetwork({ ...next, mtu: next.mtu === network.mtu ? next.mtu : await chooseMtu(ctx, topology, next.mtu) })
     return { ...topology, segments, network: edit.network.data }
   })
@@ -149,6 +150,7 @@ export function deleteNetwork(ctx: Context, id: string, revision?: number): Prom
       throw networkError('network_in_use', `Network ${id} cannot be deleted. ${cause}`)
     }
     edit.updateNetwork({ retiring: true })
+    dropPolicies(edit.tx, network)
     edit.followUp(retireNetworkTask, id)
   })
 }
@@ -164,14 +166,16 @@ export async function* listNetworks(
     ['name', filter.name],
     ['project', filter.projectId],
   ] as const
+  const direct = isAdmin(ctx) || filter.id
+  const granted = direct ? [] : await grantedEntries(ctx, 'network')
   const visible = (names?: Wanted): Entries<'own_name' | 'project' | 'shared'> => [
     ...ownEntries(ctx, names),
     ['shared', 'true'],
+    ...granted,
   ]
-  const rows =
-    isAdmin(ctx) || filter.id
-      ? (narrowest(ctx, networks, filters, walk) ?? networks.all(ctx, walk))
-      : byAny(ctx, networks, visible(filter.name), walk, () => visible())
+  const rows = direct
+    ? (narrowest(ctx, networks, filters, walk) ?? networks.all(ctx, walk))
+    : byAny(ctx, networks, visible(filter.name), walk, () => visible())
   for await (const [, topology] of withTopologies(ctx, rows, ({ id }) => id, walk)) {
     if (canSeeNetwork(ctx, topology.network)) yield topology
   }

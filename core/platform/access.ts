@@ -1,10 +1,26 @@
 import type { Context, Role } from './context.ts'
 import { notFound, refusal } from './errors.ts'
 
-/** Something that belongs to a project, and that every project may see if it is shared. */
+export const ACTIONS = ['access_as_shared', 'access_as_external'] as const
+export type GrantAction = (typeof ACTIONS)[number]
+
+/** The target that stands for every project. */
+export const EVERYONE = '*'
+
+/** An RBAC policy as the shared resource itself records it, so that deciding on access takes no further read. */
+export interface Grant {
+  /** The policy's. */
+  readonly id: string
+  readonly action: GrantAction
+  /** A project, or {@link EVERYONE}. */
+  readonly target: string
+}
+
+/** Something that belongs to a project. Every project may see it if it is shared, and so may those that have a grant. */
 export interface Owned {
   readonly projectId: string
   readonly shared?: boolean
+  readonly grants?: readonly Grant[]
 }
 
 export function isAdmin(ctx: Context): boolean {
@@ -32,7 +48,20 @@ export function owns(ctx: Context, resource: Owned): boolean {
 }
 
 export function canSee(ctx: Context, resource: Owned): boolean {
-  return owns(ctx, resource) || (resource.shared === true && ctx.caller.roles.includes('reader'))
+  return owns(ctx, resource) || (isSharedWith(resource, ctx.caller.projectId) && ctx.caller.roles.includes('reader'))
+}
+
+export function isSharedWith(resource: Owned, projectId: string): boolean {
+  return resource.shared === true || hasGrant(resource, 'access_as_shared', projectId)
+}
+
+export function hasGrant({ grants = [] }: Owned, action: GrantAction, projectId: string): boolean {
+  return grants.some((grant) => grant.action === action && (grant.target === projectId || grant.target === EVERYONE))
+}
+
+/** In an answer, `shared` says whether the resource is shared with the caller's project. */
+export function asSeenBy<T extends Owned>(ctx: Context, resource: T): T & { readonly shared: boolean } {
+  return { ...resource, shared: isSharedWith(resource, ctx.caller.projectId) }
 }
 
 interface Source<R> {

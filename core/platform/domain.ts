@@ -1,6 +1,6 @@
 import type { Scan } from './check/scan.ts'
 import type { Sections, Settings } from './config/settings.ts'
-import type { Actor, Context } from './context.ts'
+import type { Actor, Context, Runtime } from './context.ts'
 import type { Registration } from './hooks.ts'
 import type { Collection } from './store/collection.ts'
 import type { Resource } from './store/resource.ts'
@@ -47,7 +47,7 @@ export interface Domain {
   readonly reactions?: readonly Reaction[]
   readonly sweeps?: readonly Sweep[]
   /** The rules of `berth check`, by what they are about. */
-  readonly checks?: Readonly<Record<string, (scan: Scan) => void>>
+  readonly checks?: Readonly<Record<string, (scan: Scan, berth: Pick<Runtime, 'domains'>) => void>>
   /** The families of rows that follow from its resources, besides indexes. A repair may write only these. */
   readonly derived?: readonly string[]
   readonly hooks?: readonly Registration[]

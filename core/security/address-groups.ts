@@ -1,6 +1,8 @@
+import type { OwnedFilter } from '../network/pools/listing.ts'
 import { canSee, projectFor, requireOwner, requireRole, visibleRow } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { idTaken, refusal } from '../platform/errors.ts'
+import { dropPolicies } from '../platform/rbac/grants.ts'
 import { createOnce } from '../platform/store/idempotency.ts'
 import type { Row } from '../platform/store/item.ts'
 import { newResource, patched, requireRevision } from '../platform/store/resource.ts'
@@ -8,7 +10,7 @@ import type { Walk } from '../platform/store/shards.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { transactGetRow } from '../platform/store/transactional-read.ts'
 import { securityError } from './errors.ts'
-import { type OwnedFilter, visibleRows } from './listing.ts'
+import { visibleRows } from './listing.ts'
 import { type AddressGroup, addressGroups, countsKey, MAX_GROUP_ADDRESSES } from './model.ts'
 
 export type AddressGroupChange = Partial<Pick<AddressGroup, 'name' | 'description'>>
@@ -84,6 +86,7 @@ export function deleteAddressGroup(ctx: Context, id: string, revision?: number):
     if (counts) tx.remove(counts)
     else tx.assert(countsKey(id), undefined)
     addressGroups.remove(tx, row)
+    dropPolicies(tx, row.data)
   })
 }
 

@@ -1,13 +1,14 @@
+import type { OwnedFilter } from '../network/pools/listing.ts'
 import { ownEntries } from '../network/topology/listing.ts'
 import { isAdmin } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
+import { grantedEntries } from '../platform/rbac/grants.ts'
+import type { ObjectType } from '../platform/rbac/model.ts'
 import type { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
-import { byAny, narrowest, type Wanted } from '../platform/store/lookup.ts'
+import { byAny, type Entries, narrowest, type Wanted } from '../platform/store/lookup.ts'
 import type { Resource } from '../platform/store/resource.ts'
 import type { Walk } from '../platform/store/shards.ts'
-
-export type OwnedFilter = Partial<Record<'id' | 'name' | 'projectId', Wanted>>
 
 /** At least the groups of one kind that match the filter and that the caller can see, in order of id. */
 export async function* visibleRows<T extends Resource, I extends string>(
@@ -26,6 +27,8 @@ export async function* visibleRows<T extends Resource, I extends string>(
     ] as const
     yield* narrowest(ctx, collection, filters, walk) ?? collection.all(ctx, walk)
   } else {
-    yield* byAny(ctx, collection, ownEntries(ctx, name), walk, () => ownEntries(ctx, undefined))
+    const granted = await grantedEntries(ctx, collection.kind as ObjectType)
+    const visible = (names: Wanted): Entries<'project' | 'own_name'> => [...ownEntries(ctx, names), ...granted]
+    yield* byAny(ctx, collection, visible(name), walk, () => visible(undefined))
   }
 }

@@ -1,6 +1,7 @@
 import type { Family } from '../ip/address.ts'
 import { formatPrefix, prefix } from '../ip/prefix.ts'
 import { type Described, ownName } from '../network/model.ts'
+import type { Grant } from '../platform/access.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Key } from '../platform/store/item.ts'
 import { derivedId, type Resource } from '../platform/store/resource.ts'
@@ -13,6 +14,7 @@ export const DEFAULT_GROUP = 'default'
 export interface SecurityGroup extends Described {
   /** Whether the replies to what a rule allows pass without a rule of their own. */
   readonly stateful: boolean
+  readonly grants?: readonly Grant[]
   /** Its deletion has been accepted. Readers treat it, its rules and the rules that name it as gone. */
   readonly retiring?: true
 }
@@ -51,6 +53,7 @@ export const MAX_GROUP_ADDRESSES = 2000
 /** Prefixes that rules can name together. */
 export interface AddressGroup extends Omit<Described, 'tags'> {
   readonly addresses: readonly string[]
+  readonly grants?: readonly Grant[]
 }
 
 export const securityGroups = new Collection<SecurityGroup, 'project' | 'name' | 'own_name' | 'default'>({

@@ -7,7 +7,15 @@ import type { Resource } from '../../core/platform/store/resource.ts'
 type Fields = Record<string, unknown>
 
 /** The kinds whose events have Neutron's names for their fields. Every other field is just put in snake case. */
-const NEUTRON_KINDS = ['network', 'segment', 'subnet', 'port', 'security_group_rule'] as const
+const NEUTRON_KINDS = [
+  'network',
+  'segment',
+  'subnet',
+  'port',
+  'security_group_rule',
+  'address_scope',
+  'rbac_policy',
+] as const
 
 const DECLARED = new Map<string, Map<string, Pick<AnyFields[string], 'show'> & { name: string }>>(
   NEUTRON_KINDS.map((kind) => [kind, new Map(storedFields(FIELDS[kind]).map((field) => [field.stored, field]))]),

@@ -44,6 +44,8 @@ export const MEMBER_VIEWS: ReadonlyMap<string, MemberView> = new Map(
     security_group_rule: declared('security_group_rule'),
     address_group: declared('address_group'),
     subnet_pool: declared('subnet_pool'),
+    address_scope: declared('address_scope'),
+    rbac_policy: declared('rbac_policy'),
     vnic: showing<Vnic>(['name', 'service', 'mac', 'instanceId', 'plug', 'floatingIpId']),
     instance: showing<Instance>(['name', 'vnics']),
     floating_ip: showing<FloatingIp>(['target']),

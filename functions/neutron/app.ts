@@ -4,6 +4,7 @@ import type { AppEnv } from '../http/env.ts'
 import { noSuchRoute } from '../http/failure.ts'
 import { absentEndpoints } from './absent.ts'
 import { addressGroupEndpoints } from './address-groups.ts'
+import { addressScopeEndpoints } from './address-scopes.ts'
 import { agentEndpoints } from './agents.ts'
 import { bindingEndpoints } from './bindings.ts'
 import { discoveryEndpoints, versionEndpoints } from './discovery.ts'
@@ -13,6 +14,7 @@ import { availabilityEndpoints } from './ip-availability.ts'
 import { networkEndpoints } from './networks.ts'
 import { portEndpoints } from './ports.ts'
 import { quotaEndpoints } from './quotas.ts'
+import { rbacPolicyEndpoints } from './rbac-policies.ts'
 import { securityGroupEndpoints } from './security-groups.ts'
 import { segmentRangeEndpoints } from './segment-ranges.ts'
 import { segmentEndpoints } from './segments.ts'
@@ -27,6 +29,8 @@ const endpoints = [
   portEndpoints,
   bindingEndpoints,
   subnetPoolEndpoints,
+  addressScopeEndpoints,
+  rbacPolicyEndpoints,
   segmentRangeEndpoints,
   availabilityEndpoints,
   securityGroupEndpoints,

@@ -5,6 +5,7 @@ import type { networkError } from '../../core/network/errors.ts'
 import type { subnetPoolError } from '../../core/network/pools/errors.ts'
 import type { segmentRangeError } from '../../core/network/segments/ranges/errors.ts'
 import type { CodeOf, refusal } from '../../core/platform/errors.ts'
+import type { rbacError } from '../../core/platform/rbac/errors.ts'
 import type { securityError } from '../../core/security/errors.ts'
 import type { Exchange } from '../http/env.ts'
 import { failureOf } from '../http/failure.ts'
@@ -14,9 +15,10 @@ type Code = CodeOf<
   | typeof refusal
   | typeof networkError
   | typeof subnetPoolError
+  | typeof securityError
+  | typeof rbacError
   | typeof segmentRangeError
   | typeof hostError
-  | typeof securityError
 >
 
 /** Neutron's name for each of core's refusals. The status follows from the refusal's kind. */
@@ -118,6 +120,15 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
   prefix_too_long: 'MaxPrefixSubnetAllocationError',
   prefix_unavailable: 'SubnetAllocationError',
   pool_quota_exceeded: 'SubnetPoolQuotaExceeded',
+  scope_of_other_family: 'IllegalSubnetPoolIpVersionAssociationToAddressScope',
+  scope_affinity: 'NetworkAddressScopeAffinityError',
+  scope_stays_shared: 'AddressScopeUpdateError',
+  scope_overlap: 'AddressScopePrefixConflict',
+  scope_in_use: 'AddressScopeInUse',
+
+  invalid_policy: 'InvalidInput',
+  policy_exists: 'DuplicateRbacPolicy',
+  policy_in_use: 'RbacPolicyInUse',
 
   invalid_range: 'BadRequest',
   range_configured: 'NetworkSegmentRangeDefaultReadOnly',

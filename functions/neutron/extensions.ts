@@ -1,6 +1,7 @@
 /** Clients decide what to send by this list, so it names only what works. */
 const EXTENSIONS: readonly (readonly [alias: string, name: string, description: string])[] = [
   ['address-group', 'Address Group', 'A named set of prefixes.'],
+  ['address-scope', 'Address Scope', 'The subnet pools of one address scope do not overlap.'],
   ['agent', 'Agents', 'Each host appears as an L2 agent and, if it serves DHCP, as a DHCP agent.'],
   ['allowed-address-pairs', 'Allowed Address Pairs', 'A port may list further addresses that it sends from.'],
   ['availability_zone', 'Availability Zone', 'Lists the zones that hosts have reported.'],
@@ -9,6 +10,8 @@ const EXTENSIONS: readonly (readonly [alias: string, name: string, description: 
   ['binding-extended', 'Port Bindings Extended', 'A port can be bound to the target of a migration as well.'],
   ['default-subnetpools', 'Default Subnetpools', 'A subnet can ask for the default pool of its family.'],
   ['dhcp_agent_scheduler', 'DHCP Agent Scheduler', 'Networks are assigned to DHCP agents, segment by segment.'],
+  ['dns-domain-ports', 'DNS Domain for Ports', "A port can have another domain than its network's."],
+  ['dns-integration', 'DNS Integration', 'Ports have names and networks a domain, which DHCP hands out.'],
   ['empty-string-filtering', 'Empty String Filtering', 'A filter may ask for the empty value.'],
   ['external-net', 'External Network', 'A network can be marked as external, which shows it to every project.'],
   ['extra_dhcp_opt', 'Extra DHCP Options', 'A port can have DHCP options of its own.'],
@@ -31,6 +34,11 @@ const EXTENSIONS: readonly (readonly [alias: string, name: string, description: 
   ['quota-check-limit', 'Quota Limit Check', 'A quota below what is in use can be refused.'],
   ['quota_details', 'Quota Details', 'Shows what a project uses of each quota.'],
   ['quotas', 'Quotas', 'Limits the resources of each project.'],
+  ['rbac-address-group', 'Address Group RBAC', 'An address group can be shared with chosen projects.'],
+  ['rbac-address-scope', 'Address Scope RBAC', 'An address scope can be shared with chosen projects.'],
+  ['rbac-policies', 'RBAC Policies', 'A network can be shared with chosen projects.'],
+  ['rbac-security-groups', 'Security Group RBAC', 'A security group can be shared with chosen projects.'],
+  ['rbac-subnetpool', 'Subnet Pool RBAC', 'A subnet pool can be shared with chosen projects.'],
   ['revision-if-match', 'If-Match Constraints', 'An update or delete can be held to a revision number.'],
   ['security-group', 'Security Group', 'Rules that say what may reach a port, and what may leave it.'],
   ['security-groups-normalized-cidr', 'Normalized CIDR', 'A rule also shows its prefix without host bits.'],

@@ -2,6 +2,7 @@ import { badRequest } from '../../contract/neutron/error.ts'
 import type { Checked } from '../../contract/neutron/fields.ts'
 import { type NetworkView, network, PROVIDER_KEYS, type Provider, providerOf } from '../../contract/neutron/networks.ts'
 import { zonesOfNetwork } from '../../core/dhcp/pinning.ts'
+import { isExternal } from '../../core/network/model.ts'
 import {
   createNetwork,
   createNetworks,
@@ -10,8 +11,9 @@ import {
   type NewNetwork,
   updateNetwork,
 } from '../../core/network/networks.ts'
+import { scopeOfNetwork } from '../../core/network/pools/affinity.ts'
 import { getTopology, isRouted, type Topology } from '../../core/network/topology/topology.ts'
-import { requireRole } from '../../core/platform/access.ts'
+import { asSeenBy, requireRole } from '../../core/platform/access.ts'
 import type { Context } from '../../core/platform/context.ts'
 import { mapped } from '../http/page.ts'
 import { ownedNarrowing } from './filters.ts'
@@ -21,8 +23,8 @@ import { wiringOf } from './segments.ts'
 
 type Wiring = Provider & { segments?: Provider[] }
 
-function view({ network, segments, subnets }: Topology): NetworkView {
-  return { ...network, segments, subnets, routed: isRouted({ subnets }) }
+function view(ctx: Context, { network, segments, subnets }: Topology): NetworkView {
+  return { ...asSeenBy(ctx, network), external: isExternal(network), segments, subnets, routed: isRouted({ subnets }) }
 }
 
 /** An MTU of 0 asks for the default. */
@@ -57,20 +59,23 @@ async function requireSameWiring(ctx: Context, id: string, body: Wiring): Promis
 }
 
 export const networkReading: Reading<NetworkView> = {
-  list: (ctx, query, walk) => mapped(listNetworks(ctx, ownedNarrowing(query), walk), view),
-  get: async (ctx, id) => view(await getTopology(ctx, id)),
+  list: (ctx, query, walk) => mapped(listNetworks(ctx, ownedNarrowing(query), walk), (each) => view(ctx, each)),
+  get: async (ctx, id) => view(ctx, await getTopology(ctx, id)),
   load: {
     availability_zones: (ctx, { segments, subnets, ...network }) => zonesOfNetwork(ctx, { network, segments, subnets }),
+    ipv4_address_scope: (ctx, { subnets }) => scopeOfNetwork(ctx, subnets, 4),
+    ipv6_address_scope: (ctx, { subnets }) => scopeOfNetwork(ctx, subnets, 6),
   },
 }
 
 export const networkEndpoints = serveResource(network, {
   ...networkReading,
-  create: async (ctx, body) => view(await createNetwork(ctx, newNetwork(body))),
-  createMany: async (ctx, bodies) => (await createNetworks(ctx, bodies.map(newNetwork))).map(view),
+  create: async (ctx, body) => view(ctx, await createNetwork(ctx, newNetwork(body))),
+  createMany: async (ctx, bodies) => (await createNetworks(ctx, bodies.map(newNetwork))).map((each) => view(ctx, each)),
   async update(ctx, id, { 'provider:segmentation_id': segmentationId, ...body }, revision) {
     await requireSameWiring(ctx, id, body)
     return view(
+      ctx,
       await updateNetwork(ctx, id, { ...withoutWiring(body), segmentationId: segmentationId ?? undefined }, revision),
     )
   },

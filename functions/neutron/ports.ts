@@ -5,6 +5,7 @@ import { port } from '../../contract/neutron/ports.ts'
 import { macAddress } from '../../contract/values.ts'
 import type { DhcpOption } from '../../core/network/model.ts'
 import { listPorts } from '../../core/network/ports/lists.ts'
+import { dnsAssignments } from '../../core/network/ports/names.ts'
 import type { NewPort } from '../../core/network/ports/plans.ts'
 import { createPort, createPorts, deletePort, getPort, updatePort } from '../../core/network/ports/ports.ts'
 import { narrowing, ownedNarrowing } from './filters.ts'
@@ -36,6 +37,10 @@ export const portEndpoints = serveResource(port, {
     )
   },
   get: getPort,
+  load: {
+    dns_assignment: async (ctx, item) =>
+      (await dnsAssignments(ctx, item)).map(({ address, ...names }) => ({ ip_address: address, ...names })),
+  },
   create: (ctx, body) => createPort(ctx, newPort(body)),
   createMany: (ctx, bodies) => createPorts(ctx, bodies.map(newPort)),
   update(ctx, id, { dhcpOptions: edits, ...change }, revision) {

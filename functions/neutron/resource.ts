@@ -20,7 +20,7 @@ export interface Verbs<T, F> extends Reading<T> {
 }
 
 export function serveResource<T, F extends AnyFields & Fields<NoInfer<T>>>(
-  { name, collection, fields, routes }: NeutronResource<F>,
+  { name, collection, path, fields, routes }: NeutronResource<F>,
   verbs: Verbs<T, NoInfer<F>>,
 ): Endpoint<NeutronRoute>[] {
   const type: Listable<T> = { ...verbs, collection, fields }
@@ -28,10 +28,10 @@ export function serveResource<T, F extends AnyFields & Fields<NoInfer<T>>>(
   const one = async (ctx: Context, item: T, wanted?: string[]): Promise<object> => ({
     [name]: await presenter(ctx, type, wanted)(item),
   })
-  const member = `/${collection}/:id`
+  const member = `/${path}/:id`
   return serve(routes, {
-    [`GET /${collection}`]: (call: MemberCall) => answerList(call, type),
-    async [`POST /${collection}`]({ ctx, body }: MemberCall<Checked<F, 'create'> | Checked<F, 'create'>[]>) {
+    [`GET /${path}`]: (call: MemberCall) => answerList(call, type),
+    async [`POST /${path}`]({ ctx, body }: MemberCall<Checked<F, 'create'> | Checked<F, 'create'>[]>) {
       if (!Array.isArray(body)) return one(ctx, await create(ctx, body))
       return { [collection]: await pMap(await createMany(ctx, body), presenter(ctx, type), { concurrency: FAN_OUT }) }
     },

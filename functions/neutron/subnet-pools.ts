@@ -8,16 +8,19 @@ import {
   removePrefixes,
   updateSubnetPool,
 } from '../../core/network/pools/pools.ts'
+import { asSeenBy } from '../../core/platform/access.ts'
+import { mapped } from '../http/page.ts'
 import { serve } from './endpoints.ts'
 import { ownedNarrowing } from './filters.ts'
 import { serveResource } from './resource.ts'
 
 export const subnetPoolEndpoints = [
   ...serveResource(subnetPool, {
-    list: (ctx, query, walk) => listSubnetPools(ctx, ownedNarrowing(query), walk),
-    get: getSubnetPool,
-    create: (ctx, { address_scope_id: _, ...body }) => createSubnetPool(ctx, body),
-    update: (ctx, id, { address_scope_id: _, ...change }, revision) => updateSubnetPool(ctx, id, change, revision),
+    list: (ctx, query, walk) =>
+      mapped(listSubnetPools(ctx, ownedNarrowing(query), walk), (each) => asSeenBy(ctx, each)),
+    get: async (ctx, id) => asSeenBy(ctx, await getSubnetPool(ctx, id)),
+    create: createSubnetPool,
+    update: async (ctx, id, change, revision) => asSeenBy(ctx, await updateSubnetPool(ctx, id, change, revision)),
     remove: deleteSubnetPool,
     tags: { read: getSubnetPool, write: updateSubnetPool },
   }),

@@ -37,7 +37,14 @@ const idempotencyKey = v.object({
 function tables(): (readonly [tag: string, root: string, routes: Routes])[] {
   return [
     ['Berth', '', { 'GET /healthz': { ...open, summary: 'Answer once requests can be served' } }],
-    ['Berth', '/v1', { 'GET /openapi.json': { ...open, summary: 'Get this document' }, ...nativeRoutes }],
+    [
+      'Berth',
+      '/v1',
+      {
+        'GET /openapi.json': { ...open, summary: 'Get this document', answer: v.record(v.string(), v.unknown()) },
+        ...nativeRoutes,
+      },
+    ],
     ['Neutron', '/network/v2.0', neutronRoutes],
     ['Manila', '/share/v2', manilaRoutes],
     ['Keystone', '/identity/v3', keystoneRoutes],

@@ -10,6 +10,7 @@ export interface Shown {
 /** Fields that come over in another form, or that Berth works out for itself. */
 const ACCOUNTED_FOR = new Set(
   `tenant_id status created_at updated_at revision_number ip_version subnets segments l2_adjacency availability_zones
+  ipv4_address_scope ipv6_address_scope target_project
   provider:network_type provider:physical_network provider:segmentation_id fixed_ips segment_id
   binding:vif_type binding:vif_details used available shared default hosts dns_assignment
   security_group_rules normalized_cidr belongs_to_default_sg standard_attr_id`.split(/\s+/),

@@ -9,15 +9,17 @@ import type { SourceCloud } from './access.ts'
 import { copied, listIn, type Shown } from './fields.ts'
 import { hostsOf } from './hosts.ts'
 import { portSecurityFields, ruleFields } from './security.ts'
+import { flagsBy, keptPolicies } from './sharing.ts'
 
 /** Collections that are only counted, so that nobody believes they came over. */
-const LEFT_BEHIND = ['routers', 'floatingips', 'trunks', 'qos/policies', 'address-scopes', 'rbac-policies']
+const LEFT_BEHIND = ['routers', 'floatingips', 'trunks', 'qos/policies']
 
 /** Everything that a running Neutron holds, as records. */
 export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>): Promise<Input> {
   const findings = new Findings()
   const list = async (collection: string): Promise<Shown[]> => (await source.list<Shown>(collection)) ?? []
   // From the ports down, so that what a port depends on is seen even if it was made meanwhile.
+  const policies = keptPolicies(await list('rbac-policies'), findings)
   const [ports, subnets, listed] = [await list('ports'), await list('subnets'), await source.list<Shown>('segments')]
   const networks = await source.list<Shown>('networks')
   if (!networks) throw new Error("The cloud's network endpoint has no /v2.0/networks. Is that Neutron's address?")
@@ -35,6 +37,8 @@ export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>):
     )
   const hosts = hostsOf(await list('agents'), findings)
   const segments = convert('segment', segmentsOf(networks, listed, findings))
+  const flags = flagsBy(policies)
+  const pools = await list('subnetpools')
   const siblings = grouped(subnets)
   const groups = await list('security-groups')
   const placed = portFields(subnets, only('segment', segments), only('host', hosts))
@@ -44,8 +48,9 @@ export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>):
       project_id: range.shared ? null : range.project_id,
       physical_network: range.physical_network || null,
     })),
-    ...convert('subnet_pool', await list('subnetpools')),
-    ...convert('network', networks, ({ mtu }) => ({ mtu: mtu || undefined })),
+    ...convert('address_scope', await list('address-scopes'), flags),
+    ...convert('subnet_pool', pools, flags),
+    ...convert('network', networks, (network) => ({ mtu: network.mtu || undefined, ...flags(network) })),
     ...segments,
     ...convert('subnet', oldestFirst(subnets), (subnet) => ({ host_routes: ownRoutes(subnet, siblings) })),
     ...convert('address_group', await list('address-groups')),
@@ -55,6 +60,7 @@ export async function readCloud(source: Pick<SourceCloud, 'list' | 'projects'>):
       groups.flatMap((group) => listIn(group, 'security_group_rules') as Shown[]),
       ruleFields,
     ),
+    ...convert('rbac_policy', policies),
     ...convert('port', ports, (port) => ({ ...placed(port), ...portSecurityFields(port, findings) })),
   ]
   await countLeftBehind(source, findings)

@@ -1,4 +1,4 @@
-import type { Table } from '../table.ts'
+import { plain, type Table } from '../table.ts'
 
 // Nautobot 2 exports every field of its database. It names a related object as `tenant__name`, and writes a word where
 // there is none.
@@ -6,10 +6,12 @@ import type { Table } from '../table.ts'
 const EMPTY = new Set(['NoObject', 'NULL'])
 
 /** These say again what `prefix` or `address` says. */
-const REPEATED = /^(display|host|network|broadcast|(mask|prefix)_length|parent__(network|prefix_length|id))$/
+const REPEATED = /^(display|host|network|broadcast|(mask|prefix)length|parent(network|prefixlength|id))$/
 
 function isNautobot(header: readonly string[]): boolean {
-  return header.some((heading) => /^natural_slug$|^(status|parent|namespace|tenant)__\w+$/i.test(heading))
+  return header.some(
+    (heading) => plain(heading) === 'naturalslug' || /^(status|parent|namespace|tenant)__\w+$/i.test(heading),
+  )
 }
 
 export function emptyNautobotCells({ header, lines }: Table): void {
@@ -18,7 +20,5 @@ export function emptyNautobotCells({ header, lines }: Table): void {
 }
 
 export function isRepeatedByNautobot(heading: string, header: readonly string[]): boolean {
-  return (
-    REPEATED.test(heading.toLowerCase()) && isNautobot(header) && header.some((it) => /^(prefix|address)$/i.test(it))
-  )
+  return REPEATED.test(plain(heading)) && isNautobot(header) && header.some((it) => /^(prefix|address)$/i.test(it))
 }

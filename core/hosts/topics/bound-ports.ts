@@ -23,6 +23,11 @@ export interface BoundPort {
 
 const PER_READ = 100
 
+/** The topic that has a security group's rules. */
+export function rulesTopicOf(groupId: string): string {
+  return `rules/${groupId}`
+}
+
 /** The ports whose taps a host's agent plugs. */
 export const boundPortTopic = defineTopic<BoundPort>({
   name: 'ports',
@@ -58,7 +63,8 @@ function tapsOf(port: Port): Binding[] {
 /** All that a host acts on. */
 function shownOf(port: Port | undefined): unknown {
   if (!port || tapsOf(port).length === 0) return undefined
-  return [tapsOf(port), port.mac, port.fixedIps, port.addressPairs, port.adminStateUp, port.deviceOwner]
+  const { mac, fixedIps, addressPairs, adminStateUp, deviceOwner, portSecurity, securityGroups } = port
+  return [tapsOf(port), mac, fixedIps, addressPairs, adminStateUp, deviceOwner, portSecurity, securityGroups]
 }
 
 /** VNICs and share servers have ports on the host too, and plug those themselves. */
@@ -77,6 +83,6 @@ async function entriesOf(ctx: Context, host: string, rows: readonly Row<Port>[])
     const segment = topology?.segments.find(({ id }) => id === binding?.boundSegmentId)
     if (!topology || !binding || !segment) return entry
     const value = { port: portView(topology, stored), binding, network: topology.network, segment }
-    return { ...entry, value, follows: peersFor(segment) }
+    return { ...entry, value, follows: [...peersFor(segment), ...stored.securityGroups.map(rulesTopicOf)] }
   })
 }

@@ -13,7 +13,7 @@ import { type FixedIp, type Port, ports } from '../model.ts'
 // There is one item for each address and each port that has held it. Its marks are ordered by the port's revision, so
 // the order of arrival does not matter. A delete is streamed from another item, and may arrive before the create.
 
-type Holder = Pick<Port, 'name' | 'mac' | 'deviceId' | 'deviceOwner'>
+type Holder = Pick<Port, 'name' | 'mac' | 'deviceId' | 'deviceOwner'> & { readonly dnsName?: string }
 
 interface Mark {
   readonly revision: number
@@ -137,8 +137,8 @@ function partition(address: string): string {
   return `history#${keyPart(address)}`
 }
 
-function holderOf({ name, mac, deviceId, deviceOwner }: Port): Holder {
-  return { name, mac, deviceId, deviceOwner }
+function holderOf({ name, mac, deviceId, deviceOwner, dnsName }: Port): Holder {
+  return { name, mac, deviceId, deviceOwner, dnsName: dnsName || undefined }
 }
 
 function holds(port: Port | undefined, { subnetId, address }: FixedIp): boolean {

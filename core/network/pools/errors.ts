@@ -1,6 +1,6 @@
 import { defineErrors } from '../../platform/errors.ts'
 
-/** Every refusal that concerns a subnet pool, besides those in core/platform/errors.ts. */
+/** Every refusal that concerns a subnet pool or an address scope, besides those in core/platform/errors.ts. */
 export const subnetPoolError = defineErrors({
   no_prefixes: 'invalid',
   prefix_families_mixed: 'invalid',
@@ -14,4 +14,9 @@ export const subnetPoolError = defineErrors({
   prefix_too_long: 'invalid',
   prefix_unavailable: 'conflict',
   pool_quota_exceeded: 'conflict',
+  scope_of_other_family: 'invalid',
+  scope_affinity: 'invalid',
+  scope_stays_shared: 'invalid',
+  scope_overlap: 'conflict',
+  scope_in_use: 'conflict',
 })

@@ -1,7 +1,9 @@
 import type { Family } from '../../ip/address.ts'
 import { prefix } from '../../ip/prefix.ts'
 import { type RangeSet, union } from '../../ip/range.ts'
+import type { Grant } from '../../platform/access.ts'
 import { Collection } from '../../platform/store/collection.ts'
+import type { Resource } from '../../platform/store/resource.ts'
 import type { Described } from '../model.ts'
 import { subnetPoolError } from './errors.ts'
 
@@ -18,10 +20,31 @@ export interface SubnetPool extends Described {
   readonly shared: boolean
   /** Serves subnets that ask for the default pool. Each family has at most one. */
   readonly isDefault: boolean
+  readonly addressScopeId: string | null
+  readonly grants?: readonly Grant[]
 }
+
+/** A set of subnet pools of one family, none overlapping another. */
+export interface AddressScope extends Resource {
+  readonly projectId: string
+  readonly name: string
+  readonly family: Family
+  readonly shared: boolean
+  readonly grants?: readonly Grant[]
+}
+
+export const addressScopes = new Collection<AddressScope, 'project' | 'name' | 'shared'>({
+  kind: 'address_scope',
+  indexes: {
+    project: { of: (scope) => scope.projectId },
+    name: { of: (scope) => scope.name },
+    shared: { of: (scope) => (scope.shared ? 'true' : null) },
+  },
+})
 
 export const subnetPools = new Collection<SubnetPool, 'project' | 'name' | 'shared' | 'default'>({
   kind: 'subnet_pool',
+  defaults: { addressScopeId: null },
   indexes: {
     project: { of: (pool) => pool.projectId },
     name: { of: (pool) => pool.name },

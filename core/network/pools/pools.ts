@@ -1,24 +1,36 @@
 import { BITS, type Family } from '../../ip/address.ts'
 import { formatPrefix, prefix, prefixesOf } from '../../ip/prefix.ts'
 import { type RangeSet, subtract } from '../../ip/range.ts'
-import { canSee, isAdmin, projectFor, requireOwner, requireRole, visibleRow } from '../../platform/access.ts'
+import { projectFor, requireOwner, requireRole, visibleRow } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { idTaken, refusal } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
+import { dropPolicies } from '../../platform/rbac/grants.ts'
 import { createOnce } from '../../platform/store/idempotency.ts'
 import type { Row } from '../../platform/store/item.ts'
-import { byAny, narrowest, type Wanted } from '../../platform/store/lookup.ts'
 import { newResource, patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
+import { requireMayRescope } from './affinity.ts'
 import { subnetPoolError } from './errors.ts'
 import { Ledger } from './ledger.ts'
+import { listVisible, type OwnedFilter } from './listing.ts'
+import { planMembership } from './members.ts'
 import { type SubnetPool, spaceOf, subnetPools } from './model.ts'
 
 export type SubnetPoolChange = Partial<
   Pick<
     SubnetPool,
-    'name' | 'description' | 'tags' | 'prefixes' | 'minLength' | 'defaultLength' | 'maxLength' | 'quota' | 'isDefault'
+    | 'name'
+    | 'description'
+    | 'tags'
+    | 'prefixes'
+    | 'minLength'
+    | 'defaultLength'
+    | 'maxLength'
+    | 'quota'
+    | 'isDefault'
+    | 'addressScopeId'
   >
 >
 
@@ -49,8 +61,10 @@ export async function createSubnetPool(ctx: Context, input: NewSubnetPool): Prom
     quota: input.quota ?? null,
     shared: input.shared ?? false,
     isDefault: input.isDefault ?? false,
+    addressScopeId: input.addressScopeId ?? null,
   })
-  return createOnce(ctx, subnetPools, (tx) => {
+  return createOnce(ctx, subnetPools, async (tx) => {
+    await planMembership(tx, undefined, pool)
     charge(tx, projectId, 'subnetpool', 1)
     return subnetPools.insert(tx, pool, idTaken('subnet pool', pool.id)).data
   })
@@ -60,25 +74,8 @@ export async function getSubnetPool(ctx: Context, id: string): Promise<SubnetPoo
   return (await visibleRow(ctx, subnetPools, id)).data
 }
 
-/** The pools that the caller can see, in order of id. A filter only narrows the read: the answer may be wider. */
-export async function* listSubnetPools(
-  ctx: Context,
-  { id, name, projectId }: Partial<Record<'id' | 'name' | 'projectId', Wanted>> = {},
-  walk: Walk = {},
-): AsyncGenerator<SubnetPool> {
-  const filters = [
-    ['id', id],
-    ['name', name],
-    ['project', projectId],
-  ] as const
-  const ownAndShared = [
-    ['project', ctx.caller.projectId],
-    ['shared', 'true'],
-  ] as const
-  const rows =
-    narrowest(ctx, subnetPools, filters, walk, isAdmin(ctx) ? undefined : () => ownAndShared) ??
-    (isAdmin(ctx) ? subnetPools.all(ctx, walk) : byAny(ctx, subnetPools, ownAndShared, walk))
-  for await (const { data: pool } of rows) if (canSee(ctx, pool)) yield pool
+export function listSubnetPools(ctx: Context, filter: OwnedFilter = {}, walk: Walk = {}): AsyncGenerator<SubnetPool> {
+  return listVisible(ctx, 'subnetpool', subnetPools, filter, walk)
 }
 
 /** Given `prefixes` must cover the present ones; {@link removePrefixes} makes a pool smaller. */
@@ -136,7 +133,9 @@ export function deleteSubnetPool(ctx: Context, id: string, revision?: number): P
       throw subnetPoolError('subnet_pool_in_use', `Subnet pool ${id} still has subnets. Delete them first.`)
     }
     ledger.closed = true
+    await planMembership(tx, row.data, undefined)
     subnetPools.remove(tx, row)
+    dropPolicies(tx, row.data)
     charge(tx, row.data.projectId, 'subnetpool', -1)
   })
 }
@@ -149,7 +148,11 @@ function revise(
 ): Promise<SubnetPool> {
   return transact(ctx, async (tx) => {
     const row = await ownRow(ctx, id, revision, 'Changing a subnet pool')
-    return subnetPools.update(tx, row, await change(row.data, tx)).data
+    const next = await change(row.data, tx)
+    await planMembership(tx, row.data, next)
+    if (row.data.addressScopeId && next.addressScopeId !== row.data.addressScopeId)
+      await requireMayRescope(tx, row.data)
+    return subnetPools.update(tx, row, next).data
   })
 }
 

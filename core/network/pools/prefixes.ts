@@ -5,8 +5,11 @@ import { canSee } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
+import { collect } from '../../platform/store/read.ts'
+import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import type { Subnet } from '../model.ts'
+import { subnets } from '../model.ts'
 import { subnetPoolError } from './errors.ts'
 import { Ledger } from './ledger.ts'
 import { type SubnetPool, spaceOf, subnetPools } from './model.ts'
@@ -73,6 +76,14 @@ export async function releasePrefix(
   if (subnetPoolId === null) return
   const ledger = await Ledger.open(tx, { id: subnetPoolId, family })
   await ledger.giveBack(prefix(cidr), projectId)
+}
+
+/** Every subnet of a pool. The transaction commits only if none has been taken or given back since. */
+export async function carvedFrom(tx: Transaction, pool: SubnetPool): Promise<Subnet[]> {
+  const ledger = await Ledger.open(tx, pool)
+  const carved = (await collect(subnets.by(tx.ctx, 'pool', pool.id, { staged: true }))).map(({ data }) => data)
+  if (subtract(ledger.taken, spaceOf(carved.map(({ cidr }) => cidr))).length === 0) return carved
+  throw new Retry(`a subnet of pool ${pool.id} is being written`)
 }
 
 async function poolFor(ctx: Context, { poolId, family }: PrefixRequest): Promise<Row<SubnetPool>> {

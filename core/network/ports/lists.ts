@@ -14,7 +14,7 @@ import { getRows } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { guardKey } from '../allocation/keys.ts'
 import { type Network, networks, type Port, ports } from '../model.ts'
-import { ownEntries, sharedEntries, withTopologies } from '../topology/listing.ts'
+import { hostedEntries, ownEntries, withTopologies } from '../topology/listing.ts'
 import { type Root, rootKey } from '../topology/topology.ts'
 import { addressQuery, findHolders, macQuery } from './by-address.ts'
 import { canSeePort } from './policy.ts'
@@ -75,7 +75,7 @@ async function forMember(
     const entries = asked.map(({ data }) => ['network', data.id] as const)
     if (asked.every(({ data }) => own(data))) return byAny(ctx, ports, entries, walk, scope)
   }
-  const hosted = await sharedEntries(ctx, own)
+  const hosted = await hostedEntries(ctx)
   const byName = hosted.length > 0 ? narrowest(ctx, ports, [['name', name]], walk, scope) : undefined
   return byName ?? byAny(ctx, ports, [...ownEntries(ctx, name), ...hosted], walk, indexable(name) ? scope : undefined)
 }

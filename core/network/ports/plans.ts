@@ -1,4 +1,4 @@
-import { projectFor, requireOwner, requireRole } from '../../platform/access.ts'
+import { isSharedWith, projectFor, requireOwner, requireRole } from '../../platform/access.ts'
 import { idTaken, notFound } from '../../platform/errors.ts'
 import { charge } from '../../platform/quota/usage.ts'
 import type { Row } from '../../platform/store/item.ts'
@@ -10,6 +10,7 @@ import { networkError } from '../errors.ts'
 import { DHCP_OWNER, type FixedIp, type Port, ports } from '../model.ts'
 import { type Guard, guarded } from '../topology/guard.ts'
 import { isRouted, requireVisible, viewOf } from '../topology/topology.ts'
+import { chargeAddresses } from './address-quota.ts'
 import type { AddressRequest } from './address-requests.ts'
 import { Addressing } from './addressing.ts'
 import { bind, rebind } from './bindings/bind.ts'
@@ -25,7 +26,9 @@ import { type PortView, portView } from './view.ts'
 
 type Plain = 'name' | 'description' | 'tags' | 'adminStateUp' | 'deviceId' | 'deviceOwner' | 'host' | 'vnicType'
 
-export interface PortChange extends Partial<Pick<Port, Plain | 'profile' | 'dhcpOptions'>>, Partial<PortSecurity> {
+export interface PortChange
+  extends Partial<Pick<Port, Plain | 'profile' | 'dhcpOptions' | 'dnsName' | 'dnsDomain'>>,
+    Partial<PortSecurity> {
   /** Null asks for a new random one. */
   readonly mac?: string | null
   /** Replaces the port's addresses. On a new port, leaving it out asks for the defaults and an empty list for none. */
@@ -45,7 +48,8 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
   return guarded(tx, networkId, async (guard) => {
     const projectId = projectFor(ctx, input.projectId, 'Creating a port')
     const topology = requireVisible(ctx, networkId, await viewOf(ctx, guard.members))
-    if (!topology.network.shared) requireOwner(ctx, topology.network, 'Adding a port to a network')
+    if (!isSharedWith(topology.network, ctx.caller.projectId))
+      requireOwner(ctx, topology.network, 'Adding a port to a network')
     requireMaySet(ctx, topology.network, input)
     requireListLimits(input)
     const mac = claimMac(tx, networkId, input.mac, id)
@@ -73,6 +77,9 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
       ...(await bind(tx, topology, addressed, { host, vnicType, profile })),
       inactiveBindings: [],
       dhcpOptions: input.dhcpOptions ?? [],
+      dnsName: input.dnsName ?? '',
+      dnsDomain: input.dnsDomain ?? '',
+      chargedAddresses: chargeAddresses(tx, { ...addressed, projectId }),
       addressPairs,
       ...(await planNewSecurity(tx, topology.network, { projectId, deviceOwner, addressPairs }, input)),
     }
@@ -130,7 +137,10 @@ export function planUpdatePort(
     if (!asked && JSON.stringify(fixedIps) === JSON.stringify(before.fixedIps)) return current
     const causes = { readdressed: requests !== undefined, namedHost: change.host }
     const bound = await rebind(tx, topology, current, { ...next, ...security, fixedIps }, causes)
-    return portView(topology, ports.update(tx, row, bound).data)
+    return portView(
+      topology,
+      ports.update(tx, row, { ...bound, chargedAddresses: chargeAddresses(tx, bound, before) }).data,
+    )
   })
 }
 
@@ -156,6 +166,7 @@ export function planDeletePort(
     await planGroups(tx, port, port.securityGroups, [])
     ports[erase ? 'erase' : 'remove'](tx, row)
     tally(tx, guard, port, -1)
+    chargeAddresses(tx, { ...port, fixedIps: [] }, port)
   })
 }
 

@@ -6,6 +6,8 @@ import { segmentOfAddresses } from './eligibility.ts'
 /** A port with the segment of its addresses. That is derived, because a network can become routed under its ports. */
 export interface PortView extends Port {
   readonly segmentId: string | null
+  /** Its network's DNS domain. */
+  readonly networkDomain?: string
 }
 
 /** Also hides an address whose subnet is being deleted, and a binding whose segment has been. */
@@ -20,5 +22,6 @@ export function portView(topology: Topology, port: Port): PortView {
     fixedIps,
     inactiveBindings: port.inactiveBindings.map(shown),
     segmentId: segmentOfAddresses(topology, fixedIps),
+    networkDomain: topology.network.dnsDomain || undefined,
   }
 }

@@ -93,11 +93,11 @@ export async function planSubnet(
   requireWellFormed(subnet)
   if (!input.anyNameServers) requireNameServersFit(subnet)
   if (!input.anyServiceTypes) requireServiceTypesFit(subnet)
-  await requireFits(ctx, edit.stored, subnet)
+  await requireFits(edit.tx, edit.stored, subnet)
   edit.subnets.add(subnet, idTaken('subnet', subnet.id))
   charge(edit.tx, projectId, 'subnet', 1)
   if (!ctx.bulkId) announce(edit, subnet)
-  return subnetView(topology, subnet)
+  return subnetView(ctx, topology, subnet)
 }
 
 async function blockFor(

@@ -1,16 +1,18 @@
 import { prefix } from '../../ip/prefix.ts'
 import { overlaps } from '../../ip/range.ts'
 import type { Context } from '../../platform/context.ts'
+import type { Transaction } from '../../platform/store/transaction.ts'
 import { geometryOf } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { isUnpinned, ROUTED_SERVICE, type Route, type Subnet, segments } from '../model.ts'
+import { requireAffinity } from '../pools/affinity.ts'
 import { LEAST_MTU } from '../topology/mtu.ts'
 import type { Topology } from '../topology/topology.ts'
 
 /** Refuses a new subnet that does not fit among what the network has stored. */
-export async function requireFits(ctx: Context, stored: Topology, subnet: Subnet): Promise<void> {
+export async function requireFits(tx: Transaction, stored: Topology, subnet: Subnet): Promise<void> {
   const { network } = stored
-  await requireOwnSegment(ctx, stored, subnet.segmentId)
+  await requireOwnSegment(tx.ctx, stored, subnet.segmentId)
   requireUnmixed(stored, subnet)
   const block = prefix(subnet.cidr)
   const family = stored.subnets.filter((other) => other.family === subnet.family)
@@ -19,10 +21,7 @@ export async function requireFits(ctx: Context, stored: Topology, subnet: Subnet
     const message = `${subnet.cidr} overlaps with another subnet of network ${network.id}: ${clash.id}, ${clash.cidr}.`
     throw networkError('invalid_subnet', message)
   }
-  if (family.some((other) => other.subnetPoolId !== subnet.subnetPoolId)) {
-    const message = `The IPv${subnet.family} subnets of network ${network.id} must all come from one subnet pool, or none.`
-    throw networkError('pool_affinity', message)
-  }
+  await requireAffinity(tx, stored, subnet)
   if (network.mtu < LEAST_MTU[subnet.family]) {
     const message = `IPv${subnet.family} needs an MTU of ${LEAST_MTU[subnet.family]}; the network's is ${network.mtu}.`
     throw networkError('invalid_mtu', message)

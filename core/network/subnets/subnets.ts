@@ -53,12 +53,12 @@ export const createSubnets = subnetCreator.many
 export async function getSubnet(ctx: Context, id: string): Promise<SubnetView> {
   const { networkId } = (await subnets.require(ctx, id)).data
   const { topology, subnet } = locate(ctx, id, await findTopology(ctx, networkId))
-  return subnetView(topology, subnet)
+  return subnetView(ctx, topology, subnet)
 }
 
 export function updateSubnet(ctx: Context, id: string, change: SubnetChange, revision?: number): Promise<SubnetView> {
   return changeSubnet(ctx, id, 'Changing a subnet', revision, async (edit, topology, subnet) => {
-    if (Object.values(change).every((value) => value === undefined)) return subnetView(topology, subnet)
+    if (Object.values(change).every((value) => value === undefined)) return subnetView(ctx, topology, subnet)
     // A client that adds one route sends back all that it read, the derived ones too.
     const derived = new Set(
       routesBetweenSegments(topology, subnet).map((route) => `${route.destination} ${route.nexthop}`),
@@ -78,7 +78,7 @@ export function updateSubnet(ctx: Context, id: string, change: SubnetChange, rev
     if (edit.subnets.row(id).bulkId) announce(edit, next)
     const mattersToDhcp = next.dhcp !== subnet.dhcp || next.segmentId !== subnet.segmentId || change.pools !== undefined
     if (mattersToDhcp) edit.followUp(networkChangedTask, subnet.networkId)
-    return subnetView(topology, edit.subnets.update(next))
+    return subnetView(ctx, topology, edit.subnets.update(next))
   })
 }
 
@@ -135,7 +135,7 @@ export async function* listSubnets(
       ? (narrowest(ctx, subnets, filters, walk) ?? subnets.all(ctx, walk))
       : await forMember(ctx, filter.name, walk)
   for await (const [subnet, topology] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) {
-    if (!subnet.retiring && canSeeSubnet(ctx, topology, subnet)) yield subnetView(topology, subnet)
+    if (!subnet.retiring && canSeeSubnet(ctx, topology, subnet)) yield subnetView(ctx, topology, subnet)
   }
 }
 

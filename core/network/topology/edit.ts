@@ -69,12 +69,13 @@ export class TopologyEdit {
   readonly subnets: MemberSet<Subnet, 'network' | 'project' | 'name' | 'own_name' | 'pool'>
   /** Tasks stored with the change, for the request to run once it has committed. */
   readonly followUps: { type: TaskType; lease: Row<Task> }[] = []
+  /** No port of the network can be written meanwhile. */
+  readonly locked: boolean
   private readonly root: Row<Root> | undefined
-  private readonly locked: boolean
   private networkRow: Row<Network>
   private deleted = false
 
-  /** `root` is missing for a new network. `locked` says that no port of the network can be written meanwhile. */
+  /** `root` is missing for a new network. */
   constructor(tx: Transaction, members: Members, root?: Row<Root>, locked = false) {
     this.tx = tx
     this.root = root

@@ -1,4 +1,5 @@
 import type { Context } from '../../platform/context.ts'
+import { grantedEntries } from '../../platform/rbac/grants.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { indexable, type Wanted } from '../../platform/store/lookup.ts'
 import { collect, inBatches } from '../../platform/store/read.ts'
@@ -16,13 +17,22 @@ export function ownEntries(ctx: Context, names: Wanted): (readonly ['own_name' |
   return [...new Set(names)].map((name) => ['own_name', ownName({ projectId, name }) ?? ''])
 }
 
-/** Where the subnets or ports of the chosen shared networks are listed. */
-export async function sharedEntries(
-  ctx: Context,
-  chosen: (network: Network) => boolean = () => true,
-): Promise<(readonly ['network', string])[]> {
-  const rows = await collect(networks.by(ctx, 'shared', 'true'))
-  return rows.filter(({ data }) => data.shared && chosen(data)).map(({ data }) => ['network', data.id])
+/** Where the subnets of the networks that are shared with the caller are listed. */
+export async function sharedEntries(ctx: Context): Promise<(readonly ['network', string])[]> {
+  const [open, granted] = await Promise.all([sharedWithAll(ctx), grantedEntries(ctx, 'network', 'access_as_shared')])
+  return [...open.map(({ id }) => id), ...granted.map(([, id]) => id)].map((id) => ['network', id])
+}
+
+/** Where the ports of the networks that the caller shares with others are listed. */
+export async function hostedEntries(ctx: Context): Promise<(readonly ['network', string])[]> {
+  const { projectId } = ctx.caller
+  const [open, granting] = await Promise.all([sharedWithAll(ctx), collect(networks.by(ctx, 'granting', projectId))])
+  const own = [...open, ...granting.map(({ data }) => data)].filter((network) => network.projectId === projectId)
+  return [...new Set(own.map(({ id }) => id))].map((id) => ['network', id])
+}
+
+async function sharedWithAll(ctx: Context): Promise<Network[]> {
+  return (await collect(networks.by(ctx, 'shared', 'true'))).flatMap(({ data }) => (data.shared ? data : []))
 }
 
 /** Pairs each resource with its network's topology, and leaves out those whose network has gone. */

@@ -1,16 +1,10 @@
-import * as v from 'valibot'
-import { defineSettings, integerSetting } from '../../platform/config/settings.ts'
 import type { Context } from '../../platform/context.ts'
 import { networkError } from '../errors.ts'
 import type { SegmentType } from '../model.ts'
+import { networkSettings } from '../settings.ts'
 import type { Topology } from './topology.ts'
 
 export const LEAST_MTU = { 4: 68, 6: 1280 } as const
-
-export const networkSettings = defineSettings(
-  'network',
-  v.strictObject({ physical_mtu: v.optional(integerSetting(1400, 65_535), '1500') }),
-)
 
 /** The bytes that each kind of segment adds to a packet, over IPv4. */
 const OVERHEAD: Readonly<Record<SegmentType, number>> = { flat: 0, vlan: 0, vxlan: 50, gre: 42, geneve: 58 }

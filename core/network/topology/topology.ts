@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import pMap from 'p-map'
-import { canSee } from '../../platform/access.ts'
+import { canSee, hasGrant } from '../../platform/access.ts'
 import { type Context, perInstance } from '../../platform/context.ts'
 import { notFound } from '../../platform/errors.ts'
 import type { Collection } from '../../platform/store/collection.ts'
@@ -178,8 +178,9 @@ export function requireVisible(ctx: Context, networkId: string, topology: Topolo
   return topology
 }
 
-export function canSeeNetwork(ctx: Context, { projectId, shared, external }: Network): boolean {
-  return canSee(ctx, { projectId, shared: shared || external })
+export function canSeeNetwork(ctx: Context, network: Network): boolean {
+  const external = network.external || hasGrant(network, 'access_as_external', ctx.caller.projectId)
+  return canSee(ctx, external ? { projectId: network.projectId, shared: true } : network)
 }
 
 /** On a routed network each subnet belongs to one segment, so an address works only where that segment reaches. */

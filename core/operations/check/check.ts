@@ -22,10 +22,14 @@ export function check(rows: Iterable<Row>, checked: readonly Domain[] = DOMAINS)
 export function runChecks(scan: Scan, checked: readonly Domain[] = DOMAINS): Finding[] {
   const collections = checked.flatMap((domain) => domain.collections ?? [])
   // Resources are the source of truth. Each rule derives from them what other items must hold, and compares.
-  const generic = { resources: checkShapes, indexes: checkIndexes, 'unfinished work': checkUnfinished }
+  const generic: Domain['checks'] = {
+    resources: () => checkShapes(scan, collections),
+    indexes: () => checkIndexes(scan, collections),
+    'unfinished work': () => checkUnfinished(scan, collections),
+  }
   for (const [name, rule] of [generic, ...checked.map(({ checks = {} }) => checks)].flatMap(Object.entries)) {
     try {
-      rule(scan, collections)
+      rule(scan, { domains: checked })
     } catch (error) {
       const message = `The check of ${name} stopped at an item that makes no sense: ${(error as Error).message}`
       scan.report('unreadable', { pk: name, sk: '' }, message, [])

@@ -1,12 +1,13 @@
 import { hosts } from '../../hosts/model.ts'
 import { projects } from '../../identity/model.ts'
 import { listNetworks } from '../../network/networks.ts'
-import { subnetPools } from '../../network/pools/model.ts'
+import { addressScopes, subnetPools } from '../../network/pools/model.ts'
 import { listPorts } from '../../network/ports/lists.ts'
 import { segmentRanges } from '../../network/segments/ranges/model.ts'
 import { findTopology, type Topology } from '../../network/topology/topology.ts'
 import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
+import { storedInForce } from '../../platform/rbac/reading.ts'
 import type { Row } from '../../platform/store/item.ts'
 import type { Resource } from '../../platform/store/resource.ts'
 import { addressGroups } from '../../security/model.ts'
@@ -34,6 +35,8 @@ export function listEntries(ctx: Context, part: Part, { after, networkId }: Sele
       return each(hosts.all(ctx, walk), (host) => ({ kind: 'host', ...host }))
     case 'segment_ranges':
       return each(segmentRanges.all(ctx, walk), (range) => ({ kind: 'segment_range', ...range }))
+    case 'address_scopes':
+      return each(addressScopes.all(ctx, walk), (scope) => ({ kind: 'address_scope', ...scope }))
     case 'subnet_pools':
       return each(subnetPools.all(ctx, walk), (pool) => ({ kind: 'subnet_pool', ...pool }))
     case 'networks':
@@ -44,6 +47,8 @@ export function listEntries(ctx: Context, part: Part, { after, networkId }: Sele
       return groupEntries(ctx, walk)
     case 'security_group_rules':
       return ruleEntries(ctx, walk)
+    case 'rbac_policies':
+      return each(storedInForce(ctx, walk), (policy) => ({ kind: 'rbac_policy', ...policy }))
     case 'ports':
       return portEntries(ctx, { after, networkId })
   }

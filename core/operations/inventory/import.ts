@@ -4,8 +4,9 @@ import { projects } from '../../identity/model.ts'
 import { prefix } from '../../ip/prefix.ts'
 import { networks, segments, subnets } from '../../network/model.ts'
 import { createNetwork } from '../../network/networks.ts'
-import { subnetPools } from '../../network/pools/model.ts'
+import { addressScopes, subnetPools } from '../../network/pools/model.ts'
 import { createSubnetPool } from '../../network/pools/pools.ts'
+import { createAddressScope } from '../../network/pools/scopes.ts'
 import { segmentRanges } from '../../network/segments/ranges/model.ts'
 import { createSegmentRange } from '../../network/segments/ranges/ranges.ts'
 import { createSegment } from '../../network/segments/segments.ts'
@@ -13,6 +14,8 @@ import { createSubnet } from '../../network/subnets/subnets.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { idTaken, isRefusal } from '../../platform/errors.ts'
+import { rbacPolicies } from '../../platform/rbac/model.ts'
+import { createPolicy } from '../../platform/rbac/policies.ts'
 import { newResource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { createAddressGroup } from '../../security/address-groups.ts'
@@ -28,6 +31,8 @@ const COLLECTIONS = {
   project: projects,
   host: hosts,
   segment_range: segmentRanges,
+  address_scope: addressScopes,
+  rbac_policy: rbacPolicies,
   subnet_pool: subnetPools,
   network: networks,
   segment: segments,
@@ -90,6 +95,10 @@ function create(ctx: Context, entry: Structure): Promise<unknown> {
       return createSilentHost(ctx, entry)
     case 'segment_range':
       return createSegmentRange(ctx, entry)
+    case 'address_scope':
+      return createAddressScope(ctx, entry)
+    case 'rbac_policy':
+      return createPolicy(ctx, entry)
     case 'subnet_pool':
       return createSubnetPool(ctx, entry)
     case 'network':

@@ -1,13 +1,14 @@
 import type { Host } from '../../hosts/model.ts'
 import type { Project } from '../../identity/model.ts'
 import type { Network, Pool, Port, Segment, Subnet } from '../../network/model.ts'
-import type { SubnetPool } from '../../network/pools/model.ts'
+import type { AddressScope, SubnetPool } from '../../network/pools/model.ts'
 import type { SegmentRange } from '../../network/segments/ranges/model.ts'
+import type { RbacPolicy } from '../../platform/rbac/model.ts'
 import type { AddressGroup, Rule, SecurityGroup } from '../../security/model.ts'
 
 // An entry is a resource as it travels between deployments: what somebody chose, without what Berth counts or derives.
 
-type Bookkeeping = 'revision' | 'createdAt' | 'updatedAt' | 'secrets' | 'retiring' | 'configured'
+type Bookkeeping = 'revision' | 'createdAt' | 'updatedAt' | 'secrets' | 'retiring' | 'configured' | 'grants'
 
 type Chosen<Kind, T, Except extends string = never> = { readonly kind: Kind } & Omit<T, Bookkeeping | Except>
 
@@ -27,7 +28,11 @@ export type NetworkEntry = Owned<'network', Network, 'mtu'> & {
 
 export type SubnetEntry = Owned<'subnet', Subnet, 'family' | 'pools'> & { readonly pools?: readonly Pool[] }
 
-export type PortEntry = Owned<'port', Port, 'mac' | 'fixedIps' | 'downReason' | 'inactiveBindings'> & {
+export type PortEntry = Owned<
+  'port',
+  Port,
+  'mac' | 'fixedIps' | 'downReason' | 'inactiveBindings' | 'chargedAddresses'
+> & {
   readonly mac?: string
   /** A network's subnets never overlap, so each address names its own. */
   readonly addresses: readonly string[]
@@ -40,6 +45,7 @@ export type Entry =
   | Chosen<'project', Project>
   | HostEntry
   | Chosen<'segment_range', SegmentRange>
+  | Owned<'address_scope', AddressScope>
   | Owned<'subnet_pool', SubnetPool, 'family'>
   | NetworkEntry
   | SegmentEntry
@@ -47,6 +53,7 @@ export type Entry =
   | Owned<'address_group', AddressGroup>
   | GroupEntry
   | RuleEntry
+  | Owned<'rbac_policy', RbacPolicy>
   | PortEntry
 
 /** What became of an entry. `present` was left as it was; `unfinished` ran out of time, and is to be sent again. */
@@ -59,11 +66,13 @@ export const PARTS = [
   'projects',
   'hosts',
   'segment_ranges',
+  'address_scopes',
   'subnet_pools',
   'networks',
   'address_groups',
   'security_groups',
   'security_group_rules',
+  'rbac_policies',
   'ports',
 ] as const
 export type Part = (typeof PARTS)[number]

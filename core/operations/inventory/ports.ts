@@ -7,6 +7,7 @@ import { claimMac } from '../../network/allocation/claims.ts'
 import { geometryOf, laneOf } from '../../network/allocation/lane.ts'
 import { networkError } from '../../network/errors.ts'
 import { DHCP_OWNER, type FixedIp, type Port, ports, type Subnet } from '../../network/model.ts'
+import { chargeAddresses } from '../../network/ports/address-quota.ts'
 import { MAX_NEW_ADDRESSES } from '../../network/ports/addressing.ts'
 import { tally } from '../../network/ports/plans.ts'
 import { subnetIn } from '../../network/ports/release.ts'
@@ -108,6 +109,7 @@ function ownWrites({ addresses, ...entry }: PortEntry): number {
     ...AT_REST,
     projectId: 'any',
     mac: '',
+    chargedAddresses: 0,
     fixedIps,
   }
   return 2 + ports.indexKeys(likeness).length + Math.max(2 * addresses.length - 1, 0)
@@ -138,6 +140,7 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
     }
     const port: Port = {
       ...newResource(ctx, id),
+      chargedAddresses: 0,
       ...entry,
       ...AT_REST,
       plugged: entry.plugged && entry.adminStateUp && boundSegmentId !== null,
@@ -148,7 +151,7 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
     await take(tx, topology, port, port.fixedIps)
     requireConsistent(port, port, port)
     await planGroups(tx, port, [], port.securityGroups)
-    ports.insert(tx, port, idTaken(kind, id))
+    ports.insert(tx, { ...port, chargedAddresses: chargeAddresses(tx, port) }, idTaken(kind, id))
     tally(tx, guard, port, 1)
   })
 }
@@ -163,7 +166,8 @@ async function planNextStep(tx: Transaction, entry: PortEntry): Promise<boolean>
     const topology = requireVisible(tx.ctx, port.networkId, await viewOf(tx.ctx, guard.members))
     const more = placed(topology, entry.addresses).slice(port.fixedIps.length).slice(0, ADDRESSES_PER_STEP)
     await take(tx, topology, port, more)
-    ports.update(tx, row, { ...port, fixedIps: [...port.fixedIps, ...more] })
+    const next = { ...port, fixedIps: [...port.fixedIps, ...more] }
+    ports.update(tx, row, { ...next, chargedAddresses: chargeAddresses(tx, next, port) })
     return true
   })
 }

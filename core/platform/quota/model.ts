@@ -4,11 +4,20 @@ import { Collection } from '../store/collection.ts'
 import { derivedId, type Resource } from '../store/resource.ts'
 
 /** What Berth counts. */
-export const COUNTED = ['network', 'subnet', 'subnetpool', 'port', 'security_group', 'security_group_rule'] as const
+export const COUNTED = [
+  'network',
+  'subnet',
+  'subnetpool',
+  'port',
+  'ipv4_address',
+  'rbac_policy',
+  'security_group',
+  'security_group_rule',
+] as const
 export type CountedResource = (typeof COUNTED)[number]
 
 /** Clients also set limits for resources that Berth does not have. Those are kept, and never reached. */
-export const QUOTA_RESOURCES = [...COUNTED, 'router', 'floatingip', 'rbac_policy'] as const
+export const QUOTA_RESOURCES = [...COUNTED, 'router', 'floatingip'] as const
 export type QuotaResource = (typeof QUOTA_RESOURCES)[number]
 
 /** What is limited of shares. Berth has no replicas or groups, so the last four are kept, and never reached. */
@@ -26,6 +35,12 @@ export const SHARE_RESOURCES = [
 ] as const
 export type ShareResource = (typeof SHARE_RESOURCES)[number]
 export type ShareLimits = Readonly<Record<ShareResource, number>>
+
+/**
+ * Limits for these could be stored before anything was counted, so a counter that has never been split does not prove
+ * that the project has none.
+ */
+export const COUNTED_LATER: readonly QuotaResource[] = ['rbac_policy', 'security_group', 'security_group_rule']
 
 export const UNLIMITED = -1
 export const MAX_LIMIT = 2 ** 31 - 1
@@ -59,14 +74,7 @@ export function isServiceProject(projectId: string): boolean {
 
 const limit = v.optional(integerSetting(UNLIMITED, MAX_LIMIT), String(UNLIMITED))
 
-const networkDefaults = {
-  network: limit,
-  subnet: limit,
-  subnetpool: limit,
-  port: limit,
-  security_group: limit,
-  security_group_rule: limit,
-}
+const networkDefaults = v.entriesFromList(COUNTED, limit)
 
 export const shareDefaults = v.entriesFromList(SHARE_RESOURCES, v.optional(integerSetting(UNLIMITED, MAX_LIMIT)))
 

@@ -1,45 +1,48 @@
 import { LRUCache } from 'lru-cache'
 import { type Context, perInstance } from '../context.ts'
 import { refusal } from '../errors.ts'
-import { type Key, keyPart, type Row, sumOf } from '../store/item.ts'
+import { Hook } from '../hooks.ts'
+import { type Key, type Row, sumOf } from '../store/item.ts'
 import { getRow, getRows, snapshotRows } from '../store/read.ts'
 import { Retry } from '../store/retry.ts'
-import { SLOTS, slotOf } from '../store/slots.ts'
+import { slotOf } from '../store/slots.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import type { CountTest } from '../store/write.ts'
 import { writeEach } from '../store/write-each.ts'
+import { isPaused } from '../store/write-gate.ts'
+import {
+  type Account,
+  counterIn,
+  counterKey,
+  counterKeys,
+  countName,
+  countsOf,
+  OWN,
+  unsplitBasis,
+  VOID,
+} from './counters.ts'
 import { type CountedResource, isServiceProject, quotaId, quotaSettings, quotas, UNLIMITED } from './model.ts'
 
-// A project's usage is split over counters, so that its creates do not all write one item. Each has three counts:
-//   used    its part of the usage, which may be negative
-//   room    its part of what the limit still allows; the rooms and the usage add up to the limit
-//   basis   which limit that was: a default (its value), OWN, or VOID. A counter that was never split has none.
-
-/** Split from the project's own quota. */
-export const OWN = -2
-/** The quota has changed since. */
-export const VOID = -3
-
-/** What one project has of one resource. */
-export interface Account {
-  readonly projectId: string
+/** For a resource that an earlier release stored without counting it. */
+export interface Backfill {
   readonly resource: CountedResource
+  /** Counts what is missing of one project's usage. It may be called in a plan, and again. */
+  complete(ctx: Context, projectId: string): Promise<void>
 }
 
-export function counterKeys(account: Account): Key[] {
-  return Array.from({ length: counterCount(account) }, (_, slot) => counterKey(account, slot))
+export const backfills = new Hook<Backfill>()
+
+async function completeUsage(ctx: Context, { projectId, resource }: Account): Promise<void> {
+  for (const backfill of backfills.all(ctx)) if (backfill.resource === resource) await backfill.complete(ctx, projectId)
 }
 
-function counterCount({ resource }: Account): number {
-  return resource === 'port' ? SLOTS : 4
-}
-
-function counterKey(account: Account, slot: number): Key {
-  return { pk: `usage#${keyPart(account.projectId)}#${slot % counterCount(account)}`, sk: account.resource }
+function usedIn(account: Account, counters: readonly (Row | undefined)[]): number {
+  return sumOf(counters, countName(account, 'used'))
 }
 
 export async function usageOf(ctx: Context, account: Account): Promise<number> {
-  return sumOf(await getRows(ctx, counterKeys(account)), 'used')
+  if (!(await isPaused(ctx))) await completeUsage(ctx, account)
+  return usedIn(account, await getRows(ctx, counterKeys(account)))
 }
 
 /** Counts resources in the transaction that creates them, or with a negative amount, deletes them. */
@@ -50,6 +53,12 @@ export function charge(tx: Transaction, projectId: string, resource: CountedReso
     return total
   })
   bill.amount += amount
+}
+
+/** Counts what has been stored for some time. Under a limit there is none such: see {@link Backfill}. */
+export function countStored(tx: Transaction, projectId: string, resource: CountedResource, amount: number): void {
+  const account = { projectId, resource }
+  tx.count(counterKey(account, slotOf(tx).number), { add: countsOf(account, { used: amount, room: -amount }) })
 }
 
 /**
@@ -64,7 +73,7 @@ export function chargeRegardless(tx: Transaction, projectId: string, resource: C
 
 /** Makes every counter ask for the limit again. */
 export function voidAllowances(ctx: Context, account: Account): Promise<void> {
-  return writeEach(ctx, counterKeys(account), (tx, key) => tx.count(key, { set: { basis: VOID } }))
+  return writeEach(ctx, counterKeys(account), (tx, key) => tx.count(key, { set: countsOf(account, { basis: VOID }) }))
 }
 
 /** The accounts whose counters have refused this instance a write. For those it looks first. */
@@ -74,23 +83,27 @@ async function applyCharge(tx: Transaction, account: Account, amount: number): P
   const { ctx } = tx
   const slot = slotOf(tx)
   const key = counterKey(account, slot.number)
-  if (amount <= 0 || isServiceProject(account.projectId)) return tx.count(key, { add: { used: amount, room: -amount } })
+  if (amount <= 0 || isServiceProject(account.projectId))
+    return countStored(tx, account.projectId, account.resource, amount)
 
   const name = `${account.resource} ${account.projectId}`
   const byDefault = (await quotaSettings.read(ctx))[account.resource]
   let borrowed = 0
   if (limited(ctx).has(name)) {
-    const { basis = UNLIMITED, room = 0 } = (await getRow(ctx, key))?.counts ?? {}
+    const { basis, room } = counterIn(account, await getRow(ctx, key))
     if (basis === UNLIMITED && byDefault === UNLIMITED) limited(ctx).delete(name)
     else if (room < amount || (basis !== OWN && basis !== byDefault)) borrowed = await borrow(tx, account, key, amount)
   }
+  const basisName = countName(account, 'basis')
   const roomUnder = (basis: number): CountTest[] => [
-    ['basis', '=', basis],
-    ['room', '>=', amount - borrowed],
+    [basisName, '=', basis],
+    [countName(account, 'room'), '>=', amount - borrowed],
   ]
+  const unsplit: CountTest[][] = unsplitBasis(account) === UNLIMITED ? [[[basisName, 'absent']]] : []
   const underDefault: CountTest[][] =
-    byDefault === UNLIMITED ? [[['basis', 'absent']], [['basis', '=', UNLIMITED]]] : [roomUnder(byDefault)]
-  tx.count(key, { add: { used: amount, room: borrowed - amount } }, { anyOf: [...underDefault, roomUnder(OWN)] })
+    byDefault === UNLIMITED ? [...unsplit, [[basisName, '=', UNLIMITED]]] : [roomUnder(byDefault)]
+  const add = countsOf(account, { used: amount, room: borrowed - amount })
+  tx.count(key, { add }, { anyOf: [...underDefault, roomUnder(OWN)] })
   tx.onEnd(({ failed, lost }) => {
     if (failed(key)) limited(ctx).set(name, true)
     else if (lost(key)) slot.leave()
@@ -128,8 +141,8 @@ async function requireUnderLimit(
   { limit, counters }: Pick<Ledger, 'limit' | 'counters'>,
   amount: number,
 ): Promise<void> {
-  if (limit === UNLIMITED || sumOf(counters, 'used') + amount <= limit) return
-  const used = sumOf(await snapshotRows(ctx, counterKeys(account)), 'used')
+  if (limit === UNLIMITED || usedIn(account, counters) + amount <= limit) return
+  const used = usedIn(account, await snapshotRows(ctx, counterKeys(account)))
   if (used + amount <= limit) throw new Retry(`the usage of project ${account.projectId} has changed`)
   const way = `Project ${account.projectId} has ${used} of ${limit}. Delete some, or ask an admin to raise the quota.`
   throw refusal('over_quota', `Quota exceeded for resources: ['${account.resource}']. ${way}`)
@@ -140,22 +153,23 @@ async function borrow(tx: Transaction, account: Account, own: Key, amount: numbe
   const { ctx } = tx
   const { limit, basis, counters } = await readLedger(ctx, account)
   await requireUnderLimit(ctx, account, { limit, counters }, amount)
-  if (limit === UNLIMITED || counters.some((counter) => counter?.counts.basis !== basis)) {
+  if (limit === UNLIMITED || !isSplit(account, counters, basis)) {
+    if (limit !== UNLIMITED) await completeUsage(ctx, account)
     await split(ctx, account)
     throw new Retry(`the quota of project ${account.projectId} is being split over its counters`)
   }
-  const roomOf = (counter: Row): number => counter.counts.room ?? 0
+  const roomOf = (counter: Row | undefined): number => counterIn(account, counter).room
   const rows = counters.filter((counter) => counter !== undefined)
-  const needed = amount - sumOf([rows.find(({ pk }) => pk === own.pk)], 'room')
+  const needed = amount - roomOf(rows.find(({ pk }) => pk === own.pk))
   let borrowed = 0
   for (const lender of rows.filter(({ pk }) => pk !== own.pk).sort((a, b) => roomOf(b) - roomOf(a))) {
     if (borrowed >= needed || roomOf(lender) <= 0) break
     const loan = Math.min(roomOf(lender), Math.max(needed - borrowed, Math.ceil(roomOf(lender) / 2)))
     const stillThere: CountTest[] = [
-      ['basis', '=', basis],
-      ['room', '>=', loan],
+      [countName(account, 'basis'), '=', basis],
+      [countName(account, 'room'), '>=', loan],
     ]
-    tx.count(lender, { add: { room: -loan } }, { anyOf: [stillThere] })
+    tx.count(lender, { add: countsOf(account, { room: -loan }) }, { anyOf: [stillThere] })
     borrowed += loan
   }
   return borrowed
@@ -165,12 +179,19 @@ async function borrow(tx: Transaction, account: Account, own: Key, amount: numbe
 function split(ctx: Context, account: Account): Promise<void> {
   return transact(ctx, async (tx) => {
     const { quota, limit, basis, counters } = await readLedger(ctx, account)
-    const left = limit === UNLIMITED ? 0 : limit - sumOf(counters, 'used')
-    if (left < 0 || counters.every((counter) => counter?.counts.basis === basis)) return
+    const left = limit === UNLIMITED ? 0 : limit - usedIn(account, counters)
+    if (left < 0 || isSplit(account, counters, basis)) return
     tx.assert(quotas.key(quotaId(account.projectId)), quota)
     for (const [n, key] of counterKeys(account).entries()) {
       const room = Math.floor(left / counters.length) + Number(n < left % counters.length)
-      tx.save(key, counters[n], undefined, { counts: { used: counters[n]?.counts.used ?? 0, room, basis } })
+      const { used } = counterIn(account, counters[n])
+      tx.save(key, counters[n], undefined, {
+        counts: { ...counters[n]?.counts, ...countsOf(account, { used, room, basis }) },
+      })
     }
   })
+}
+
+function isSplit(account: Account, counters: readonly (Row | undefined)[], basis: number): boolean {
+  return counters.every((counter) => counter?.counts[countName(account, 'basis')] === basis)
 }

@@ -13,8 +13,8 @@ export const ITEMS_PER_CALL = 8
 /** The ids that one lookup reads ahead, over all of its values. */
 const IDS_HELD = 20_000
 
-/** Index values, under any of which a resource may be listed. */
-export type Entries<I> = readonly (readonly [index: I, value: string])[]
+/** Index values, under any of which a resource may be listed. `id` names a resource outright, and costs no call. */
+export type Entries<I> = readonly (readonly [index: I | 'id', value: string])[]
 
 /**
  * Broader index values, usually the caller's project, that cover every result of a lookup that the caller can see.
@@ -60,10 +60,12 @@ export async function* byAny<T extends Resource, I extends string>(
   const batches = inScope
     ? chunks(inScope, POINTERS_PER_READ)
     : inBatches(mergedIds(ctx, collection, entries, walk), size)
-  const wanted = new Map<I, Set<string>>()
+  const wanted = new Map<I | 'id', Set<string>>()
   for (const [index, value] of entries) wanted.set(index, (wanted.get(index) ?? new Set<string>()).add(value))
   const listed = ({ data }: Row<T>): boolean =>
-    [...wanted].some(([index, values]) => collection.valuesIn(index, data).some((value) => values.has(value)))
+    [...wanted].some(([index, values]) =>
+      (index === 'id' ? [data.id] : collection.valuesIn(index, data)).some((value) => values.has(value)),
+    )
   for await (const ids of batches) yield* (await collection.getMany(ctx, ids, walk)).filter(listed)
 }
 
@@ -93,7 +95,7 @@ export function narrowest<T extends Resource, I extends string>(
 }
 
 function callsFor<T extends Resource, I extends string>(collection: Collection<T, I>, entries: Entries<I>): number {
-  return entries.reduce((sum, [index]) => sum + collection.shardsOf(index), 0)
+  return entries.reduce((sum, [index]) => sum + (index === 'id' ? 0 : collection.shardsOf(index)), 0)
 }
 
 /** All ids in a scope, or nothing if reading their resources would cost more than `calls`. */
@@ -121,7 +123,7 @@ async function* mergedIds<T extends Resource, I extends string>(
   const share = Math.min(walk.pageSize ?? IDS_HELD, Math.ceil(IDS_HELD / entries.length))
   const pageSize = callsFor(collection, entries) > FAN_OUT ? share : walk.pageSize
   const start = async ([index, value]: Entries<I>[number]): Promise<{ id?: string; rest: AsyncGenerator<string> }> => {
-    const rest = collection.idsBy(ctx, index, value, { ...walk, pageSize })
+    const rest = index === 'id' ? named(value, walk) : collection.idsBy(ctx, index, value, { ...walk, pageSize })
     return { id: (await rest.next()).value, rest }
   }
   const heads = (await pMap(entries, start, { concurrency: FAN_OUT })).filter(({ id }) => id)
@@ -132,6 +134,10 @@ async function* mergedIds<T extends Resource, I extends string>(
     yield next
     for (const head of heads) if (head.id === next) head.id = (await head.rest.next()).value
   }
+}
+
+async function* named(id: string, { after, reverse }: Walk): AsyncGenerator<string> {
+  if (!after || (reverse ? id < after : id > after)) yield id
 }
 
 /** All of a list, or nothing if it is longer than the budget. */

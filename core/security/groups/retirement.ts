@@ -1,5 +1,6 @@
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { charge } from '../../platform/quota/usage.ts'
+import { dropPolicies } from '../../platform/rbac/grants.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { byAny } from '../../platform/store/lookup.ts'
 import { inBatches } from '../../platform/store/read.ts'
@@ -19,6 +20,7 @@ const RULES_AT_ONCE = 5
 export async function planRetirement(tx: Transaction, row: Row<SecurityGroup>): Promise<Row<Task<null>>> {
   await reviseGroup(tx, row, { ...row.data, retiring: true })
   charge(tx, row.data.projectId, 'security_group', -1)
+  dropPolicies(tx, row.data)
   return enqueue(tx, retireGroupTask, { subject: row.data.id, input: null, leased: true })
 }
 

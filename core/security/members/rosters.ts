@@ -1,3 +1,4 @@
+import { isSharedWith } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { type Key, keyPart, type Row, sumOf } from '../../platform/store/item.ts'
 import { getRow, queryPages, queryRows, snapshotRows } from '../../platform/store/read.ts'
@@ -44,7 +45,11 @@ export function guardKey(groupId: string, projectId: string, slot: number): Key 
 /** What a roster says of its group. */
 export function termsOf(group: SecurityGroup, projectId: string): Pick<Roster, 'stateful' | 'isDefault' | 'permitted'> {
   const own = group.projectId === projectId
-  return { stateful: group.stateful, isDefault: own && isDefault(group), permitted: own }
+  return {
+    stateful: group.stateful,
+    isDefault: own && isDefault(group),
+    permitted: own || isSharedWith(group, projectId),
+  }
 }
 
 /**

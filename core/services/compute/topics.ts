@@ -1,5 +1,6 @@
 import { positionOf } from '../../hosts/feed-parts.ts'
 import type { Host } from '../../hosts/model.ts'
+import { rulesTopicOf } from '../../hosts/topics/bound-ports.ts'
 import { peersFor } from '../../hosts/topics/peers.ts'
 import { hostSignal, networkSignal, portSignal, signalOf } from '../../hosts/topics/signals.ts'
 import { defineTopic, type Entry, idsOfSort, statesOf } from '../../hosts/topics/type.ts'
@@ -60,7 +61,10 @@ async function vnicEntries(ctx: Context, host: Host, all: readonly Row<Vnic>[]):
   const rows = all.filter(({ data }) => data.host === host.name)
   return (await vnicParts(ctx, host, rows)).map((value, n) => {
     const plug = rows[n]?.data.plug
-    const follows = value.segments.flatMap(({ segment }) => peersFor(segment))
+    const follows = value.segments.flatMap(({ segment, vnics }) => [
+      ...peersFor(segment),
+      ...vnics.flatMap(({ filter }) => filter.groupIds ?? []).map(rulesTopicOf),
+    ])
     return {
       id: value.cursor,
       value,

@@ -10,6 +10,8 @@ export interface VnicFilter {
   /** Null on a network without addresses. */
   readonly allowed: readonly { readonly mac: string; readonly address: string }[] | null
   readonly firewall: boolean
+  /** Null if its port has no port security. */
+  readonly groupIds?: readonly string[] | null
 }
 
 /** Linux allows a device 15 characters. */
@@ -43,5 +45,12 @@ export function filterOf(
   { subnets, served }: Topology & { served: ServiceNetwork },
 ): VnicFilter {
   const allowed = [...port.fixedIps.map(({ address }) => ({ mac: port.mac, address })), ...port.addressPairs]
-  return { tap: tapOf(vnic), mac: port.mac, allowed: subnets.length > 0 ? allowed : null, firewall: served.firewall }
+  const groupIds = port.portSecurity ? port.securityGroups : null
+  return {
+    tap: tapOf(vnic),
+    mac: port.mac,
+    allowed: subnets.length > 0 ? allowed : null,
+    firewall: served.firewall,
+    groupIds,
+  }
 }

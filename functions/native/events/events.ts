@@ -19,6 +19,7 @@ function renderHolding(holding: Holding): HistoryPage['history'][number] {
     mac_address: holding.mac,
     device_id: holding.deviceId,
     device_owner: holding.deviceOwner,
+    dns_name: holding.dnsName ?? '',
     started_by: holding.fromActor && renderActor(holding.fromActor),
     ended_by: holding.untilActor && renderActor(holding.untilActor),
   }

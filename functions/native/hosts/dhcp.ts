@@ -42,13 +42,20 @@ export function renderMetadata({ upstream, sharedSecret }: MetadataProxy): Topic
   return { upstream, shared_secret: sharedSecret }
 }
 
-export function renderServer({ network, segment, port, subnets }: Server): DeepReadonly<TopicValues['dhcp']> {
+export function renderServer({
+  network,
+  segment,
+  port,
+  subnets,
+  dnsDomain,
+}: Server): DeepReadonly<TopicValues['dhcp']> {
   return {
     id: port.id,
     network_id: network.id,
     project_id: network.projectId,
     mtu: network.mtu,
     admin_state_up: network.adminStateUp,
+    dns_domain: dnsDomain,
     segment: renderSegment(segment),
     port: { mac_address: port.mac, fixed_ips: port.fixedIps.map(renderFixedIp) },
     subnets: subnets.map((subnet) => ({
@@ -76,6 +83,8 @@ export function renderLease(port: Port): DhcpLease {
     })),
     device_id: port.deviceId,
     device_owner: port.deviceOwner,
+    dns_name: port.dnsName,
+    dns_domain: port.dnsDomain,
     project_id: port.projectId,
   }
 }

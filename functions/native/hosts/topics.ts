@@ -6,16 +6,17 @@ import { peerTopic } from '../../../core/hosts/topics/peers.ts'
 import { configSignal, hostSignal, networkSignal, portSignal } from '../../../core/hosts/topics/signals.ts'
 import type { Entry, TopicType } from '../../../core/hosts/topics/type.ts'
 import type { TopicTypes } from '../../../core/hosts/topics/updates.ts'
+import { memberTopic, ruleTopic } from '../../../core/security/topics.ts'
 import { floatingTopic, plumbingTopic, serviceNetworkSignal } from '../../../core/services/compute/topics.ts'
 import { exportTopic, storageTopic } from '../../../core/share/servers/topics.ts'
 import { renderFloating, renderPlumbing } from '../services/compute.ts'
 import { renderExport, renderStorage } from '../shares.ts'
-import { renderBoundPort } from './bound-ports.ts'
+import { renderBoundPort, renderGroup } from './bound-ports.ts'
 import { renderLease, renderMetadata, renderServer } from './dhcp.ts'
 import { renderPeer } from './render.ts'
 
 const RENDERED: {
-  readonly [Type in Exclude<keyof TopicValues, 'rules' | 'members'>]: TopicType<DeepReadonly<TopicValues[Type]>>
+  readonly [Type in keyof TopicValues]: TopicType<DeepReadonly<TopicValues[Type]>>
 } = {
   dhcp: shown(dhcpTopic, renderServer),
   leases: shown(leaseTopic, renderLease),
@@ -25,6 +26,8 @@ const RENDERED: {
   floating: shown(floatingTopic, renderFloating),
   storage: shown(storageTopic, (entry) => ({ ...renderStorage(entry), backends: entry.backends })),
   ports: shown(boundPortTopic, renderBoundPort),
+  rules: shown(ruleTopic, renderGroup),
+  members: shown(memberTopic, (addresses) => ({ addresses })),
   exports: shown(exportTopic, renderExport),
 }
 

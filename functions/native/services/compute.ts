@@ -97,6 +97,7 @@ function segmentView({ network, segment, uplink, bridge, gateway, vnics }: Plumb
       instance_id: vnic.instanceId,
       project_id: vnic.projectId,
       ...filterView(filter),
+      security_groups: filter.groupIds ? [...filter.groupIds] : undefined,
     })),
   }
 }

@@ -65,7 +65,8 @@ async function openCloud(held: Record<string, { id: string }[]> = HELD) {
     if (!all) return answer(404, {})
     const page = all.slice(all.findIndex(({ id }) => id === searchParams.get('marker')) + 1).slice(0, 1)
     const links = page.map(({ id }) => ({ rel: 'next', href: `http://inner.invalid/?marker=${id}` }))
-    return answer(200, { [key]: page, [`${key}_links`]: links })
+    const name = key.replaceAll('-', '_')
+    return answer(200, { [name]: page, [`${name}_links`]: links })
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
   onTestFinished(() => void server.close().closeAllConnections())
@@ -111,4 +112,41 @@ test('a fixed token needs no Keystone, and too few rights are refused', async ()
   await expect(cloud.read('other')).rejects.toThrow('has no cloud other. It has: keystone, token, open.')
   const partial = await openCloud({ networks: [{ id: network_id }] })
   await expect(partial.read('token')).rejects.toThrow('Log in to it as an admin')
+})
+
+test('policies and address scopes come over, and a network that is shared with one project stays so', async () => {
+  const policy = (n, object_type, object_id, target_tenant) => ({
+    id: uuid(n),
+    ...owned,
+    object_type,
+    object_id,
+    target_tenant,
+    action: 'access_as_shared',
+  })
+  const lengths = { min_prefixlen: '16', default_prefixlen: '24', max_prefixlen: '28' }
+  const cloud = await openCloud({
+    networks: [{ ...HELD.networks[0], shared: true }],
+    'address-scopes': [{ id: uuid(2), ...owned, ip_version: 4, shared: true }],
+    subnetpools: [
+      { id: uuid(3), ...owned, name: 'p', prefixes: ['10.8.0.0/16'], ...lengths, address_scope_id: uuid(2) },
+    ],
+    'rbac-policies': [
+      policy(4, 'network', network_id, 'web'),
+      policy(5, 'address_scope', uuid(2), '*'),
+      policy(6, 'qos_policy', uuid(7), '*'),
+    ],
+  })
+  const site = await createDeployment()
+  const report = await runImport(site.client, await cloud.read('token'))
+  expect(report.faults).toEqual([])
+  expect(report.notes).toContainEqual({ note: 'Not imported: rbac-policies of the type qos_policy', where: [uuid(6)] })
+  expect(await site.all('network')).toMatchObject([{ shared: false }])
+  expect(await site.all('subnet_pool')).toMatchObject([{ address_scope_id: uuid(2) }])
+  expect(await site.all('address_scope')).toMatchObject([{ shared: true }])
+  expect((await site.api.admin.get('/network/v2.0/rbac-policies')).body.rbac_policies).toMatchObject([
+    { id: uuid(4), target_tenant: 'web' },
+    { id: uuid(5), target_tenant: '*' },
+  ])
+  const again = await runImport(site.client, await cloud.read('token'))
+  expect([again.faults, again.counts.filter((count) => count.new > 0)]).toEqual([[], []])
 })

@@ -102,6 +102,9 @@ async function networks({ names, make, must, owner, outsider }) {
   const onShared = { ...named, network_id: '{sharedNetwork}', project_id: '{project}' }
   await create('portOnShared', ADMIN, 'port', { ...onShared, fixed_ips: [{ ip_address: '10.2.0.9' }] })
   await create('theirNetwork', outsider, 'network', {})
+  await make('addressScope', owner, '/network/v2.0/address-scopes', { address_scope: { ...named, ip_version: 4 } })
+  const grant = { object_type: 'network', object_id: '{network}', action: 'access_as_shared', target_tenant: PRIVATE }
+  await make('rbacPolicy', owner, '/network/v2.0/rbac-policies', { rbac_policy: grant })
 
   names.agent = (await must(ADMIN, 'GET /network/v2.0/agents?binary=neutron-dhcp-agent')).agents[0].id
   const { servers } = await must(ADMIN, 'GET /v1/hosts/h1/dhcp')

@@ -5,6 +5,8 @@ import { ADMIN, createWorld, member } from '../../support/world.ts'
 
 export const UNKNOWN_ID = '00000000-0000-4000-8000-000000000000'
 
+const pathOf = (kind: string) => ({ address_scope: 'address-scopes', rbac_policy: 'rbac-policies' })[kind] ?? `${kind}s`
+
 /** An answer as `409 SubnetInUse`, or as `200`. */
 export function outcome({ status, body }) {
   return `${status} ${body?.NeutronError?.type ?? ''}`.trim()
@@ -23,8 +25,9 @@ export async function openNeutron() {
       // biome-ignore lint/suspicious/noExplicitAny: tests reach into answers freely
       return Object.values<any>(answer.body)[0]
     }
-    const post = (kind: string, attributes: object) => send('POST', `${kind}s`, { [kind]: attributes })
-    const put = (kind: string, id: string, attributes: object) => send('PUT', `${kind}s/${id}`, { [kind]: attributes })
+    const post = (kind: string, attributes: object) => send('POST', pathOf(kind), { [kind]: attributes })
+    const put = (kind: string, id: string, attributes: object) =>
+      send('PUT', `${pathOf(kind)}/${id}`, { [kind]: attributes })
     return {
       send,
       // These expect success, and answer what is in the envelope.
@@ -35,7 +38,7 @@ export async function openNeutron() {
       tryCreate: async (kind: string, attributes: object) => outcome(await post(kind, attributes)),
       tryUpdate: async (kind: string, id: string, attributes: object) => outcome(await put(kind, id, attributes)),
       tryRead: async (path: string) => outcome(await send('GET', path)),
-      tryDelete: async (kind: string, id: string) => outcome(await send('DELETE', `${kind}s/${id}`)),
+      tryDelete: async (kind: string, id: string) => outcome(await send('DELETE', `${pathOf(kind)}/${id}`)),
     }
   }
 

@@ -31,7 +31,7 @@ async function manila(words: string) {
   return succeeded(await run('manila', words.split(' '), { env }))
 }
 
-it.concurrent('openstack share: adds a subnet under a running share', async () => {
+it.concurrent('openstack share: adds a subnet under a running share', async ({ expect }) => {
   await share('network create --name office')
   await share('create NFS 1 --name docs --share-network office --availability-zone az1 --wait')
   const paths = async () => (await share('export location list docs -f value -c Path')).split('\n')
@@ -42,8 +42,8 @@ it.concurrent('openstack share: adds a subnet under a running share', async () =
   expect(after).toEqual(expect.arrayContaining(before))
   expect(after.length).toBeGreaterThan(before.length)
 
-  const refused = await server.openstack('share', 'resize', 'docs', '2')
-  expect(refused.stderr).toContain('Berth does not support resizing a share')
+  await share('resize docs 2 --wait')
+  expect(await share('show docs -f value -c size')).toBe('2')
   await share('delete docs --wait')
 })
 

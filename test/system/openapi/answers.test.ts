@@ -112,6 +112,7 @@ test("every Manila operation's requests and answers fit the document, at old and
     .flatMap((template) => Object.keys(document.paths[template]).map((method) => `${method.toUpperCase()} ${template}`))
     .filter((operation) => !answered.has(operation))
   // Some deletes are refused, as what they name is in use. A delete has no body and no answer to check.
-  expect(unanswered.filter((operation) => !operation.startsWith('DELETE'))).toEqual([])
+  // The oldest ways to manage a share know no share servers, and this deployment's back ends all have them.
+  expect(unanswered.filter((operation) => !/^DELETE|os-share-(un)?manage/.test(operation))).toEqual([])
   await expectToFit(document, samples)
 })

@@ -4,7 +4,7 @@ import { expectTempestToPass } from './tempest.ts'
 
 const host = { bridge_mappings: { physnet1: 'br-ex' }, tunnel_types: ['vxlan'], dhcp: true, availability_zone: 'nova' }
 
-test('tempest cannot tell Berth from Neutron', async () => {
+test.each(['network', 'access'])('tempest cannot tell Berth from Neutron: %s', async (suite) => {
   const server = await createServer()
   const report = () =>
     Promise.all(
@@ -14,5 +14,5 @@ test('tempest cannot tell Berth from Neutron', async () => {
   const heartbeat = setInterval(report, 20_000)
   onTestFinished(() => clearInterval(heartbeat))
 
-  await expectTempestToPass('network', server)
+  await expectTempestToPass(suite, server)
 })

@@ -2,6 +2,7 @@ import { getHost, reaches } from '../../../hosts/model.ts'
 import type { Network, Subnet } from '../../../network/model.ts'
 import { isUnpinned } from '../../../network/model.ts'
 import { findTopologies, isRouted, type Topology } from '../../../network/topology/topology.ts'
+import { isSharedWith } from '../../../platform/access.ts'
 import type { Context } from '../../../platform/context.ts'
 import { shareError } from '../../errors.ts'
 import type { NetworkRequest, Place } from './helper.ts'
@@ -41,7 +42,11 @@ export async function tenantPlace(ctx: Context, request: NetworkRequest): Promis
   const { neutronNetId, neutronSubnetId } = request.subnet ?? {}
   const topology = neutronNetId ? (await findTopologies(ctx, [neutronNetId])).get(neutronNetId) : undefined
   const named = topology?.subnets.find(({ id }) => id === neutronSubnetId)
-  if (!topology || !named || !(topology.network.shared || topology.network.projectId === request.ownerId)) {
+  if (
+    !topology ||
+    !named ||
+    !(isSharedWith(topology.network, request.ownerId) || topology.network.projectId === request.ownerId)
+  ) {
     const what = `Subnet ${neutronSubnetId ?? '(none)'} of network ${neutronNetId ?? '(none)'}`
     throw shareError('network_unusable', `${what} does not exist, or the share network's project may not use it.`)
   }

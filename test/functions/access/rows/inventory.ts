@@ -30,6 +30,15 @@ const RECORDS = [
     gateway: '10.12.0.1',
     pools: [{ start: '10.12.0.9', end: '10.12.0.99' }],
   },
+  { kind: 'address_scope', id: id(7), name: 'new', family: 4 },
+  {
+    kind: 'rbac_policy',
+    id: id(8),
+    object_type: 'network',
+    object_id: '{network}',
+    action: 'access_as_shared',
+    target: 'new',
+  },
   { kind: 'port', id: id(6), network_id: '{network}', addresses: ['10.0.0.77'], mac: 'fa:16:3e:00:00:09' },
 ]
 

@@ -56,6 +56,9 @@ const provider = {
   'provider:segmentation_id': 9,
 }
 const onShared = (fields) => ({ port: { network_id: '{sharedNetwork}', ...fields } })
+const sharing = (object_type, object_id, target_tenant = 'new') => ({
+  rbac_policy: { object_type, object_id, action: 'access_as_shared', target_tenant },
+})
 
 function tags(path, read, change) {
   return [
@@ -167,6 +170,25 @@ export const rows = [
   row('PUT /subnetpools/{subnetpool}/add_prefixes', CHANGE_OWN, { prefixes: ['10.12.0.0/16'] }),
   row('PUT /subnetpools/{subnetpool}/remove_prefixes', CHANGE_OWN, { prefixes: ['10.10.0.0/16'] }),
   row('DELETE /subnetpools/{subnetpool}', CHANGE_OWN),
+
+  ...Object.entries({ 'address-scopes': '{addressScope}', 'rbac-policies': '{rbacPolicy}' }).flatMap(([path, id]) => [
+    row(`GET /${path}`, LIST),
+    row(`GET /${path}?project_id={project}&id=${id}`, LIST),
+    row(`GET /${path}/${id}`, READ),
+    row(`DELETE /${path}/${id}`, CHANGE_OWN),
+  ]),
+  row('POST /address-scopes', CREATE, { address_scope: { name: 'new', ip_version: 6 } }),
+  row('POST /address-scopes', ADMINS, { address_scope: { ip_version: 4, shared: true } }),
+  row('PUT /address-scopes/{addressScope}', CHANGE_OWN, { address_scope: { name: 'new' } }),
+  row('PUT /address-scopes/{addressScope}', ADMINS_FIELD, { address_scope: { shared: true } }),
+  row('PUT /subnetpools/{subnetpool}', CHANGE_OWN, { subnetpool: { address_scope_id: '{addressScope}' } }),
+  row('GET /rbac-policies?object_id={network}', LIST),
+  row('POST /rbac-policies', FOR_OWNER, sharing('network', '{spareNetwork}')),
+  row('POST /rbac-policies', FOR_OWNER, sharing('subnetpool', '{subnetpool}')),
+  row('POST /rbac-policies', FOR_OWNER, sharing('address_scope', '{addressScope}')),
+  row('POST /rbac-policies', ADMINS, sharing('network', '{spareNetwork}', '*')),
+  row('PUT /rbac-policies/{rbacPolicy}', CHANGE_OWN, { rbac_policy: { target_tenant: 'new' } }),
+  row('PUT /rbac-policies/{rbacPolicy}', ADMINS_FIELD, { rbac_policy: { target_tenant: '*' } }),
 
   row('GET /segments', ADMINS_LIST),
   row('GET /segments?network_id={network}', ADMINS_LIST),
