@@ -22,7 +22,7 @@ export const securityGroupEndpoints = [
     list: (ctx, query, walk) => mapped(listGroups(ctx, ownedNarrowing(query), walk), (each) => asSeenBy(ctx, each)),
     get: async (ctx, id) => asSeenBy(ctx, await getGroup(ctx, id)),
     load: {
-      security_group_rules: async (ctx: Context, group: SecurityGroup) =>
+      security_group_rules: async (ctx: Context, group: SecurityGroup & { readonly shared: boolean }) =>
         Promise.all((await rulesOf(ctx, group)).map(presenter<Rule>(ctx, securityGroupRule))),
     },
     create: async (ctx, body) => asSeenBy(ctx, await createGroup(ctx, body)),

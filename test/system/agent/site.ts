@@ -28,7 +28,7 @@ env > "$RESULT.new" && mv "$RESULT.new" "$RESULT"
 `
 
 const DHCLIENT_CONF = `option classless code 121 = array of unsigned integer 8;
-request subnet-mask, routers, domain-name, domain-name-servers, interface-mtu, classless, bootfile-name,
+request subnet-mask, routers, host-name, domain-name, domain-name-servers, interface-mtu, classless, bootfile-name,
   dhcp6.name-servers;
 initial-interval 1;
 backoff-cutoff 2;
@@ -127,7 +127,7 @@ export async function createSite(config?: string) {
   }
 
   /** A machine with `eth0` on a physical network, or on a host's bridge as an instance is. */
-  async function machine(on: string | { host: Namespace; bridge: string; tap?: string }, mac?: string) {
+  async function machine(on: string | { host: Namespace; bridge?: string; tap?: string }, mac?: string) {
     const namespace = await namespaces.add(`machine${++serial}`)
     if (typeof on === 'string') await cable(namespace, 'eth0', on, mac)
     else await namespaces.plug(namespace, 'eth0', on.host, on.bridge, { mac, end: on.tap })
@@ -180,7 +180,7 @@ export async function createSite(config?: string) {
       const cidr = `10.${n + 1}.0.0/24`
       subnets.push(await create('subnet', { network_id: network.id, segment_id: id, ip_version: 4, cidr }))
     }
-    return { network, subnets }
+    return { network, subnets, segments: racks.map((rack) => made.find((each) => each.physical_network === rack)) }
   }
 
   return { folder, berth, call, create, routedNetwork, host, machine, router, expose }
