@@ -18,6 +18,8 @@ export interface FollowerOptions {
   readonly watch?: boolean
   /** In milliseconds. */
   now?(): number
+  /** From 0 up to 1. */
+  random?(): number
 }
 
 export type Heartbeat = Pick<SyncRequest, 'host' | 'problems' | 'task_types'>
@@ -34,6 +36,7 @@ export class Follower {
   version = 0
   private readonly options: FollowerOptions
   private readonly now: () => number
+  private readonly random: () => number
   private copies: Map<string, TopicCopy>
   private dropped = new Map<string, string>()
   private generation: string | undefined
@@ -43,6 +46,7 @@ export class Follower {
   constructor(options: FollowerOptions) {
     this.options = options
     this.now = options.now ?? Date.now
+    this.random = options.random ?? Math.random
     this.copies = new Map(options.roots.map((name) => [name, new TopicCopy()]))
   }
 
@@ -106,7 +110,7 @@ export class Follower {
 
   private rereadAll(): void {
     for (const copy of this.copies.values()) copy.reread()
-    this.fullReadAt = this.now() + FULL_READ_MS * (1 + Math.random())
+    this.fullReadAt = this.now() + FULL_READ_MS * (1 + this.random())
   }
 
   /** What to ask now: first the topics that are behind, then those without a watch that this call has not asked about. */
@@ -146,7 +150,7 @@ export class Follower {
       // Berth would read a woken topic for every heartbeat, however often that fails.
       const unwanted = !copy || (update.state === 'failed' && !asked.has(update.name))
       if (unwanted && update.from) this.dropped.set(update.name, update.from)
-      if (copy?.apply(update, asked.has(update.name), sentAt)) changed.add(update.name)
+      if (copy?.apply(update, asked.has(update.name), sentAt, this.random)) changed.add(update.name)
       answered.add(update.name)
     }
     if (answer.topics.some(bringsNews)) this.version++

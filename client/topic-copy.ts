@@ -67,11 +67,11 @@ export class TopicCopy {
   }
 
   /** Takes an answer to the last question, or one that came unasked. Returns whether the topic has changed. */
-  apply(update: TopicUpdate, wasAsked: boolean, sentAt: number): boolean {
+  apply(update: TopicUpdate, wasAsked: boolean, sentAt: number, random: () => number): boolean {
     this.watchedUntil = 0
     if (update.state === 'failed') {
       const times = (this.failure?.times ?? 0) + 1
-      const waitMs = Math.min(1000 * 2 ** (times - 1), LONGEST_WAIT_MS) * (0.5 + Math.random() / 2)
+      const waitMs = Math.min(1000 * 2 ** (times - 1), LONGEST_WAIT_MS) * (0.5 + random() / 2)
       this.failure = { reason: update.reason, times, until: sentAt + waitMs }
       return false
     }

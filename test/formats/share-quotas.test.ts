@@ -1,8 +1,4 @@
-import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
-import { restore } from '../../cli/commands/admin/backup.ts'
-import { readBackup } from '../../cli/commands/admin/backup-file.ts'
-import { ensureFirstAdmin } from '../../core/identity/admins.ts'
 import { check } from '../../core/operations/check/check.ts'
 import { accountId } from '../../core/share/accounts.ts'
 import { dataOf } from '../../core/share/members.ts'
@@ -10,17 +6,12 @@ import { shares } from '../../core/share/model.ts'
 import { getShareQuota, setDefaultShareLimits } from '../../core/share/quotas/quotas.ts'
 import { extendShare } from '../../core/share/shares/resize.ts'
 import { readUsage } from '../../core/share/usage.ts'
-import { progressIn } from '../core/operations/backup/table.ts'
 import { settle, sweep } from '../support/worker.ts'
-import { ADMIN, createWorld } from '../support/world.ts'
-import { logIn, MODULES, PASSWORDS } from './site.ts'
+import { ADMIN } from '../support/world.ts'
+import { restoredFormat1 } from './restored.ts'
 
 async function openSample() {
-  const file = fileURLToPath(new URL('samples/format-1/berth.backup', import.meta.url))
-  const world = await createWorld({ modules: MODULES, seed: 2 })
-  world.advance((await readBackup(file, () => {})).taken_at - world.runtime.clock.now())
-  await ensureFirstAdmin(world.admin, PASSWORDS.admin)
-  await restore(logIn(world.runtime).admin, file, progressIn(world))
+  const world = await restoredFormat1()
   const stored = await dataOf(shares.all(world.admin))
   return { world, stored, share: stored.find(({ status }) => status === 'available') }
 }

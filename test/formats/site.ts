@@ -7,12 +7,15 @@ import { createProject } from '../../core/identity/projects.ts'
 import { createUser } from '../../core/identity/users.ts'
 import { createNetwork } from '../../core/network/networks.ts'
 import { createSubnetPool } from '../../core/network/pools/pools.ts'
+import { createAddressScope } from '../../core/network/pools/scopes.ts'
 import { createPort, createPorts, deletePort } from '../../core/network/ports/ports.ts'
 import { createSegmentRange } from '../../core/network/segments/ranges/ranges.ts'
 import { createSubnet } from '../../core/network/subnets/subnets.ts'
 import { applyConfigFile } from '../../core/platform/config/apply.ts'
 import type { Runtime } from '../../core/platform/context.ts'
 import { setQuotas } from '../../core/platform/quota/quotas.ts'
+import { createPolicy } from '../../core/platform/rbac/policies.ts'
+import { createAddressGroup } from '../../core/security/address-groups.ts'
 import { listServices, setServiceEnabled } from '../../core/share/backends/pools.ts'
 import { createShareNetwork } from '../../core/share/networks/networks.ts'
 import { createSecurityService } from '../../core/share/networks/security-services.ts'
@@ -75,6 +78,11 @@ export async function populate(world: World) {
   const inputs = [0, 12, 24].map((from) => ({ networkId, fixedIps: scattered.slice(from, from + 12) }))
   await createPorts(tenant(), inputs)
   await deletePort(tenant(), (await createPort(tenant(), { networkId })).id)
+
+  await createAddressScope(tenant(), { name: 'campus', family: 4 })
+  const offices = await createAddressGroup(tenant(), { addresses: ['192.0.2.0/24'] })
+  const granted = { objectType: 'address_group', objectId: offices.id, action: 'access_as_shared' } as const
+  await createPolicy(tenant(), { ...granted, target: 'guests' })
 
   await admin.services.enable('flat\nflat_dhcp\nvlan\nl2_only')
   await admin.services.associate(projectId, 'flat_dhcp')

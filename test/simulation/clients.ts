@@ -3,14 +3,24 @@ import { isRefusal } from '../../core/platform/errors.ts'
 import type { Cloud } from './cloud.ts'
 import { isOpen, type Operation } from './history.ts'
 import { DIED, fleetOf } from './instance.ts'
+import { bindingMoves } from './workload/bindings.ts'
 import { importMoves } from './workload/imports.ts'
 import { portMoves } from './workload/ports.ts'
+import { securityMoves } from './workload/security.ts'
 import { serviceMoves } from './workload/services.ts'
 import { shareMoves } from './workload/shares.ts'
 import { ADMIN, type Move, type Request, type Site } from './workload/site.ts'
 import { topologyMoves } from './workload/topology.ts'
 
-const MOVES: Record<string, Move> = { ...portMoves, ...topologyMoves, ...serviceMoves, ...shareMoves, ...importMoves }
+const MOVES: Record<string, Move> = {
+  ...portMoves,
+  ...topologyMoves,
+  ...serviceMoves,
+  ...shareMoves,
+  ...importMoves,
+  ...bindingMoves,
+  ...securityMoves,
+}
 
 /** Sends `count` requests from several clients at once, and adds them to the history. */
 export async function runClients(cloud: Cloud, site: Site, history: Operation[], count: number) {
@@ -18,7 +28,18 @@ export async function runClients(cloud: Cloud, site: Site, history: Operation[],
   // The more instances there are, the longer each sits on its caches.
   const instance = fleetOf(cloud, cloud.plant?.instances ?? dice.pick([2, 3, 4, 5, 6, 12]))
   // Each run leans on other moves, and some on one of the areas that the usual mix seldom visits.
-  const area = dice.pick([{}, {}, {}, {}, topologyMoves, serviceMoves, shareMoves, importMoves])
+  const area = dice.pick([
+    {},
+    {},
+    {},
+    {},
+    topologyMoves,
+    serviceMoves,
+    shareMoves,
+    importMoves,
+    bindingMoves,
+    securityMoves,
+  ])
   const moves = Object.entries(MOVES).map(([type, { weight, plan }]) => {
     const stress = 30 * (cloud.plant?.moves?.filter((move) => move === type).length ?? 0) || (type in area ? 4 : 1)
     return { type, plan, weight: weight * stress * dice.pick([0.3, 1, 1, 3]) }

@@ -59,6 +59,7 @@ export type Rule =
   | 'all or nothing'
   | 'at most once'
   | 'feed'
+  | 'following'
   | 'consistent read'
   | 'no crash'
   | 'settles'

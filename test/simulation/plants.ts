@@ -84,6 +84,11 @@ export const PLANTS: Record<string, () => Plant> = {
       return { [action]: d ? { ...write, Item: { ...write.Item, d } } : write }
     }),
   }),
+  'security groups are joined without their guards': () => ({
+    breaks: 'no orphan',
+    moves: ['createGroup', 'deleteGroup', 'setGroups', 'setGroups'],
+    call: rewriting(/^security_guard#/, only('Update', dropped)),
+  }),
   'quota counters are not checked': () => ({
     breaks: 'quota',
     moves: ['setQuotas'],
@@ -143,6 +148,11 @@ export const PLANTS: Record<string, () => Plant> = {
   'reads are eventually consistent': () => ({
     breaks: 'consistent read',
     call: ({ operation, input, pass }) => pass(operation === 'Query' ? { ...input, ConsistentRead: false } : input),
+  }),
+  'hosts are not woken': () => ({
+    breaks: 'following',
+    moves: ['createPort', 'bindPort'],
+    call: rewriting(/^topic_wake#/, only('Put', dropped)),
   }),
   'stream records are lost': () => ({
     breaks: 'feed',

@@ -10,6 +10,7 @@ import { checkRefusals } from './checks/refusals.ts'
 import { runClients } from './clients.ts'
 import { Cloud } from './cloud.ts'
 import { createDice } from './dice.ts'
+import { FollowingHost } from './following.ts'
 import type { Operation, Report, Violation } from './history.ts'
 import { Instance, LONGEST_DELAY_MS } from './instance.ts'
 import type { Plant } from './plants.ts'
@@ -53,15 +54,20 @@ export async function simulate(seed: number, { operations = 500, plant = undefin
     await ensureTable(runtime)
     const site = await buildSite(admin(), dice)
     const background = new Background(cloud)
+    const host = new FollowingHost(cloud)
     cloud.plant = plant
     const days = dice.chance(0.2) ? 2 : 1
     for (let day = 1; day <= days; day++) {
       if (day > 1) scheduler.skip(A_DAY_AND_MORE_MS)
       cloud.setWeather({ ...drawWeather(dice), ...plant?.weather })
-      await runClients(cloud, site, history, Math.ceil(operations / days))
+      await host.during(runClients(cloud, site, history, Math.ceil(operations / days)))
       await heal(background)
     }
+    // A report may bring work back to the host.
+    await host.during(scheduler.sleep(1))
+    await heal(background)
     background.stopSweeping()
+    await host.check()
     while (await site.follow(admin(), 1000));
     await checkEndState(admin(), report)
     return site

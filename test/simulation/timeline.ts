@@ -1,5 +1,9 @@
 import type { TransactWriteItem } from '@aws-sdk/client-dynamodb'
+import { HOST_ALERTS } from '../../core/platform/events/host-alerts.ts'
 import { decodeItem, type Key, keyId } from '../../core/platform/store/item.ts'
+
+/** These are written only for the stream. */
+const NO_RESOURCES = ['tombstone', 'notice', ...HOST_ALERTS]
 
 /** A stretch of the run, in the scheduler's moments. */
 export interface Window {
@@ -59,7 +63,7 @@ export class Timeline {
     for (const { Put, Delete } of writes) {
       const deleted = Delete && this.#byKey.get(keyId({ pk: Delete.Key.pk.S, sk: Delete.Key.sk.S }))
       if (deleted) add(deleted, { requestId })
-      if (Put?.Item.kind && Put.Item.kind.S !== 'tombstone') {
+      if (Put?.Item.kind && !NO_RESOURCES.includes(Put.Item.kind.S)) {
         const row = decodeItem<{ id: string }>(Put.Item)
         const life = this.#open(row, row.kind, row.data.id)
         add(life, { data: row.data, stagedBy: row.bulkId, requestId: row.actor?.requestId })

@@ -28,8 +28,10 @@ const HELD = {
       id: uuid(4),
       'binding:host_id': 'h1',
       'binding:vif_type': 'ovs',
+      port_security_enabled: true,
       security_groups: [uuid(5)],
-      qos_policy_id: null,
+      dns_name: 'web',
+      qos_policy_id: uuid(8),
     },
     { id: uuid(6), 'binding:host_id': 'h1', 'binding:vif_type': 'binding_failed' },
   ].map((port) => ({ ...port, ...owned, network_id })),
@@ -37,6 +39,7 @@ const HELD = {
     { id: 'a', host: 'h1', agent_type: 'OVN Controller agent', configurations: { 'bridge-mappings': 'ext:br-ex' } },
     { id: 'b', host: 'h1', agent_type: 'OVN Metadata agent', configurations: {} },
   ],
+  'security-groups': [{ id: uuid(5), ...owned, name: 'web', security_group_rules: [] }],
   routers: [{ id: uuid(7) }],
 }
 
@@ -89,7 +92,7 @@ test('a cloud is read through Keystone, page by page, and what has no place is t
   expect(cloud.logins).toHaveLength(2)
   expect(cloud.logins[0]).toMatchObject({ identity: { password: { user: { name: 'u', domain: { name: 'Staff' } } } } })
   expect(Object.fromEntries(report.notes.map(({ note, where }) => [note, where]))).toEqual({
-    "Berth has no place for a port's security_groups": [`port ${uuid(4)}`],
+    "Berth has no place for a port's qos_policy_id": [`port ${uuid(4)}`],
     'Berth has no place for an agent of the type OVN Metadata agent': ['host h1'],
     'Not imported: routers': [uuid(7)],
     'Users, their roles and quotas are not imported': [`project ${PROJECT}`],
@@ -100,7 +103,7 @@ test('a cloud is read through Keystone, page by page, and what has no place is t
   await site.api.admin.put(`/network/v2.0/ports/${uuid(3)}`, { port: { name: 'renamed' } })
   expect((await site.api.admin.get('/network/v2.0/ports')).body.ports).toMatchObject([
     { name: 'renamed', fixed_ips: [{ subnet_id, ip_address: '2001:db8::' }] },
-    { 'binding:vif_type': 'ovs', project_id: PROJECT },
+    { 'binding:vif_type': 'ovs', project_id: PROJECT, security_groups: [uuid(5)], dns_name: 'web' },
     { 'binding:vif_type': 'binding_failed' },
   ])
 })
@@ -139,7 +142,11 @@ test('policies and address scopes come over, and a network that is shared with o
   const site = await createDeployment()
   const report = await runImport(site.client, await cloud.read('token'))
   expect(report.faults).toEqual([])
-  expect(report.notes).toContainEqual({ note: 'Not imported: rbac-policies of the type qos_policy', where: [uuid(6)] })
+  expect(report.notes).toContainEqual({
+    kind: 'note',
+    note: 'Not imported: rbac-policies of the type qos_policy',
+    where: [uuid(6)],
+  })
   expect(await site.all('network')).toMatchObject([{ shared: false }])
   expect(await site.all('subnet_pool')).toMatchObject([{ address_scope_id: uuid(2) }])
   expect(await site.all('address_scope')).toMatchObject([{ shared: true }])

@@ -54,6 +54,8 @@ test("an agent is given its own segment's subnets and ports, with routes to the 
       extra_dhcp_opts: [{ opt_name: 'bootfile-name', opt_value: 'pxelinux.0', ip_version: 4 }],
       device_id: 'instance-1',
       device_owner: 'compute:nova',
+      dns_name: '',
+      dns_domain: '',
       project_id: PROJECT,
     },
   ])

@@ -107,10 +107,13 @@ export async function openDeployment() {
       return [...items.values()]
     },
 
-    /** The keys of the items that hold something else than at a mark. A failed login is counted, by design. */
+    /** The keys of the items that hold something else than at a mark. A failed login is counted, and a port's plan opens its groups' rosters, by design. */
     async changed(mark: number) {
       return (await site.written(mark))
-        .filter(({ id, before, after }) => !id.startsWith('login#') && content(before) !== content(after))
+        .filter(
+          ({ id, before, after }) =>
+            !/^(login|security_(guard|counts|roster))#/.test(id) && content(before) !== content(after),
+        )
         .map(({ id }) => id)
     },
 

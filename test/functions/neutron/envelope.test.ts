@@ -58,7 +58,9 @@ test('a bad body is refused by naming what is wrong, and changes nothing', async
     ['ports', { port: {} }, 'network_id'],
     [...port({ ip_allocation: 'none' }), 'ip_allocation'],
     [...port({ mac_address: '00:00:00:00:00:00' }), 'mac_address'],
-    [...port({ security_groups: [UNKNOWN_ID] }), 'no security groups'],
+    [...port({ security_groups: ['web'] }), 'security_groups'],
+    [...port({ dns_name: 'a_b' }), 'dns_name'],
+    [...port({ dns_domain: 'example.org' }), 'end with a dot'],
     [...port({ fixed_ips: [{ address: '10.0.0.1' }] }), 'fixed_ips.0.address'],
     [...port({ fixed_ips: [{ ip_address: '10.0.0.1' }, { ip_address: '10.0.0.1' }] }), 'repeat'],
     [...port({ extra_dhcp_opts: [{ opt_name: 'a', opt_value: 'b\nc' }] }), 'line break'],
@@ -104,7 +106,7 @@ test('a project sees its own and what is shared, and changes only its own', asyn
 
 test('what Berth does not have lists as empty, and cannot be created', async () => {
   const { alice } = await openNeutron()
-  for (const kind of ['router', 'security-group', 'security-group-rule', 'floatingip']) {
+  for (const kind of ['router', 'floatingip']) {
     expect((await alice.send('GET', `${kind}s?name=x`)).body).toEqual({ [`${kind.replaceAll('-', '_')}s`]: [] })
     expect(await alice.tryCreate(kind, {})).toBe('400 NotSupported')
     expect(await alice.tryRead(`${kind}s/x`)).toMatch(/^404 \w+NotFound$/)

@@ -59,6 +59,11 @@ test("the typed answers have exactly the fields that Neutron's tables show", asy
     segment: 'Segment',
     subnet: 'Subnet',
     port: 'Port',
+    address_scope: 'AddressScope',
+    rbac_policy: 'RbacPolicy',
+    security_group: 'SecurityGroup',
+    security_group_rule: 'SecurityGroupRule',
+    address_group: 'AddressGroup',
   }
   for (const [kind, fields] of Object.entries(FIELDS)) {
     const { properties, required } = schemas[titles[kind]]

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
-import { hostId } from '../../../core/hosts/model.ts'
 import { address } from '../../../core/ip/address.ts'
 import { holds, prefix } from '../../../core/ip/prefix.ts'
+import { isSharedWith } from '../../../core/platform/access.ts'
 import type { Operation, Report } from '../history.ts'
 import type { Step, Timeline } from '../timeline.ts'
+import { GUEST } from '../workload/site.ts'
+import { checkBindings } from './bindings.ts'
 import { holdingsOf } from './holdings.ts'
 import { limitsDuring } from './limits.ts'
 
@@ -11,7 +13,7 @@ import { limitsDuring } from './limits.ts'
 export function checkCommits(timeline: Timeline, history: readonly Operation[], report: Report) {
   const holders = new Map<string, number>()
   const current = new Map<string, Step['after']>()
-  const starts = new Map(history.map(({ requestId, start }) => [requestId, start]))
+  const requests = new Map(history.map((operation) => [operation.requestId, operation]))
 
   function checkGain(key: string, { after }: Step) {
     const [relation, kind, id] = key.split(' ')
@@ -27,6 +29,20 @@ export function checkCommits(timeline: Timeline, history: readonly Operation[], 
     if (relation !== 'usage') return
     const limit = Math.max(...limitsDuring(timeline, id, kind, { start: after.start, end: after.committed }))
     if (holders.get(key) > limit) report('quota', `${who} is number ${holders.get(key)} under a limit of ${limit}`)
+  }
+
+  /** A guest's port rests on a grant of its network, and of each of its groups that is another project's. */
+  function checkGrants({ after: { kind, id, data } }: Step) {
+    const objects =
+      kind === 'port'
+        ? [`network ${data?.networkId}`, ...(data?.securityGroups ?? []).map((group) => `security_group ${group}`)]
+        : [`${kind} ${id}`]
+    for (const object of objects.filter((each) => holders.get(`guest ${each}`) > 0)) {
+      const granted = current.get(object)?.data
+      if (granted?.projectId !== GUEST && !isSharedWith(granted ?? {}, GUEST)) {
+        report('no orphan', `${object} has a port of the guest, with whom it is not shared`)
+      }
+    }
   }
 
   function checkDeletion({ before, after: { kind, id, data } }: Step) {
@@ -49,7 +65,8 @@ export function checkCommits(timeline: Timeline, history: readonly Operation[], 
     for (const step of steps) {
       checkDeletion(step)
       checkSuccession(step, report)
-      if (step.after.kind === 'port') checkBinding(timeline, step, starts.get(step.after.requestId) ?? 0, report)
+      if (step.after.kind === 'port') checkBindings(timeline, step, requests.get(step.after.requestId), report)
+      checkGrants(step)
     }
   }
 }
@@ -58,23 +75,4 @@ function checkSuccession({ before, after }: Step, report: Report) {
   if (after.kind === 'task' || !before.data || !after.data || after.data.revision > before.data.revision) return
   if (isDeepStrictEqual(before.data, after.data)) return
   report('no lost update', `${after.requestId} overwrote revision ${before.data.revision} of ${after.kind} ${after.id}`)
-}
-
-/** A SLAAC address may come to a port long after its binding, so only IPv4 addresses count. */
-function checkBinding(timeline: Timeline, { before, after }: Step, since: number, report: Report) {
-  const port = after.data
-  for (const { subnetId, address } of port?.host ? port.fixedIps : []) {
-    const { segmentId, family } = timeline.first('subnet', subnetId)
-    const kept = before.data?.host === port.host && before.data.fixedIps.some((old) => old.address === address)
-    if (!segmentId || family === 6 || kept) continue
-    const reports = timeline.during('host', hostId(port.host), { start: since, end: after.committed })
-    if (reports.some(({ data }) => isAttached(data, timeline.first('segment', segmentId)))) continue
-    report('binding', `${after.requestId} bound port ${port.id} to ${port.host}, which did not reach ${address}`)
-  }
-}
-
-export function isAttached(host, { type, physicalNetwork }): boolean {
-  return physicalNetwork
-    ? host?.bridgeMappings[physicalNetwork] !== undefined
-    : Boolean(host?.tunnelTypes.includes(type))
 }

@@ -12,7 +12,7 @@ export function checkFeed(timeline: Timeline, events: readonly BerthEvent[], rep
   const told = new Map<string, Set<string>>()
   for (const { id, type, resource_id, revision } of events) {
     const event = `${type} ${resource_id} ${revision}`
-    if (type !== 'subnet.threshold_crossed') told.set(event, (told.get(event) ?? new Set()).add(id))
+    if (/\.(created|updated|deleted)$/.test(type)) told.set(event, (told.get(event) ?? new Set()).add(id))
   }
   for (const event of new Set([...happened.keys(), ...told.keys()])) {
     const [times, ids] = [happened.get(event) ?? 0, told.get(event)?.size ?? 0]

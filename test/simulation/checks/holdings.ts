@@ -1,5 +1,6 @@
 import { DHCP_OWNER } from '../../../core/network/model.ts'
 import { overlaps, type Timeline, type Version, type Window } from '../timeline.ts'
+import { GUEST } from '../workload/site.ts'
 
 /** What a resource takes up, also while it is staged or retiring. Keys that start with `=` allow one holder only. */
 export function holdingsOf({ kind, data }: Version): string[] {
@@ -14,15 +15,29 @@ export function holdingsOf({ kind, data }: Version): string[] {
     const placed = data.segmentId ? [`in segment ${data.segmentId}`] : []
     return [`usage subnet ${data.projectId}`, `in network ${data.networkId}`, ...pooled, ...placed]
   }
+  if (kind === 'security_group_rule')
+    return [data.groupId, data.remoteGroupId ?? []].flat().map((id) => `in security_group ${id}`)
   if (kind !== 'port') return []
-  const places = [`network ${data.networkId}`, ...new Set(data.fixedIps.map(({ subnetId }) => `subnet ${subnetId}`))]
+  const groups = data.securityGroups.map((id) => `security_group ${id}`)
+  const granted = data.projectId === GUEST ? [`network ${data.networkId}`, ...groups] : []
+  const charged = data.fixedIps.filter(({ address }) => address.includes('.'))
+  const places = [
+    `network ${data.networkId}`,
+    ...new Set(data.fixedIps.map(({ subnetId }) => `subnet ${subnetId}`)),
+    ...groups,
+  ]
   return [
     `=mac ${data.networkId} ${data.mac}`,
     ...data.fixedIps.map(({ subnetId, address }) => `=address ${subnetId} ${address}`),
     ...places.map((place) => `in ${place}`),
+    ...granted.map((object) => `guest ${object}`),
     ...(data.deviceOwner === DHCP_OWNER
       ? []
-      : [`usage port ${data.projectId}`, ...places.map((place) => `needs ${place}`)]),
+      : [
+          `usage port ${data.projectId}`,
+          ...charged.map(() => `usage ipv4_address ${data.projectId}`),
+          ...places.map((place) => `needs ${place}`),
+        ]),
   ]
 }
 

@@ -3,7 +3,7 @@ import { isOpen, type Operation, type Report } from '../history.ts'
 import { isShown, overlaps, type Timeline } from '../timeline.ts'
 import { POOL_BLOCKS } from '../workload/site.ts'
 import { isShownThroughout } from './answers.ts'
-import { isAttached } from './commits.ts'
+import { isAttached } from './bindings.ts'
 import { Holdings } from './holdings.ts'
 import { limitsDuring } from './limits.ts'
 
@@ -43,13 +43,18 @@ export function checkRefusals(timeline: Timeline, history: readonly Operation[],
     mac_taken: (op) => held(`=mac ${op.about.network} ${op.mac}`, op),
     vlan_in_use: (op) => held(`=vlan ${op.vlan}`, op),
     network_in_use: (op) => held(`needs network ${op.about.network}`, op),
+    group_in_use: (op) => held(`needs security_group ${op.about.security_group}`, op),
+    policy_in_use: (op) => held(`needs ${op.about.object}`, op),
     subnet_in_use: (op) => held(`needs subnet ${op.about.subnet}`, op),
     prefix_unavailable: (op) =>
       holdings.peak([`in subnet_pool ${op.about.subnet_pool}`], op) + wanted(op) > POOL_BLOCKS,
     over_quota(op) {
-      const { kind } = op.creates
-      const limit = Math.min(...limitsDuring(timeline, op.projectId, kind, op))
-      return holdings.peak([`usage ${kind} ${op.projectId}`], op) + wanted(op) > limit
+      const projectId = op.projectId ?? timeline.first('port', op.about.port).projectId
+      const kind = op.creates?.kind ?? 'port'
+      return [kind, ...(kind === 'port' ? ['ipv4_address'] : [])].some((resource) => {
+        const limit = Math.min(...limitsDuring(timeline, projectId, resource, op))
+        return holdings.peak([`usage ${resource} ${projectId}`], op) + wanted(op) > limit
+      })
     },
     stale_revision: (op) =>
       timeline.during('port', op.about.port, op).some(({ data }) => data?.revision !== op.revision),
@@ -60,7 +65,9 @@ export function checkRefusals(timeline: Timeline, history: readonly Operation[],
         .during('port', op.about.port, op)
         .flatMap(({ data }) => data?.fixedIps ?? [])
         .map(({ subnetId }) => timeline.first('subnet', subnetId).segmentId)
-        .some((segmentId) => segmentId && !reachesThroughout(op, segmentId)),
+        .some((segmentId) => segmentId && !reachesThroughout(op, segmentId)) ||
+      // New addresses must suit a migration's target too.
+      timeline.during('port', op.about.port, op).some(({ data }) => data?.inactiveBindings.length > 0),
   }
 
   /** What lies in a network goes with it. */

@@ -14,6 +14,14 @@ const [networkId, subnetId] = ['network', 'subnet'].map((kind) => derivedId('she
 const owned = { name: '', description: '', tags: [], projectId: PROJECTS[0] }
 const blank = { allocation: 'immediate', adminStateUp: true, deviceId: '', deviceOwner: '', host: '' }
 const unbound = { boundSegmentId: null, vnicType: 'normal', profile: {}, dhcpOptions: [], addressPairs: [] }
+const unfiltered = {
+  portSecurity: null,
+  securityGroups: [],
+  dnsName: '',
+  dnsDomain: '',
+  vifType: 'ovs',
+  plugged: false,
+}
 
 const GONE_OR_BUSY = ['network_not_found', 'network_in_use']
 
@@ -28,6 +36,7 @@ function sheet(block: number) {
       ...owned,
       ...blank,
       ...unbound,
+      ...unfiltered,
       addresses: [`10.2.${block}.5`],
     },
   ]

@@ -126,8 +126,8 @@ export const portMoves: Record<string, Move> = {
   setQuotas: {
     weight: 0.3,
     plan(_, dice) {
-      const [projectId, resource] = [dice.pick(PROJECTS), dice.pick(['port', 'port', 'network', 'subnet'])]
-      const limit = dice.pick(resource === 'port' ? [3, 8, 15, 30, -1] : [1, 2, -1])
+      const [projectId, resource] = [dice.pick(PROJECTS), dice.pick(['port', 'ipv4_address', 'network', 'subnet'])]
+      const limit = dice.pick(['network', 'subnet'].includes(resource) ? [1, 2, -1] : [3, 8, 15, 30, -1])
       return { run: async (ctx) => void (await setQuotas(ctx, projectId, { [resource]: limit })) }
     },
   },

@@ -7,6 +7,7 @@ import { createSubnet } from '../../../core/network/subnets/subnets.ts'
 import { applyConfigFile } from '../../../core/platform/config/apply.ts'
 import type { Caller, Context } from '../../../core/platform/context.ts'
 import { readFeed } from '../../../core/platform/events/feed.ts'
+import { ensureDefaultGroup } from '../../../core/security/groups/default.ts'
 import { createFloatingPool } from '../../../core/services/floating/pools.ts'
 import { createBuiltInNetwork, flatDhcp } from '../../../core/services/plugins/built-in.ts'
 import { SNAPSHOT_FLAGS } from '../../../core/share/specs/model.ts'
@@ -17,6 +18,8 @@ import type { Asked, Seen } from '../history.ts'
 export const ADMIN: Caller = { userId: 'admin', projectId: 'ad'.repeat(16), roles: ['admin', 'member', 'reader'] }
 /** The projects that get quotas. */
 export const PROJECTS = ['aa'.repeat(16), 'bb'.repeat(16)]
+/** The project that owns nothing but ports, and uses what is shared with it. */
+export const GUEST = 'cc'.repeat(16)
 export const RACKS = ['rack1', 'rack2', 'rack3']
 export const HOSTS = ['h1', 'h2', 'h3', 'h4']
 /** The default quota of shares. */
@@ -40,6 +43,8 @@ export interface Move {
 export class Site {
   poolId = ''
   floatingPoolId = ''
+  /** A network that only policies open to the guest. */
+  privateId = ''
   /** Who does the work on shares and network services. */
   tenant: Caller = ADMIN
   readonly events: BerthEvent[] = []
@@ -156,7 +161,12 @@ export async function buildSite(ctx: Context, dice: Dice): Promise<Site> {
   const project = await createProject(ctx, { name: 'tenant' })
   site.tenant = { userId: 'tenant', projectId: project.id, roles: ['member', 'reader'] }
   for (const [n, rack] of RACKS.entries()) {
-    await reportHost(ctx, HOSTS[n], { bridgeMappings: { [rack]: 'br0' }, tunnelTypes: ['vxlan'], dhcp: true })
+    await reportHost(ctx, HOSTS[n], {
+      bridgeMappings: { [rack]: 'br0' },
+      tunnelTypes: ['vxlan'],
+      dhcp: true,
+      vifType: 'tap',
+    })
   }
   const racks = RACKS.map((physicalNetwork) => ({ type: 'vlan' as const, physicalNetwork, segmentationId: 10 }))
   for (const segments of [racks, undefined]) {
@@ -171,6 +181,8 @@ export async function buildSite(ctx: Context, dice: Dice): Promise<Site> {
       )
     }
   }
+  for (const id of [ADMIN.projectId, project.id, GUEST, ...PROJECTS]) await ensureDefaultGroup(ctx, id)
+  site.privateId = (await createNetwork(ctx, {})).network.id
   const pool = { name: 'pool', prefixes: ['10.9.0.0/27'], defaultLength: 29, shared: true }
   site.poolId = (await createSubnetPool(ctx, pool)).id
   site.floatingPoolId = (

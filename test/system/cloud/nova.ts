@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
 import { json, text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { onTestFailed, onTestFinished } from 'vitest'
@@ -95,9 +96,12 @@ async function start(script: string, args: string[]) {
     child.stdin.end()
     await exited
   })
-  const [line] = await Promise.race([once(child.stdout, 'data'), exited.then(() => [''])])
-  if (!Number(line)) throw new Error(`${script} did not start:\n${(await errors).slice(-3000)}`)
-  return `http://127.0.0.1:${Number(line)}`
+  for await (const line of createInterface(child.stdout)) {
+    if (!/^\d+$/.test(line)) continue
+    setImmediate(() => child.stdout.resume())
+    return `http://127.0.0.1:${line}`
+  }
+  throw new Error(`${script} did not start:\n${(await errors).slice(-3000)}`)
 }
 
 /** Real Placement and Nova in Keystone's catalog, for the running test. `plug` makes an interface's device. */

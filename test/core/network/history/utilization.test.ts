@@ -89,7 +89,7 @@ test('addresses that a bulk request holds and then gives up cross no threshold',
   const { world, networkId, fill, crossings } = await given()
   await fill(1)
   // Its record, and one group of ports.
-  await dyingAfter(world, 3, (ctx) => createPorts(ctx, Array(9).fill({ networkId })))
+  await dyingAfter(world, 3, (ctx) => createPorts(ctx, Array(9).fill({ networkId, portSecurity: false })))
   expect((await world.rows()).filter(({ kind, bulkId }) => kind === 'port' && bulkId)).toHaveLength(8)
   expect(await crossings()).toEqual([])
   world.advance(LEASE_MS + 1)

@@ -209,6 +209,7 @@ test('while a resource cannot be read, nothing is repaired', () => {
 test('a bulk request that died is no finding while its task lives', async () => {
   const world = await createWorld()
   const { networkId } = await plainNetwork(world.admin, '10.0.0.0/24')
+  await createPort(world.admin, { networkId })
   await dyingAfter(world, 4, (ctx) => createPorts(ctx, Array(40).fill({ networkId })))
   const rows = await world.rows()
   expect(rows.some((row) => row.bulkId)).toBe(true)

@@ -246,7 +246,7 @@ export const rows = [
   row('GET /availability_zones', ANY_USER),
   row('GET /availability-zones', ANY_USER),
 
-  ...['routers', 'security-groups', 'security-group-rules', 'floatingips'].flatMap((path) => [
+  ...['routers', 'floatingips'].flatMap((path) => [
     row(`GET /${path}`, ANY_TOKEN),
     row(`POST /${path}`, ANY_TOKEN, {}, { status: 400 }),
     ...['GET', 'PUT', 'DELETE'].map((method) => row(`${method} /${path}/any`, ANY_TOKEN, undefined, { status: 404 })),

@@ -77,6 +77,6 @@ test('the check finds a lost list of pools, and a lost policy', async () => {
   })
   const rows = await world.rows()
   const without = (family: string) => check(rows.filter(({ pk }) => !pk.startsWith(family)))
-  expect(without('scope_pools')).toMatchObject([{ code: 'claim', repair: [{ data: [expect.any(String)] }] }])
+  expect(without('scope_pools')).toMatchObject([{ code: 'claim', repair: [{ put: { data: [expect.any(String)] } }] }])
   expect(without('rbac_policy').map(({ code }) => code)).toContain('dangling')
 })
