@@ -1,7 +1,7 @@
-import type { Dumped, Finding, Pause, RestoreProgress, RowPage } from '../contract/native/admin.ts'
+import type { Changes, Dumped, Finding, Pause, RestoreProgress, RowPage } from '../contract/native/admin.ts'
 import { Calls } from './calls.ts'
 
-export type { Dumped, Finding, Pause, RestoreProgress, RowPage }
+export type { Changes, Dumped, Finding, Pause, RestoreProgress, RowPage }
 
 /** The steps of `berth check`, `berth backup` and `berth restore`. */
 export class AdminCalls extends Calls {
@@ -29,6 +29,27 @@ export class AdminCalls extends Calls {
 
   resume(id: string): Promise<void> {
     return this.call('DELETE /pauses/:id', { id })
+  }
+
+  /** Wait for `wait_ms`, read the rows, and then the changes. Each call renews the lease. */
+  beginSnapshot(id: string): Promise<Pause> {
+    return this.call('PUT /snapshots/:id', { id })
+  }
+
+  snapshotRows(id: string): AsyncGenerator<RowPage> {
+    return this.eachPage('GET /snapshots/:id/rows', { id })
+  }
+
+  /** Rows that replace those which were read before. The last answer has `taken_at`. */
+  async *snapshotChanges(id: string): AsyncGenerator<Changes> {
+    for (let last: Changes | undefined; typeof last?.taken_at !== 'number'; yield last) {
+      const body = { entries: last?.entries ?? [], unread: last?.unread ?? [] }
+      last = await this.call('POST /snapshots/:id/changes', { id, body })
+    }
+  }
+
+  endSnapshot(id: string): Promise<void> {
+    return this.call('DELETE /snapshots/:id', { id })
   }
 
   prepareRestore(checksum: string, format: number): Promise<RestoreProgress> {

@@ -28,6 +28,19 @@ const ProgressSchema = v.object({
   last_keys: v.array(KeySchema),
 })
 
+/** A round's request repeats these from the answer before. */
+const carried = {
+  entries: upTo(1000, v.pipe(v.string(), v.regex(/^[0-9a-f]{1,64}$/))),
+  unread: upTo(50_000, KeySchema),
+}
+const ChangesSchema = v.object({
+  ...carried,
+  rows: v.array(DumpedSchema),
+  deleted: v.array(KeySchema),
+  taken_at: v.nullable(count),
+})
+
+export type Changes = v.InferOutput<typeof ChangesSchema>
 export type RowPage = v.InferOutput<typeof RowPageSchema>
 export type Pause = v.InferOutput<typeof PauseSchema>
 export type RestoreProgress = v.InferOutput<typeof ProgressSchema>
@@ -59,6 +72,23 @@ export const adminRoutes = {
     answer: RowPageSchema,
   },
   'DELETE /pauses/:id': { summary: 'Let writes resume' },
+  'PUT /snapshots/:id': {
+    summary: 'Begin a backup during which writes go on, under a lease of 60 s',
+    params: v.object({ id: pauseId }),
+    answer: PauseSchema,
+  },
+  'GET /snapshots/:id/rows': {
+    summary: 'Read the stored rows, secrets included, and renew the lease',
+    query: RowQuery,
+    answer: RowPageSchema,
+  },
+  'POST /snapshots/:id/changes': {
+    summary: 'Read again the rows that were written meanwhile; repeat until the answer has taken_at',
+    params: v.object({ id: pauseId }),
+    body: v.strictObject(carried),
+    answer: ChangesSchema,
+  },
+  'DELETE /snapshots/:id': { summary: 'End a backup' },
   'PUT /restores/:checksum': {
     summary: 'Begin or resume a restore into a new deployment; repeat until the phase is loading',
     params: v.object({ checksum }),

@@ -35,12 +35,13 @@ export function register(program: Command): void {
 
   program
     .command('backup <file>')
-    .description('write everything to a file, secrets included; writes are paused meanwhile')
+    .description('write everything to a file, secrets included, while writes go on')
+    .option('--pause', 'refuse writes while reading, in place of reading again what they change')
     .addHelpText('after', examples('berth backup berth-$(date +%F).backup'))
-    .action(async (file: string, _options: object, command: Command) => {
+    .action(async (file: string, options: { pause?: boolean }, command: Command) => {
       const { backUp } = await import('./backup.ts')
       const { admin } = await connect(command)
-      const summary = await withProgress((progress) => backUp(admin, file, progress))
+      const summary = await withProgress((progress) => backUp(admin, file, progress, options))
       const text = `Wrote ${summary.rows} rows to ${printable(file)}. It holds secrets: keep it private.`
       print(command, described(file, summary), text)
     })

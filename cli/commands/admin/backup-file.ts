@@ -9,6 +9,7 @@ import * as v from 'valibot'
 import { isReadable } from '../../../core/platform/store/dump.ts'
 import { FORMAT } from '../../../core/platform/store/item.ts'
 import { type Dumped, DumpedSchema } from '../../../core/platform/store/model.ts'
+import { inBatches } from '../../../core/platform/store/read.ts'
 
 // A backup file is gzip over lines of JSON: a header, a line for each row, and a trailer with the SHA-256 digest of all
 // the lines before it. See docs/internals/storage.md.
@@ -67,6 +68,14 @@ export class Draft {
     }
     await pipeline(lines, createGzip(), createWriteStream(this.draft, { flags: 'r+', flush: true }))
     return { ...header, ...trailer }
+  }
+
+  /** The rows that {@link write} has written. */
+  async *pages(): AsyncGenerator<Dumped[]> {
+    const damaged = (cause: string): Error => new Error(`${this.draft} is damaged: ${cause}. Take the backup again.`)
+    for await (const lines of inBatches(linesOf(this.draft, damaged), 1000)) {
+      yield lines.map((line) => JSON.parse(line.toString())).filter((value) => 'pk' in value)
+    }
   }
 
   async commit(): Promise<void> {

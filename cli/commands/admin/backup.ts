@@ -4,6 +4,7 @@ import type { AdminCalls, Dumped, Pause } from '../../../client/admin.ts'
 import { keyId } from '../../../core/platform/store/item.ts'
 import type { Progress } from '../../progress.ts'
 import { Draft, readBackup, type Summary } from './backup-file.ts'
+import { writeSnapshot } from './snapshot.ts'
 
 /** Escaped once more for the request, and again by Lambda, a batch still fits in 6 MB. */
 const BATCH = { rows: 5000, bytes: 600_000 }
@@ -37,17 +38,30 @@ export async function whilePaused<T>(
   }
 }
 
-export async function backUp(admin: AdminCalls, path: string, progress: Progress): Promise<Summary> {
-  const draft = await Draft.open(path)
-  const discard = (): void => draft.discard()
+export async function backUp(
+  admin: AdminCalls,
+  path: string,
+  progress: Progress,
+  { pause = false } = {},
+): Promise<Summary> {
+  const [draft, scanned] = [await Draft.open(path), await Draft.open(path)]
+  const discard = (): void => {
+    for (const file of [draft, scanned]) file.discard()
+  }
+  const interrupted = (signal: NodeJS.Signals): never => process.exit(128 + constants.signals[signal])
   process.once('exit', discard)
+  // A pause has its own listeners, which first let writes resume.
+  if (!pause) for (const signal of SIGNALS) process.once(signal, interrupted)
   try {
-    const summary = await whilePaused(admin, progress, (pause) =>
-      draft.write({ format: pause.format, taken_at: pause.since }, progress.pages('Read', admin.rows(pause))),
-    )
+    const summary = await (pause
+      ? whilePaused(admin, progress, (paused) =>
+          draft.write({ format: paused.format, taken_at: paused.since }, progress.pages('Read', admin.rows(paused))),
+        )
+      : writeSnapshot(admin, draft, scanned, progress))
     await draft.commit()
     return summary
   } finally {
+    for (const signal of SIGNALS) process.off(signal, interrupted)
     process.off('exit', discard)
     discard()
   }

@@ -3,13 +3,14 @@ import type { Context, Runtime } from '../../platform/context.ts'
 import { BOOKMARK_KEY } from '../../platform/events/bookmark.ts'
 import { type DumpedPage, dumpPage } from '../../platform/store/dump.ts'
 import { familyOf, type Key, type Row } from '../../platform/store/item.ts'
+import { JOURNAL } from '../../platform/store/journal.ts'
 import { CACHE_MS, MODE_KEY, type Mode, readControls } from '../../platform/store/mode.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { drain } from '../../platform/store/write-gate.ts'
 import { UPTIME_KEY } from '../../platform/tasks/uptime.ts'
 import { backupError } from './errors.ts'
 
-// A scan is not a snapshot, so a backup reads the table while writes are paused. Work that the pause interrupts is left
+// A scan shows one instant only if writes are paused. Work that the pause interrupts is left
 // as a crash would leave it, and its task finishes it afterwards, here or wherever the backup is restored.
 
 /** Writes resume this long after the holder of a pause was last heard from. */
@@ -30,6 +31,7 @@ const NOT_BACKED_UP = new Set([
   'login',
   'dhcp_watch',
   'host_alert',
+  JOURNAL,
   'topic',
   'topic_notice',
   'topic_wake',

@@ -1,3 +1,4 @@
+import pMap from 'p-map'
 import { type User, users } from '../../identity/model.ts'
 import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
@@ -15,9 +16,9 @@ import { backupError } from './errors.ts'
 import { adminKeys, findExtraResource } from './first-admin.ts'
 import { currentMode, DRAIN_MS, isBackedUp, isSoleProcess, requireUnpaused } from './pause.ts'
 
-// A restore closes the deployment, clears the table, loads the backup's rows in order and opens it again. Each of its
-// transactions also writes the mode, which records how far it has come and fences off any other attempt. The admin's
-// own rows stay until the last one, so that they can log in again and go on.
+// A restore closes the deployment, clears the table, loads the backup's rows and opens it again. The mode records how
+// far it has come. Each transaction writes that, or checks one of several fences, which keeps out any other attempt. The
+// admin's own rows stay until the last one, so that they can log in again and go on.
 
 export interface Progress {
   readonly phase: Restoring['phase']
@@ -30,6 +31,9 @@ export interface Progress {
 }
 
 const ROWS_PER_WRITE = MAX_WRITES - 1
+/** Transactions that check one item conflict, so each of those in flight has a fence of its own. */
+const FENCES: Key[] = Array.from({ length: 16 }, (_, n) => ({ pk: MODE_KEY.pk, sk: `fence#${n}` }))
+
 /** A request starts no transaction this close to its deadline. */
 const MARGIN_MS = 8000
 
@@ -60,6 +64,7 @@ async function begin(ctx: Context, checksum: string): Promise<void> {
     const since = ctx.clock.now()
     const until = since + (isSoleProcess(ctx) ? 0 : DRAIN_MS)
     tx.save<Mode>(MODE_KEY, row, { ...row?.data, holder: checksum, since, until, restoring })
+    for (const fence of FENCES) tx.discard(fence)
   })
   await drain(ctx)
 }
@@ -112,14 +117,28 @@ export async function loadRows(
   requireRestorable(rows)
   const { restoring } = await held(ctx, checksum)
   const passedOver = new Set((await adminKeys(ctx, restoring.userId)).map(keyId))
-  let { loaded } = restoring
+  const run = Number.parseInt(checksum.slice(0, 12), 16)
+  let { loaded } = await step(ctx, checksum, (tx, now) => {
+    requireLoaded(now, offset)
+    for (const fence of FENCES) tx.count(fence, { set: { run } })
+    return {}
+  })
   while (loaded < offset + rows.length) {
-    ;({ loaded } = await step(ctx, checksum, (tx, now) => {
-      requireLoaded(now, offset)
-      const group = fitting(rows.slice(now.loaded - offset))
-      for (const row of group) if (!passedOver.has(keyId(row))) store(tx, undump(row))
-      return { loaded: now.loaded + group.length }
-    }))
+    let end = loaded
+    const groups = FENCES.map((fence) => {
+      const group = fitting(rows.slice(end - offset))
+      end += group.length
+      return { fence, group: group.filter((row) => !passedOver.has(keyId(row))) }
+    })
+    const loading = groups.filter(({ group }) => group.length > 0)
+    await pMap(loading, ({ fence, group }) =>
+      transact(ctx, async (tx) => {
+        if (tx.attempt > 1) await held(ctx, checksum)
+        tx.count(fence, {}, { anyOf: [[['run', '=', run]]] })
+        for (const row of group) store(tx, undump(row))
+      }),
+    )
+    ;({ loaded } = await step(ctx, checksum, (_, now) => ({ loaded: Math.max(now.loaded, end) })))
     if (isLate(ctx)) break
   }
   return loaded
@@ -143,7 +162,7 @@ export async function finishRestore(ctx: Context, checksum: string, { total, tak
     const { mode, restoring } = await held(ctx, checksum)
     requireLoaded(restoring, total)
     const admin = await users.require(ctx, restoring.userId)
-    for (const key of await adminKeys(ctx, restoring.userId)) tx.discard(key)
+    for (const key of [...FENCES, ...(await adminKeys(ctx, restoring.userId))]) tx.discard(key)
     for (const row of rows.map(undump)) {
       const isAdmin = keyId(row) === keyId(admin)
       store(tx, isAdmin ? { ...row, data: { ...(row.data as User), secrets: admin.data.secrets } } : row)

@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts'
-import { decodeData, decodeItem, type Key, type Row } from './item.ts'
+import { decodeData, decodeItem, type Item, type Key, type Row } from './item.ts'
 import type { Dumped } from './model.ts'
-import { scanItems } from './read.ts'
+import { getItems, scanItems } from './read.ts'
 
 export interface DumpedPage {
   readonly rows: Dumped[]
@@ -12,15 +12,21 @@ export interface DumpedPage {
 /** Up to 1 MB of the table. Unlike other reads, it gets past an item whose data is not JSON. */
 export async function dumpPage(ctx: Context, after?: Key): Promise<DumpedPage> {
   const { items, next } = await scanItems(ctx, after)
-  const rows = items.map(({ d, ...item }): Dumped => {
-    const { pk, sk, stamp, counts, kind, actor, bulkId, expiresAt } = decodeItem(item)
-    return {
-      ...{ pk, sk, stamp, data: d?.S, kind, bulk: bulkId, expires: expiresAt },
-      counts: Object.keys(counts).length > 0 ? counts : undefined,
-      by: actor && [actor.userId, actor.projectId, actor.requestId],
-    }
-  })
-  return { rows, next }
+  return { rows: items.map(dump), next }
+}
+
+/** The rows at those keys, as far as they exist. */
+export async function dumpRows(ctx: Context, keys: readonly Key[]): Promise<Dumped[]> {
+  return (await getItems(ctx, keys)).map(dump)
+}
+
+function dump({ d, ...item }: Item): Dumped {
+  const { pk, sk, stamp, counts, kind, actor, bulkId, expiresAt } = decodeItem(item)
+  return {
+    ...{ pk, sk, stamp, data: d?.S, kind, bulk: bulkId, expires: expiresAt },
+    counts: Object.keys(counts).length > 0 ? counts : undefined,
+    by: actor && [actor.userId, actor.projectId, actor.requestId],
+  }
 }
 
 const NO_COUNTS = {}

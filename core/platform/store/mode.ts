@@ -27,6 +27,15 @@ export interface Restoring {
   readonly loaded: number
 }
 
+/** A backup that is being taken while writes go on. */
+export interface Snapshot {
+  readonly id: string
+  /** When its lease runs out. */
+  readonly until: number
+  /** Writes wait, until then at the latest, while it reads the last changes. */
+  readonly heldUntil?: number
+}
+
 export interface Mode {
   /** Names the pause in force. Without it the table takes writes. */
   readonly holder?: string
@@ -36,6 +45,7 @@ export interface Mode {
   readonly until: number
   /** A restore's pause has no lease: half a table must never be served. */
   readonly restoring?: Restoring
+  readonly snapshot?: Snapshot
   /** Changes with every restore. What an instance remembers from another generation is void. */
   readonly generation?: string
 }

@@ -27,22 +27,27 @@ export async function getRow<T>(ctx: Context, key: Key): Promise<Row<T> | undefi
 
 /** Any number of keys. The answer is in their order, with `undefined` for an item that does not exist. */
 export async function getRows<T>(ctx: Context, keys: readonly Key[]): Promise<(Row<T> | undefined)[]> {
-  const read = (batch: Key[]): Promise<Row<T>[]> => getBatch<T>(ctx, batch)
-  const batches = await pMap(chunks(distinctKeys(keys), KEYS_PER_CALL), read, { concurrency: FAN_OUT })
-  const found = new Map(batches.flat().map((row) => [keyId(row), row]))
+  const rows = (await getItems(ctx, keys)).map((item) => decodeItem<T>(item))
+  const found = new Map(rows.map((row) => [keyId(row), row]))
   return keys.map((key) => found.get(keyId(key)))
 }
 
-async function getBatch<T>(ctx: Context, keys: readonly Key[]): Promise<Row<T>[]> {
+/** Those that exist, undecoded and in any order. */
+export async function getItems(ctx: Context, keys: readonly Key[]): Promise<Item[]> {
+  const batches = chunks(distinctKeys(keys), KEYS_PER_CALL)
+  return (await pMap(batches, (batch) => getBatch(ctx, batch), { concurrency: FAN_OUT })).flat()
+}
+
+async function getBatch(ctx: Context, keys: readonly Key[]): Promise<Item[]> {
   const { client, name } = ctx.table
-  const rows: Row<T>[] = []
+  const items: Item[] = []
   let pending = keys.map(encodeKey)
   for (let attempt = 1; ; attempt++) {
     const input = { RequestItems: { [name]: { Keys: pending, ConsistentRead: true } } }
     const answer = await withRetries(ctx, () => client.send(new BatchGetItemCommand(input)))
-    for (const item of answer.Responses?.[name] ?? []) rows.push(decodeItem(item))
+    items.push(...(answer.Responses?.[name] ?? []))
     pending = answer.UnprocessedKeys?.[name]?.Keys ?? []
-    if (pending.length === 0) return rows
+    if (pending.length === 0) return items
     await backOff(ctx, attempt, `the table left ${pending.length} keys unread`)
   }
 }

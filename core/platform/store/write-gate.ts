@@ -1,6 +1,7 @@
 import type { Context, Runtime } from '../context.ts'
 import { BerthError } from '../errors.ts'
 import { familyOf, type Key } from './item.ts'
+import { JOURNAL, journaled } from './journal.ts'
 import { MODE_KEY, type Mode, readControls, readMode } from './mode.ts'
 import { backOff } from './retry.ts'
 import { type Action, commitWrites, newStamp } from './write.ts'
@@ -14,7 +15,7 @@ export class Paused extends BerthError {
 }
 
 /** Heartbeats, failed logins, watches and request tokens. No other item depends on them, so a pause lets them pass. */
-const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'topic', 'topic_watch', 'topic_wake', 'token'])
+const UNPAUSED = new Set(['login', 'heartbeat', 'attendance', 'topic', 'topic_watch', 'topic_wake', 'token', JOURNAL])
 
 const sending = new WeakMap<Runtime, Set<Promise<unknown>>>()
 
@@ -43,7 +44,9 @@ export async function throughGate<T>(
   const underWay = sending.get(ctx.runtime) ?? new Set()
   sending.set(ctx.runtime, underWay)
   for (let attempt = 1; ; attempt++) {
-    const sent = pauseInForce(ctx).then((pause) => (pause ? Promise.reject(new Paused(pause)) : send()))
+    const sent = pauseInForce(ctx).then((pause) =>
+      pause ? Promise.reject(new Paused(pause)) : journaled(ctx, keys, send),
+    )
     underWay.add(sent)
     try {
       return await sent

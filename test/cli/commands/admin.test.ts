@@ -12,7 +12,7 @@ test('berth backup and berth restore move a deployment, across a restart in the 
   await source.stop('SIGKILL')
   source = await createServer({ data: from, config })
   const backup = await source.berth('backup', file, '--json')
-  expect(backup).toMatchObject({ code: 0, stderr: expect.stringMatching(/Writes are paused.*have resumed/s) })
+  expect(backup).toMatchObject({ code: 0, stderr: expect.not.stringContaining('paused') })
 
   const options = { data: to, config: '[quotas]\nport = 1\n', env: { BERTH_ADMIN_PASSWORD: 'of-the-target' } }
   let target = await createServer(options)

@@ -141,7 +141,10 @@ test("Manila's own NeutronBindNetworkPlugin gets its ports", async () => {
   const { projectId } = await keystone.user('ann', 'web', ['member'])
   const conf = join(site.folder, 'manila.conf')
   const endpoint = `url = ${site.berth.url}/network`
-  writeFileSync(conf, `[DEFAULT]\nneutron_host_id = filer\nneutron_physical_net_name = rack2\n[neutron]\n${endpoint}\n${loginAt(keystone)}`)
+  writeFileSync(
+    conf,
+    `[DEFAULT]\nneutron_host_id = filer\nneutron_physical_net_name = rack2\n[neutron]\n${endpoint}\n${loginAt(keystone)}`,
+  )
   const script = fileURLToPath(new URL('bind_share_server.py', import.meta.url))
   const allocations = JSON.parse(await must('/usr/bin/python3', [script, conf, projectId, network.id, subnets[1].id]))
   const { ports } = await site.call('GET', '/network/v2.0/ports?device_owner=manila:share')

@@ -34,6 +34,7 @@ class Driver(fake.FakeLiveMigrateDriver):
     """Waits for network-vif-plugged as libvirt's driver does. Nova's own fake would hide that nobody answers."""
 
     def spawn(self, context, instance, *args, network_info=None, **kwargs):
+        network_info = network_info or []
         events = [("network-vif-plugged", vif["id"]) for vif in network_info if vif.get("active", True) is False]
         try:
             with self.virtapi.wait_for_instance_event(instance, events, deadline=CONF.vif_plugging_timeout):

@@ -166,7 +166,10 @@ test('so is one that another instance wrote to before it saw the restore begin',
   await createNetwork(world.admin, {})
 })
 
-test('a backup whose pause is lost fails, and leaves the earlier file alone', async () => {
+test.each([
+  ['pause_lost', true],
+  ['snapshot_lost', false],
+])('a backup fails with %s when its lease has run out, and leaves the earlier file alone', async (code, pause) => {
   const { world } = await target()
   const file = join(scratchFolder(), 'nightly.backup')
   writeFileSync(file, 'of yesterday')
@@ -178,7 +181,7 @@ test('a backup whose pause is lost fails, and leaves the earlier file alone', as
     return send(url, init)
   }
   const { admin } = logIn(world.runtime, 'admin', undefined, stalling)
-  await expect(backUp(admin, file, progressIn(world))).rejects.toMatchObject({ code: 'pause_lost' })
+  await expect(backUp(admin, file, progressIn(world), { pause })).rejects.toMatchObject({ code })
   expect([readdirSync(join(file, '..')), readFileSync(file, 'utf8')]).toEqual([['nightly.backup'], 'of yesterday'])
 })
 
