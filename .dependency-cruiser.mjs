@@ -23,12 +23,12 @@ const MAY_IMPORT = {
  * is not listed comes before them all.
  */
 const ORDER = {
-  core: 'ip platform identity network hosts dhcp placement nova services security share domains operations',
+  core: 'ip platform identity network hosts dhcp placement nova services security share webhooks domains operations',
   'core/platform': 'store tasks check config events quota rbac',
   'core/network': 'allocation topology ports pools segments subnets sharing networks history check domain',
   'core/services': 'networks plugins vnics floating compute held-ports lost-ports cleanup check domain',
   'core/share': 'backends types counts quotas jobs servers networks shares check domain',
-  'core/operations': 'maps inventory check backup',
+  'core/operations': 'maps status inventory check backup',
 }
 
 /** The parser does not read its JSX, so biome.json holds the rule for it. */

@@ -11,11 +11,12 @@ import * as inventory from './commands/inventory.ts'
 import * as serve from './commands/serve.ts'
 import * as services from './commands/services/services.ts'
 import * as shares from './commands/shares.ts'
+import * as status from './commands/status.ts'
 import * as tasks from './commands/tasks.ts'
 import { completeExamples } from './help.ts'
 import { examples, printableLines } from './output.ts'
 
-const AREAS = [serve, identity, hosts, events, tasks, config, shares, services, agent, inventory, admin]
+const AREAS = [serve, status, identity, hosts, events, tasks, config, shares, services, agent, inventory, admin]
 
 /** Documented in docs/reference/cli.md. */
 const EXIT = { failed: 1, usage: 2, unreachable: 3, denied: 4 }

@@ -9,7 +9,9 @@ import { InventoryCalls } from './inventory.ts'
 import { NetworkCalls, PortCalls, SegmentCalls, SubnetCalls } from './networks.ts'
 import { ServiceCalls } from './services.ts'
 import { ShareCalls } from './shares.ts'
+import { StatusCalls } from './status.ts'
 import { TaskCalls } from './tasks.ts'
+import { WebhookCalls } from './webhooks.ts'
 
 export type { Credentials } from '../openstack/keystone.ts'
 export type { ConnectionOptions, RequestOptions } from './connection.ts'
@@ -32,7 +34,9 @@ export class BerthClient {
   readonly services: ServiceCalls
   readonly shares: ShareCalls
   readonly subnets: SubnetCalls
+  readonly status: StatusCalls
   readonly tasks: TaskCalls
+  readonly webhooks: WebhookCalls
 
   constructor(options: ConnectionOptions) {
     this.connection = new Connection(options)
@@ -49,6 +53,8 @@ export class BerthClient {
     this.services = new ServiceCalls(this.connection)
     this.shares = new ShareCalls(this.connection)
     this.subnets = new SubnetCalls(this.connection)
+    this.status = new StatusCalls(this.connection)
     this.tasks = new TaskCalls(this.connection)
+    this.webhooks = new WebhookCalls(this.connection)
   }
 }

@@ -6,6 +6,7 @@ import { novaDomain } from './nova/domain.ts'
 import { placementDomain } from './placement/domain.ts'
 import { configRecords } from './platform/config/record.ts'
 import type { Domain } from './platform/domain.ts'
+import { pulseReaction, pulseSweep } from './platform/events/pulse.ts'
 import { eventSettings } from './platform/events/settings.ts'
 import { countEach } from './platform/quota/counted.ts'
 import { checkPolicies } from './platform/rbac/check.ts'
@@ -14,11 +15,14 @@ import { rbacPolicies } from './platform/rbac/model.ts'
 import { securityDomain } from './security/domain.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
+import { webhookDomain } from './webhooks/domain.ts'
 
 /** The task that delivers events is not here: it is made with the consumers that it serves. */
 const platformDomain: Domain = {
   collections: [configRecords, rbacPolicies],
   settings: [eventSettings],
+  sweeps: [pulseSweep],
+  reactions: [pulseReaction],
   tasks: [dropPoliciesTask],
   checks: { 'RBAC policies': checkPolicies },
   hooks: [countEach('rbac_policy', rbacPolicies)],
@@ -35,5 +39,6 @@ export const DOMAINS: readonly Domain[] = [
   novaDomain,
   servicesDomain,
   shareDomain,
+  webhookDomain,
   platformDomain,
 ]

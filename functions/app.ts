@@ -8,6 +8,7 @@ import { noSuchRoute } from './http/failure.ts'
 import { requestScope } from './http/request.ts'
 import { keystoneApp } from './keystone/app.ts'
 import { manilaApp } from './manila/app.ts'
+import { metricsApp } from './metrics/app.ts'
 import { nativeApp, problem } from './native/app.ts'
 import { neutronApp } from './neutron/app.ts'
 import { servicesApp } from './services/app.ts'
@@ -34,6 +35,7 @@ export function createApp(runtime: Runtime, options: AppOptions): Hono<AppEnv> {
     const links = Object.keys(DIALECTS).map((name) => [name, `${publicUrl(c)}/${name}`])
     return c.json({ name: 'Berth', links: Object.fromEntries(links) })
   })
+  app.route('/metrics', metricsApp)
   for (const [name, dialect] of Object.entries(DIALECTS)) app.route(`/${name}`, dialect)
   return app.all('*', noSuchRoute)
 }

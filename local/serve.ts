@@ -14,6 +14,7 @@ import { requireFolderFormat } from './data-format.ts'
 import { type ListenOptions, listen } from './listener.ts'
 import { openLog } from './log-file.ts'
 import { loadPlugin } from './plugins.ts'
+import { requestMetrics } from './request-metrics.ts'
 import { openTable, type TableOptions } from './table.ts'
 import { startWorker } from './worker.ts'
 
@@ -64,7 +65,11 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
     }
     // A table of a newer format is refused here.
     const restoring = (await readMode(createContext(runtime, SYSTEM)))?.restoring
-    const app = createApp(runtime, { tokenKey: options.tokenKey || tokenKeyIn(data), publicUrl })
+    const app = createApp(runtime, {
+      tokenKey: options.tokenKey || tokenKeyIn(data),
+      publicUrl,
+      requestMetrics: requestMetrics(),
+    })
     // The port is taken first, so that a start that cannot have it changes nothing. Early requests are told to wait.
     let ready = false
     const listener = await listen((request, env) => (ready ? app.fetch(request, env as object) : starting()), options)

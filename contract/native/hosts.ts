@@ -23,6 +23,11 @@ const HostSchema = v.object({
   active_when: described(v.picklist(ACTIVE_WHEN), 'Whether a port is ACTIVE once reported so, or once it is bound.'),
   enabled: described(v.boolean(), 'A disabled host keeps its mapping, but is offered to no scheduler.'),
   alive: described(v.boolean(), 'Whether it has reported lately. Only DHCP scheduling heeds this.'),
+  silent: described(v.boolean(), 'It is not alive, although it has an agent or offers DHCP.'),
+  problems: described(
+    v.array(v.object({ unit: v.string(), reason: v.string(), since: v.string() })),
+    'What its agent last reported as failing.',
+  ),
   reported_at: v.string(),
   created_at: v.string(),
   updated_at: v.string(),

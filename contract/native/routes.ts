@@ -12,8 +12,10 @@ import { mapRoutes } from './maps.ts'
 import { placementRoutes } from './placement.ts'
 import { serviceRoutes } from './services.ts'
 import { shareRoutes } from './shares.ts'
+import { statusRoutes } from './status.ts'
 import { syncRoutes } from './sync.ts'
 import { taskRoutes } from './tasks.ts'
+import { webhookRoutes } from './webhooks.ts'
 
 /** Every route below /v1. */
 export const nativeRoutes = {
@@ -25,6 +27,8 @@ export const nativeRoutes = {
   ...credentialRoutes,
   ...eventRoutes,
   ...deadLetterRoutes,
+  ...webhookRoutes,
+  ...statusRoutes,
   ...mapRoutes,
   ...taskRoutes,
   ...configRoutes,

@@ -29,17 +29,21 @@ const fields = {
   started_at: { show: (agent) => timestamp(agent.host.createdAt), ...time },
   heartbeat_timestamp: { show: (agent) => timestamp(agent.host.reportedAt), ...time },
   description: { stored: 'description', type: stringOrNull, update: v.nullable(text), filter: exactly },
-  resources_synced: { show: () => null, type: v.null() },
+  resources_synced: { show: ({ problems }) => (problems.length > 0 ? false : null), type: v.nullable(v.boolean()) },
   availability_zone: {
     show: ({ job, host }) => (job === 'dhcp' ? host.zone : null),
     type: stringOrNull,
     ...searchable,
   },
   configurations: {
-    show: ({ job, host }) =>
-      job === 'dhcp'
-        ? {}
-        : { bridge_mappings: host.bridgeMappings, tunnel_types: host.tunnelTypes, tunneling_ip: host.tunnelIp },
+    show: ({ job, host, problems }) => ({
+      ...(job === 'l2' && {
+        bridge_mappings: host.bridgeMappings,
+        tunnel_types: host.tunnelTypes,
+        tunneling_ip: host.tunnelIp,
+      }),
+      ...(problems.length > 0 && { problems: Object.fromEntries(problems.map(({ unit, reason }) => [unit, reason])) }),
+    }),
     type: anyObject,
   },
 } satisfies Fields<Agent>

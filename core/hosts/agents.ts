@@ -2,7 +2,7 @@ import { isAdmin } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { notFound } from '../platform/errors.ts'
 import { type HostView, withHeartbeats } from './heartbeats.ts'
-import { dhcpAgentId, fabricsOf, hostId, hosts, offersDhcp } from './model.ts'
+import { dhcpAgentId, fabricsOf, hostId, hosts, offersDhcp, type Problem } from './model.ts'
 import { deleteHost, listHosts, updateHost } from './reports.ts'
 
 /** A host's L2 or DHCP role, which Neutron's clients see as an agent. It is derived from the host, not stored. */
@@ -12,6 +12,14 @@ export interface Agent {
   readonly host: HostView
   readonly enabled: boolean
   readonly description: string | null
+  readonly problems: readonly Problem[]
+}
+
+/** The units whose failure concerns each agent. DHCP servers need their segments, so those are both agents'. */
+const UNITS = { dhcp: /^(dhcp|metadata|segment|bridge|host)\b/, l2: /^(?!dhcp|metadata|share|forward|folder)/ }
+
+function problemsOf(host: HostView, job: Agent['job']): Problem[] {
+  return host.problems.filter(({ unit }) => UNITS[job].test(unit))
 }
 
 export interface Zone {
@@ -21,11 +29,25 @@ export interface Zone {
 }
 
 export function dhcpAgentOf(host: HostView): Agent {
-  return { id: dhcpAgentId(host.name), job: 'dhcp', host, enabled: host.dhcpEnabled, description: host.dhcpDescription }
+  return {
+    id: dhcpAgentId(host.name),
+    job: 'dhcp',
+    host,
+    enabled: host.dhcpEnabled,
+    description: host.dhcpDescription,
+    problems: problemsOf(host, 'dhcp'),
+  }
 }
 
 function l2AgentOf(host: HostView): Agent {
-  return { id: host.id, job: 'l2', host, enabled: host.enabled, description: host.description }
+  return {
+    id: host.id,
+    job: 'l2',
+    host,
+    enabled: host.enabled,
+    description: host.description,
+    problems: problemsOf(host, 'l2'),
+  }
 }
 
 /** Every host has at least one, so that it can be seen and deleted as an agent. */

@@ -1,5 +1,6 @@
 import { portHolders } from '../network/ports/held.ts'
 import type { Domain } from '../platform/domain.ts'
+import { indexMigration } from '../platform/tasks/migrations.ts'
 import { checkShareConfig } from './backends/config-check.ts'
 import { serviceNetworks } from './backends/helpers/service-network.ts'
 import { backendStates } from './backends/pools.ts'
@@ -62,7 +63,7 @@ export const shareDomain: Domain = {
     hostWork,
     spreadJobs,
   ],
-  migrations: quotaMigrations,
+  migrations: [...quotaMigrations, indexMigration(shares, 'failed'), indexMigration(shareServers, 'failed')],
   settings: [shareSettings, manilaQuotaSettings],
   reactions: [storageTopic.reaction, exportTopic.reaction],
   sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep, recycleBinSweep],

@@ -272,20 +272,28 @@ export const shareNetworks = new JobCollection<ShareNetwork, 'project' | 'name' 
   },
 })
 
-export const shareServers = new JobCollection<ShareServer, 'project' | 'network' | 'host' | 'backend' | 'abandoned'>({
+function hasFailed({ status }: { readonly status: string }): boolean {
+  return status.includes('error')
+}
+
+export const shareServers = new JobCollection<
+  ShareServer,
+  'project' | 'network' | 'host' | 'backend' | 'abandoned' | 'failed'
+>({
   kind: 'share_server',
   indexes: {
     network: { of: (server) => server.shareNetworkId },
     project: { of: (server) => server.projectId },
     host: { of: (server) => server.host },
     backend: { of: (server) => server.backend },
+    failed: { of: (server) => (server.failure || hasFailed(server) ? 'true' : null) },
     abandoned: { of: (server) => (server.abandonedSubnetIds?.length ? 'true' : null) },
   },
 })
 
 export const shares = new JobCollection<
   Share,
-  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'instance' | 'location'
+  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'instance' | 'location' | 'failed'
 >({
   kind: 'share',
   shards: 4,
@@ -298,6 +306,7 @@ export const shares = new JobCollection<
     name: { of: (share) => share.name },
     network: { of: (share) => share.shareNetworkId },
     host: { of: (share) => hostOf(share.host) },
+    failed: { of: (share) => (hasFailed(share) ? 'true' : null) },
     shared: { of: (share) => (share.shared ? 'true' : null) },
     server: { of: (share) => share.serverId },
     instance: { of: (share) => share.instanceId },

@@ -2,7 +2,7 @@ import type { DynamoDBStreamEvent, Context as Invocation } from 'aws-lambda'
 import { createContext, type Runtime, SYSTEM } from '../../core/platform/context.ts'
 import { isDeadLetter } from '../../core/platform/events/deliveries.ts'
 import { hostTasks, ownTasks } from '../../core/platform/tasks/queue.ts'
-import { isStuck } from '../../core/platform/tasks/run.ts'
+import { isOverdue, isStuck } from '../../core/platform/tasks/run.ts'
 import { runDue, runSweeps } from '../../core/platform/tasks/sweeper.ts'
 import { isDue } from '../../core/platform/tasks/task.ts'
 import { emitMetrics } from './metrics.ts'
@@ -19,8 +19,6 @@ export interface Handlers {
 
 /** A task that is due this soon, as after its first failures, is waited for. The rest are the sweeper's. */
 const SOON_MS = 4000
-/** Several sweeps should have started a task that has been due for this long. */
-const OVERDUE_MS = 300_000
 
 export function createHandlers(runtime: Runtime, options: WorkerOptions): Handlers {
   const { clock } = runtime
@@ -61,7 +59,7 @@ export function createHandlers(runtime: Runtime, options: WorkerOptions): Handle
         DeadLetters,
         FailedTasks: all.filter((task) => task.state === 'failed').length - DeadLetters,
         StuckTasks: all.filter(isStuck).length,
-        OverdueTasks: all.filter((task) => isDue(task, clock.now() - OVERDUE_MS)).length,
+        OverdueTasks: all.filter((task) => isOverdue(task, clock.now())).length,
       })
       const [FailedSweeps] = await Promise.all([
         runSweeps(runtime, worker.domains),

@@ -16,11 +16,32 @@ const ANNOUNCED = new Map([
   ...HOST_ALERTS.map((kind): [string, string] => [kind, kind.replace('_', '.')]),
 ])
 
+/** The kind of a change that stands for an event of the feed, in a webhook's dead letter. */
+const RENDERED = 'event'
+
+export function asChange(event: BerthEvent): Change {
+  return { id: event.id, kind: RENDERED, after: event as never, actor: actorIn(event), at: Date.parse(event.time) }
+}
+
+function actorIn({ actor }: BerthEvent): Change['actor'] {
+  return { userId: actor.user_id ?? '', projectId: actor.project_id ?? '', requestId: actor.request_id ?? '' }
+}
+
+export function typeOf({ kind, before, after }: Change): string {
+  return ANNOUNCED.get(kind) ?? `${kind}.${!before ? 'created' : after ? 'updated' : 'deleted'}`
+}
+
+/** Whether a type is one of `wanted`, in which `port.*` stands for all of a port's. */
+export function isOfType(type: string, wanted: readonly string[]): boolean {
+  return wanted.includes(type) || wanted.includes(type.replace(/\..*/, '.*'))
+}
+
 /** The event for a change: in full, or as far as `view` shows it. */
 export function renderEvent(change: Change, view: MemberView = (resource) => resource): BerthEvent {
   const { id, kind, before, after, actor, at } = change
+  if (kind === RENDERED) return after as never
   const subject: Resource & { projectId?: string | null } = subjectOf(change)
-  const type = ANNOUNCED.get(kind) ?? `${kind}.${!before ? 'created' : after ? 'updated' : 'deleted'}`
+  const type = typeOf(change)
   return {
     id,
     type,

@@ -9,6 +9,7 @@ import { type Consumers, type Dispatched, deliveryTask, dispatch } from '../../c
 import { reacting } from '../../core/platform/events/reactions.ts'
 import type { Task } from '../../core/platform/tasks/task.ts'
 import { feed } from './feed.ts'
+import { webhookNamed, webhookSending, webhookTrigger } from './webhooks.ts'
 
 export interface WorkerOptions {
   /** By default, all of Berth's. */
@@ -34,11 +35,12 @@ export function createWorker(
   const reactions = domains.flatMap((domain) => domain.reactions ?? []).map(reacting)
   const consumers: Consumers = {
     feed: feed,
-    others: [...(bus ? [bus] : []), history, utilization, ...reactions],
+    others: [...(bus ? [bus] : []), history, utilization, webhookTrigger, ...reactions],
+    byName: webhookNamed,
   }
   const patience = patienceMs === undefined ? undefined : (): AbortSignal => AbortSignal.timeout(patienceMs)
   return {
-    domains: [...domains, { tasks: [deliveryTask(consumers)] }],
+    domains: [...domains, webhookSending, { tasks: [deliveryTask(consumers)] }],
     handle: (records, requestId) =>
       dispatch(createContext(runtime, SYSTEM, { requestId }), consumers, records.map(written), patience),
   }

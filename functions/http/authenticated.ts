@@ -19,17 +19,21 @@ const SERVICE_TYPES = new Map([
 ])
 
 /** Puts the token's caller into `c.var.ctx`, and on a POST the idempotency key. It throws; the dialect renders. */
-export const authenticated: MiddlewareHandler<AppEnv> = async (c, next) => {
-  await identify(c)
-  if (c.var.ctx.caller.roles.length === 0) {
-    throw identityError('scope_refused', 'This token is for no project. Log in to one, as with OS_PROJECT_NAME.')
+export const authenticated: MiddlewareHandler<AppEnv> = (c, next) => authenticatedBy(tokenOf(c))(c, next)
+
+export function authenticatedBy(token: string | undefined): MiddlewareHandler<AppEnv> {
+  return async (c, next) => {
+    await identify(c, token)
+    if (c.var.ctx.caller.roles.length === 0) {
+      throw identityError('scope_refused', 'This token is for no project. Log in to one, as with OS_PROJECT_NAME.')
+    }
+    await next()
   }
-  await next()
 }
 
 /** The same, but it also lets in a token that is for no project. */
 export const identified: MiddlewareHandler<AppEnv> = async (c, next) => {
-  await identify(c)
+  await identify(c, tokenOf(c))
   await next()
 }
 
@@ -37,9 +41,8 @@ export function tokenOf(c: Exchange): string | undefined {
   return c.req.header('X-Auth-Token') || /^Bearer (.+)$/i.exec(c.req.header('Authorization') ?? '')?.[1]
 }
 
-async function identify(c: Exchange): Promise<void> {
+async function identify(c: Exchange, token: string | undefined): Promise<void> {
   requireIntactPath(c)
-  const token = tokenOf(c)
   const { www_authenticate_uri, auth_url } = await authTokenSettings.read(c.var.ctx)
   c.set('loginUrl', www_authenticate_uri ?? auth_url)
   if (!token) {

@@ -3,6 +3,13 @@ import type { Session } from '../../core/identity/sessions.ts'
 import type { Context } from '../../core/platform/context.ts'
 import type { PathDoubts } from './path.ts'
 
+/** For a process that lives long enough to count its requests. */
+export interface RequestMetrics {
+  observe(request: { method: string; path: string; status: number; ms: number }): void
+  /** In Prometheus's format. */
+  text(): Promise<string>
+}
+
 export interface AppOptions {
   /** Signs tokens. Every instance of a deployment has the same. */
   readonly tokenKey: string
@@ -10,6 +17,7 @@ export interface AppOptions {
   readonly publicUrl?: string
   /** On Lambda nothing runs at deployment, so the first login makes the first admin, with this password. */
   readonly firstAdminPassword?: string
+  readonly requestMetrics?: RequestMetrics
 }
 
 export interface AppEnv {

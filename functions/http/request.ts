@@ -19,17 +19,9 @@ export function requestScope(runtime: Runtime, options: AppOptions): MiddlewareH
     const { requestId, caller } = c.var.ctx
     c.res.headers.set('X-OpenStack-Request-ID', requestId)
     c.res.headers.set('X-Content-Type-Options', 'nosniff')
-    runtime.log.info(
-      {
-        requestId,
-        method: c.req.method,
-        path: c.req.path,
-        status: c.res.status,
-        ms: runtime.clock.now() - started,
-        userId: caller.userId || undefined,
-        projectId: caller.projectId || undefined,
-      },
-      'request',
-    )
+    const answered = { method: c.req.method, path: c.req.path, status: c.res.status, ms: runtime.clock.now() - started }
+    const asker = { userId: caller.userId || undefined, projectId: caller.projectId || undefined }
+    runtime.log.info({ requestId, ...answered, ...asker }, 'request')
+    options.requestMetrics?.observe(answered)
   }
 }

@@ -10,6 +10,7 @@ import { configEndpoints } from './config.ts'
 import { credentialEndpoints } from './credentials.ts'
 import { deadLetterEndpoints } from './events/dead-letters.ts'
 import { eventEndpoints } from './events/events.ts'
+import { webhookEndpoints } from './events/webhooks.ts'
 import { dhcpEndpoints } from './hosts/dhcp.ts'
 import { drainEndpoints } from './hosts/drains.ts'
 import { hostEndpoints } from './hosts/hosts.ts'
@@ -21,6 +22,7 @@ import { computeEndpoints } from './services/compute.ts'
 import { instanceEndpoints } from './services/instances.ts'
 import { serviceEndpoints } from './services/services.ts'
 import { shareEndpoints } from './shares.ts'
+import { statusEndpoints } from './status.ts'
 import { taskEndpoints } from './tasks.ts'
 
 /** Renders an error as an RFC 9457 problem document. Programs tell errors apart by `code`. */
@@ -51,6 +53,8 @@ mount(nativeApp, [
   ...credentialEndpoints,
   ...eventEndpoints,
   ...deadLetterEndpoints,
+  ...webhookEndpoints,
+  ...statusEndpoints,
   ...mapEndpoints,
   ...taskEndpoints,
   ...configEndpoints,

@@ -84,6 +84,7 @@ export async function populate(world: World) {
   const granted = { objectType: 'address_group', objectId: offices.id, action: 'access_as_shared' } as const
   await createPolicy(tenant(), { ...granted, target: 'guests' })
 
+  await admin.webhooks.create({ url: 'http://127.0.0.1:9/', enabled: false })
   await admin.services.enable('flat\nflat_dhcp\nvlan\nl2_only')
   await admin.services.associate(projectId, 'flat_dhcp')
   const flat = admin.services.of('flat_dhcp')

@@ -8,6 +8,7 @@ import { connect } from '../../connect.ts'
 import { examples, printable, printableJson, printTable } from '../../output.ts'
 import { readTextFile } from '../../text-file.ts'
 import { registerDeadLetters } from './dead-letters.ts'
+import { registerWebhooks } from './webhooks.ts'
 
 interface EventsOptions {
   follow?: boolean
@@ -59,6 +60,7 @@ export function register(program: Command): void {
     })
 
   registerDeadLetters(program)
+  registerWebhooks(program)
 }
 
 async function printEvents(options: EventsOptions, command: Command): Promise<void> {

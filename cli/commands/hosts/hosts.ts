@@ -22,7 +22,11 @@ const COLUMNS: Columns<HostView> = {
   tunnels: (host) => host.tunnel_types,
   dhcp: (host) => (host.dhcp ? 'yes' : 'no'),
   zone: (host) => host.availability_zone,
-  state: (host) => [host.enabled ? 'enabled' : 'disabled', host.alive ? 'alive' : 'silent'],
+  state: (host) => [
+    host.enabled ? 'enabled' : 'disabled',
+    host.alive ? 'alive' : 'silent',
+    ...(host.problems.length > 0 ? ['failing'] : []),
+  ],
 }
 
 export function register(program: Command): void {

@@ -1,5 +1,6 @@
 import type { Change, Reaction } from '../../platform/domain.ts'
 import { NOTICE, subjectOf } from '../../platform/events/changes.ts'
+import { isPulse } from '../../platform/events/pulse.ts'
 import { batched } from '../../platform/events/reactions.ts'
 import { distinctKeys, type Key } from '../../platform/store/item.ts'
 import { newResource, type Resource } from '../../platform/store/resource.ts'
@@ -34,7 +35,7 @@ export const noticeReaction: Reaction = batched({
   name: 'topic.notices',
   kinds: [NOTICE],
   async reactAll(ctx, changes) {
-    const notices = (changes as readonly Change<Notice>[]).map(subjectOf)
+    const notices = (changes as readonly Change<Notice>[]).filter((change) => !isPulse(change)).map(subjectOf)
     await transactGetRows(ctx, distinctKeys(notices.flatMap(({ written }) => written)), 'small')
     await logChanges(
       ctx,

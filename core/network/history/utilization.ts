@@ -21,7 +21,7 @@ import { findTopology } from '../topology/topology.ts'
 // before any threshold can be crossed. Batches only count the margin down; a repeated batch counts twice, which just
 // measures sooner. A gauge and its crossings commit together, so concurrent handlers record each crossing exactly once.
 
-interface Gauge {
+export interface Gauge {
   /** The thresholds that were configured, and those of them that the subnet had reached, when it was measured. */
   readonly thresholds: readonly number[]
   readonly reached: readonly number[]
@@ -42,7 +42,7 @@ interface Movement {
 
 const OUT_OF_REACH = 2n ** 32n
 
-function gaugeKey(subnetId: string): Key {
+export function gaugeKey(subnetId: string): Key {
   return { pk: `gauge#${subnetId}`, sk: 'gauge' }
 }
 

@@ -1,6 +1,7 @@
 import { requireAdminForSecrets, requireRole } from '../../platform/access.ts'
 import type { Context, Runtime } from '../../platform/context.ts'
 import { BOOKMARK_KEY } from '../../platform/events/bookmark.ts'
+import { PULSE_KEY } from '../../platform/events/pulse.ts'
 import { type DumpedPage, dumpPage } from '../../platform/store/dump.ts'
 import { familyOf, type Key, type Row } from '../../platform/store/item.ts'
 import { JOURNAL } from '../../platform/store/journal.ts'
@@ -26,6 +27,7 @@ const NOT_BACKED_UP = new Set([
   MODE_KEY.pk,
   BOOKMARK_KEY.pk,
   UPTIME_KEY.pk,
+  PULSE_KEY.pk,
   'tombstone',
   'crossing',
   'login',

@@ -8,7 +8,7 @@ import { getRow, snapshotRows } from '../store/read.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { upgraded } from '../store/upgrades.ts'
 import { requireFailed, retryTask, walkTasks } from '../tasks/queue.ts'
-import { enqueue, type Task, taskKey } from '../tasks/task.ts'
+import { enqueue, type Task, taskKey, updateTask } from '../tasks/task.ts'
 import type { Written } from './changes.ts'
 import { runsOf } from './packing.ts'
 
@@ -38,12 +38,13 @@ function partKeys(subject: string): Key[] {
   return Array.from({ length: PARTS }, (_, part) => ({ pk: `letter#${subject}`, sk: String(part) }))
 }
 
-/** Stores what a consumer has yet to take, for a task to deliver after `delayMs`. */
+/** Stores what a consumer has yet to take, for a task to deliver after `delayMs`. With `error` it is a dead letter. */
 export async function storeDelivery(
   ctx: Context,
   consumer: string,
   contents: Contents,
   delayMs: number,
+  error?: string,
 ): Promise<void> {
   const size = (item: unknown): number => Buffer.byteLength(JSON.stringify(item))
   const deliveries = [
@@ -54,7 +55,8 @@ export async function storeDelivery(
     const subject = ctx.random.uuid()
     await transact(ctx, (tx) => {
       writeContents(tx, subject, delivery)
-      enqueue(tx, { type: DELIVER }, { subject, input: { consumer }, delayMs })
+      const task = enqueue(tx, { type: DELIVER }, { subject, input: { consumer }, delayMs })
+      if (error !== undefined) updateTask(tx, task, { state: 'failed', lastError: error })
     })
   }
 }

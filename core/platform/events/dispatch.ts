@@ -12,6 +12,8 @@ export interface Consumers {
   /** Goes first, and is always waited for. */
   readonly feed: Consumer
   readonly others: readonly Consumer[]
+  /** Finds one that is offered nothing but its own dead letters. */
+  byName?(name: string): Consumer | undefined
 }
 
 export interface Dispatched {
@@ -96,8 +98,8 @@ export function deliveryTask(consumers: Consumers): TaskType<Delivery['input']> 
   }
 }
 
-function named({ feed, others }: Consumers, { input: { consumer: name } }: Delivery): Consumer {
-  const consumer = [feed, ...others].find((candidate) => candidate.name === name)
+function named({ feed, others, byName }: Consumers, { input: { consumer: name } }: Delivery): Consumer {
+  const consumer = [feed, ...others].find((candidate) => candidate.name === name) ?? byName?.(name)
   if (!consumer)
     throw new Error(`Nothing named ${name} takes events here. Configure it again, or discard the dead letter.`)
   return consumer

@@ -14,10 +14,10 @@ export interface CoalescedState extends Resource {
   readonly dirty: boolean
 }
 
-export interface CoalescedWork extends Pick<TaskType, 'type' | 'maxAttempts' | 'longestRetryMs'> {
+export interface CoalescedWork extends Pick<TaskType, 'type' | 'maxAttempts' | 'firstRetryMs' | 'longestRetryMs'> {
   readonly states: Collection<CoalescedState>
-  /** 'more' asks for another run, and 'forget' removes the subject's state unless there is a new request. */
-  run(ctx: Context, subject: string): Promise<'done' | 'more' | 'forget'>
+  /** 'more' and 'later' ask for another run, and 'forget' removes the subject's state unless there is a new request. */
+  run(ctx: Context, subject: string): Promise<'done' | 'more' | 'later' | 'forget'>
 }
 
 export interface CoalescedTask extends TaskType<null> {
@@ -51,7 +51,7 @@ export function coalesced({ states, run, ...type }: CoalescedWork): CoalescedTas
       })
       if (!mine) return undefined
       const outcome = await run(ctx, subject)
-      if (outcome === 'more') return outcome
+      if (outcome === 'more' || outcome === 'later') return outcome
       return transact(ctx, async (tx) => {
         const row = await states.get(ctx, subject)
         if (row?.data.taskId !== id) return undefined

@@ -3,7 +3,7 @@ import { isRefusal } from '../errors.ts'
 import type { Row } from '../store/item.ts'
 import { transact } from '../store/transaction.ts'
 import { Paused } from '../store/write-gate.ts'
-import { type Task, type TaskType, updateTask, type Work } from './task.ts'
+import { isDue, LATER_MS, type Task, type TaskType, updateTask, type Work } from './task.ts'
 
 const DEFAULT_ATTEMPTS = 8
 const FIRST_RETRY_MS = 1000
@@ -24,6 +24,11 @@ export function taskContext(ctx: Context, lease: Row<Task>): Context {
 /** Whether a task is still being tried after more attempts than most get. One that never gives up shows only so. */
 export function isStuck(task: Task): boolean {
   return task.state !== 'failed' && task.attempts > DEFAULT_ATTEMPTS
+}
+
+/** Several sweeps should have started such a task. */
+export function isOverdue(task: Task, now: number): boolean {
+  return isDue(task, now - 300_000)
 }
 
 export function isOutOfAttempts(type: Pick<TaskType, 'maxAttempts'>, task: Task): boolean {
@@ -49,17 +54,18 @@ export async function attempt<Input>(
   lease: Row<Task<Input>>,
   work: (fenced: Context) => Work,
 ): Promise<Outcome> {
-  let more: boolean
+  let more: Awaited<Work>
   try {
-    more = (await work(taskContext(ctx, lease))) === 'more'
+    more = await work(taskContext(ctx, lease))
   } catch (error) {
     const blameless = isRefusal(error, 'lease_lost') || error instanceof Paused
     return blameless ? 'lost' : recordFailure(ctx, type, lease, error)
   }
   return closing(ctx, lease, async (fenced) => {
-    if (more) await release(fenced, lease, { state: 'waiting', attempts: 0, dueAt: ctx.clock.now() })
-    else await transact(fenced, (tx) => tx.remove(lease))
-    return more ? 'more' : 'done'
+    if (more !== 'more' && more !== 'later') return transact(fenced, (tx) => tx.remove(lease)).then(() => 'done')
+    const dueAt = ctx.clock.now() + (more === 'later' ? LATER_MS : 0)
+    await release(fenced, lease, { state: 'waiting', attempts: 0, dueAt })
+    return 'more'
   })
 }
 
@@ -83,8 +89,8 @@ export function recordFailure<Input>(
       if (isTransient(error)) throw error
       ctx.log.error({ ...about, err: error }, 'a failed task could not mark its subject')
     }
-    const { longestRetryMs = LONGEST_RETRY_MS } = type
-    const dueAt = ctx.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** (task.attempts - 1), longestRetryMs)
+    const { firstRetryMs = FIRST_RETRY_MS, longestRetryMs = LONGEST_RETRY_MS } = type
+    const dueAt = ctx.clock.now() + Math.min(firstRetryMs * 2 ** (task.attempts - 1), longestRetryMs)
     await release(fenced, lease, { state: spent ? 'failed' : 'waiting', dueAt, lastError })
     return spent ? 'failed' : 'retry'
   })

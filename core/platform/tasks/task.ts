@@ -28,8 +28,8 @@ export interface Task<Input = unknown> {
   readonly createdAt: number
 }
 
-/** 'more' asks for another run without using up an attempt. */
-export type Work = Promise<'more' | undefined> | Promise<void>
+/** 'more' asks for another run without using up an attempt, and 'later' for one after {@link LATER_MS}. */
+export type Work = Promise<'more' | 'later' | undefined> | Promise<void>
 
 /**
  * One kind of work. Berth does a task that has no host with `run`. One that has a host goes to that host's agent with
@@ -41,7 +41,8 @@ export interface TaskType<Input = unknown> {
   /** Stored, so never renamed: `subnet.retire`. */
   readonly type: string
   readonly maxAttempts?: number
-  /** Where the doubling wait between attempts stops, if not at 5 minutes. */
+  /** Where the doubling wait between attempts starts and stops, if not at 1 s and 5 minutes. */
+  readonly firstRetryMs?: number
   readonly longestRetryMs?: number
   /** Does the work, or as much as it can before `ctx.deadline`. */
   run?(ctx: Context, task: Task<Input>): Work
@@ -64,6 +65,9 @@ export interface NewTask<Input> {
   /** The request that stores the task holds its first lease, and will run it with `runLeased`. */
   readonly leased?: boolean
 }
+
+/** On AWS the stream's function leaves a task that is due this late to the sweeper, and so is not held up by it. */
+export const LATER_MS = 5000
 
 export const LEASE_MS = 60_000
 

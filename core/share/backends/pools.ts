@@ -1,4 +1,4 @@
-import { withHeartbeats } from '../../hosts/heartbeats.ts'
+import { type HostView, withHeartbeats } from '../../hosts/heartbeats.ts'
 import { hostId, hosts } from '../../hosts/model.ts'
 import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
@@ -13,6 +13,7 @@ import { holdAtMost, type Usage, withUsage } from '../usage.ts'
 import type { Pool, Service } from '../view.ts'
 import { listBackends, serviceName, usageId } from './backends.ts'
 import type { Backend } from './config.ts'
+import { anyFaultOf, outageOf } from './health.ts'
 
 export { listZones } from './zones.ts'
 
@@ -29,8 +30,10 @@ export interface BackendStatus {
   readonly backend: Backend
   readonly usage: Usage
   readonly enabled: boolean
-  /** False while the agent that a hosted driver needs is silent. */
+  /** False while the host of a hosted driver can serve nothing. */
   readonly up: boolean
+  /** What fails there, also if that is only one server. */
+  readonly fault?: string
   readonly capabilities: Capabilities
 }
 
@@ -43,11 +46,13 @@ export async function backendStatuses(ctx: Context, backends: readonly Backend[]
     backendStates.getMany(ctx, stateIds),
     hosts.getMany(ctx, hostIds).then((rows) => withHeartbeats(ctx, rows)),
   ])
+  const agentOf = ({ host }: Backend): HostView | undefined => agents.find(({ name }) => name === host)
   return usages.map(([{ backend }, usage]) => ({
     backend,
     usage,
     enabled: states.find(({ data }) => data.name === backend.name)?.data.enabled ?? true,
-    up: !backend.driver.abilities.hosted || agents.some(({ name, alive }) => alive && name === backend.host),
+    up: !backend.driver.abilities.hosted || !outageOf(backend.host, agentOf(backend)),
+    fault: backend.driver.abilities.hosted ? anyFaultOf(backend.host, agentOf(backend)) : undefined,
     capabilities: capabilitiesOf(backend, usage),
   }))
 }
@@ -126,8 +131,8 @@ export async function listServices(ctx: Context): Promise<Service[]> {
   const { host, storage_availability_zone: zone } = await shareSettings.read(ctx)
   const services = [
     { role: 'scheduler', host, zone, enabled: true, up: true } as const,
-    ...statuses.map(({ backend, enabled, up }) => {
-      return { role: 'share', host: serviceName(backend), zone: backend.zone, enabled, up } as const
+    ...statuses.map(({ backend, enabled, fault }) => {
+      return { role: 'share', host: serviceName(backend), zone: backend.zone, enabled, up: !fault } as const
     }),
   ]
   return services.map((service, index) => ({ ...service, id: index + 1, updatedAt: ctx.clock.now() }))

@@ -1,3 +1,5 @@
+import { withHeartbeats } from '../../hosts/heartbeats.ts'
+import { hostId, hosts } from '../../hosts/model.ts'
 import { requireRole } from '../../platform/access.ts'
 import { relyOnConfig } from '../../platform/config/reliance.ts'
 import { configRow } from '../../platform/config/settings.ts'
@@ -7,6 +9,8 @@ import { refusal } from '../../platform/errors.ts'
 import { inBatches, KEYS_PER_CALL } from '../../platform/store/read.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
+import { listBackends, serviceName } from '../backends/backends.ts'
+import { faultOf } from '../backends/health.ts'
 import { requireActive, shareError } from '../errors.ts'
 import { isPermanent, withJobs } from '../jobs/jobs.ts'
 import { narrowed } from '../listing.ts'
@@ -28,13 +32,21 @@ export async function getShareServer(ctx: Context, id: string): Promise<ShareSer
   const server = (await shareServers.require(ctx, id)).data
   const network = (await shareNetworks.get(ctx, server.shareNetworkId))?.data
   const services = await securityServices.getMany(ctx, network?.securityServiceIds ?? [])
-  const failure: ShareServerView['details'] = server.failure ? { failure: server.failure.reason } : {}
+  const reason = server.failure?.reason ?? (await faultOnHost(ctx, server))
+  const failure: ShareServerView['details'] = reason ? { failure: reason } : {}
   const details = {
     ...server.secrets.details,
     ...Object.fromEntries(services.map(({ data }) => [`security_service_${data.type}`, serviceDetails(data)])),
     ...failure,
   }
   return { ...server, shareNetworkName: network?.name ?? null, details: ctx.caller.observing ? failure : details }
+}
+
+async function faultOnHost(ctx: Context, server: ShareServer): Promise<string | undefined> {
+  const backend = (await listBackends(ctx)).find((each) => serviceName(each) === server.host)
+  if (!backend?.driver.abilities.hosted) return undefined
+  const [host] = await withHeartbeats(ctx, await hosts.getMany(ctx, [hostId(backend.host)]))
+  return faultOf(server.id, backend.host, host)
 }
 
 function serviceDetails({ name, ou, domain, server, dnsIp, user, type, secrets }: SecurityService): string {

@@ -3,6 +3,7 @@ import { eventRoutes, type HistoryPage } from '../../../contract/native/events.t
 import { addressHistory, type Holding } from '../../../core/network/history/addresses.ts'
 import { readFeed } from '../../../core/platform/events/feed.ts'
 import { recentEvents } from '../../../core/platform/events/recent.ts'
+import { isOfType } from '../../events/render.ts'
 import { implement } from '../../http/endpoints.ts'
 import { takePage } from '../../http/pager.ts'
 
@@ -27,8 +28,8 @@ function renderHolding(holding: Holding): HistoryPage['history'][number] {
 
 export const eventEndpoints = implement(eventRoutes, {
   'GET /events': ({ ctx, query: { after, limit, type: types, resource_id: id, project_id: projectId } }) => {
-    const matches = ({ type, resource_type, resource_id }: BerthEvent): boolean =>
-      (!types || types.includes(type) || types.includes(`${resource_type}.*`)) && (!id || id === resource_id)
+    const matches = ({ type, resource_id }: BerthEvent): boolean =>
+      (!types || isOfType(type, types)) && (!id || id === resource_id)
     return readFeed(ctx, { after: after || undefined, limit, projectId, matches })
   },
   'GET /events/recent': async ({ ctx, query }) => ({

@@ -19,6 +19,12 @@ export function renderHost(host: Host): DeepReadonly<HostView> {
     active_when: host.activeWhen,
     enabled: host.enabled,
     alive: host.alive,
+    silent: host.silent,
+    problems: host.problems.map(({ unit, reason, beganAt }) => ({
+      unit,
+      reason,
+      since: new Date(beganAt).toISOString(),
+    })),
     reported_at: new Date(host.reportedAt).toISOString(),
     created_at: new Date(host.createdAt).toISOString(),
     updated_at: new Date(host.updatedAt).toISOString(),

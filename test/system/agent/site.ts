@@ -11,7 +11,10 @@ import { BERTH, createServer as createBerth } from '../../support/server.ts'
 export type Site = Awaited<ReturnType<typeof createSite>>
 export type Host = Awaited<ReturnType<Site['host']>>
 
-export function eventually<T>(check: () => T | Promise<T>, timeout = 45_000) {
+export function eventually<T>(
+  check: () => T | Promise<T>,
+  timeout = 45_000 * Number(process.env.BERTH_TEST_SLOWDOWN ?? 1),
+) {
   return vi.waitFor(check, { timeout, interval: 250 })
 }
 
@@ -169,9 +172,10 @@ export async function createSite(config?: string) {
   const create = async (kind: string, fields: object) =>
     (await call('POST', `/network/v2.0/${kind}s`, { [kind]: fields }))[kind]
 
-  /** One network with a flat segment and a subnet in each rack: 10.1.0.0/24 in rack1, and so on. */
-  async function routedNetwork(racks: string[], fields: object = {}) {
-    const segments = racks.map((rack) => ({ 'provider:network_type': 'flat', 'provider:physical_network': rack }))
+  /** One network with a flat or VLAN segment and a subnet in each rack: 10.1.0.0/24 in rack1, and so on. */
+  async function routedNetwork(racks: string[], fields: object = {}, vlan?: number) {
+    const wiring = { 'provider:network_type': vlan ? 'vlan' : 'flat', 'provider:segmentation_id': vlan }
+    const segments = racks.map((rack) => ({ ...wiring, 'provider:physical_network': rack }))
     const network = await create('network', { name: 'routed', segments, ...fields })
     const made = (await call('GET', `/network/v2.0/segments?network_id=${network.id}`)).segments
     const subnets = []

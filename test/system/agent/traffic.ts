@@ -73,9 +73,9 @@ export async function connection(from: Namespace, address: string, port: number)
 }
 
 /** Counts the packets that reach a machine, so that a check need not depend on the way back. */
-export async function arrivals(machine: Namespace, match: string) {
+export async function arrivals(machine: Namespace, match: string, device = 'eth0') {
   const chain = `c${Math.random().toString(36).slice(2)}`
-  const hook = `add chain netdev t ${chain} { type filter hook ingress device eth0 priority 0; }`
+  const hook = `add chain netdev t ${chain} { type filter hook ingress device "${device}" priority 0; }`
   await machine.must('nft', `add table netdev t; ${hook}; add rule netdev t ${chain} ${match} counter`)
   return async () => Number(/packets (\d+)/.exec(await machine.must('nft', 'list', 'chain', 'netdev', 't', chain))[1])
 }

@@ -135,7 +135,7 @@ test('Nova boots, follows and moves instances on a routed network', { timeout: 6
 
 test("Manila's own NeutronBindNetworkPlugin gets its ports", async () => {
   const site = await createSite(keystone.section())
-  const { network, subnets } = await site.routedNetwork(['rack1', 'rack2'], { shared: true })
+  const { network, subnets } = await site.routedNetwork(['rack1', 'rack2'], { shared: true }, 100)
   const filer = { bridge_mappings: { rack2: 'br0' }, vif_type: 'other', active_when: 'bound' } as const
   await site.berth.client.hosts.report('filer', filer)
   const { projectId } = await keystone.user('ann', 'web', ['member'])

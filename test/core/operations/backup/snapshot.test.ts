@@ -66,7 +66,7 @@ test('changes that do not fit in one answer are carried to the next', async () =
   const world = await createWorld()
   await beginSnapshot(world.admin, ID)
   await transact(world.admin, (tx) => {
-    for (let n = 0; n < 9; n++) tx.overwrite({ pk: 'large', sk: `${n}` }, 'x'.repeat(390_000))
+    for (let n = 0; n < 9; n++) tx.overwrite({ pk: 'large', sk: `${n}` }, 'x'.repeat(380_000))
   })
   const first = await readChanges(world.admin, ID, START)
   expect([first.rows.length, first.unread.length, first.takenAt]).toEqual([6, 3, undefined])

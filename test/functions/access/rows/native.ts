@@ -23,8 +23,24 @@ const report = {
   active_when: 'reported',
 }
 
+/** It is off, and of a type that never happens, so that nothing is sent however a test mangles it. */
+const webhook = { url: 'http://127.0.0.1:9/', types: ['nothing.created'], description: 'new', enabled: false }
+const hooked = {
+  given: async (site) => ({
+    webhook: (await site.must(site.caller('admin'), 'POST /v1/webhooks', { webhook })).webhook.id,
+  }),
+}
+
 export const rows = [
   ...['/', '/healthz', '/console', '/v1/openapi.json'].map((path) => under(path)('GET /', ANYONE)),
+
+  under('/metrics')('GET /', ADMINS),
+  row('GET /status', ADMINS),
+  row('GET /webhooks', ADMINS),
+  row('POST /webhooks', ADMINS, { webhook }),
+  row('GET /webhooks/{webhook}', ADMINS, undefined, hooked),
+  row('PATCH /webhooks/{webhook}', ADMINS, { webhook }, hooked),
+  row('DELETE /webhooks/{webhook}', ADMINS, undefined, hooked),
 
   row('GET /hosts?limit=5', ADMINS),
   row('PUT /hosts/{host}', HOST, { host: report }),
