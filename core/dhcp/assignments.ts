@@ -13,6 +13,8 @@ export interface Trigger {
   readonly byHand?: boolean
   /** This host has just become able to serve DHCP. */
   readonly arrived?: Host
+  /** Only the groups of these segments can be affected, so the network's other racks are not read. */
+  readonly segmentIds?: readonly string[]
 }
 
 /** The inputs, besides the scope, that decide which hosts run a group's servers. */

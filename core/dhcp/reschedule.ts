@@ -8,12 +8,13 @@ import type { Context } from '../platform/context.ts'
 import type { Change, Reaction, Sweep } from '../platform/domain.ts'
 import { isRefusal } from '../platform/errors.ts'
 import { untilReadable } from '../platform/events/reactions.ts'
+import { groupBy } from '../platform/group-by.ts'
 import { collect, getRow } from '../platform/store/read.ts'
 import { transact } from '../platform/store/transaction.ts'
 import { Paused } from '../platform/store/write-gate.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
 import type { Trigger } from './assignments.ts'
-import { ANY_FABRIC, groups, loadKey, pins } from './model.ts'
+import { ANY_FABRIC, type Group, groups, loadKey, pins } from './model.ts'
 import { scheduleDhcp } from './schedule.ts'
 
 /** Which networks to schedule again: those of one host, or all if `host` is null. */
@@ -30,14 +31,16 @@ const SLICE_MS = 5000
 
 export const rescheduleTask: TaskType<Rescheduling> = {
   type: 'dhcp.reschedule',
-  async run(ctx, { subject, input: { host, after = '', only } }) {
+  async run(ctx, { subject, attempts, input: { host, after = '', only } }) {
     const until = ctx.clock.now() + SLICE_MS
     const arrived = host === null ? undefined : await fitHost(ctx, host)
-    const affected = only ?? (await (host === null ? networksWithDhcp(ctx) : networksAffectedBy(ctx, host, arrived)))
-    const networkIds = [...new Set(affected)].filter((id) => id > after).sort()
+    const affected = groupBy(await affectedParts(ctx, { host, only }, arrived, attempts > 1), (part) => part.networkId)
+    const networkIds = [...affected.keys()].filter((id) => id > after).sort()
     const failures: Failures = new Map()
     for (const [n, networkId] of networkIds.entries()) {
-      await scheduleOrNote(ctx, networkId, failures, { arrived })
+      const named = (affected.get(networkId) ?? []).map(({ segmentId }) => segmentId)
+      const segmentIds = named.every((id) => id !== null) ? [...new Set(named)] : undefined
+      await scheduleOrNote(ctx, networkId, failures, { arrived, segmentIds })
       if (ctx.clock.now() < until || n === networkIds.length - 1) continue
       await transact(ctx, (tx) => {
         enqueue(tx, rescheduleTask, { subject, input: { host, only, after: networkId } })
@@ -75,11 +78,31 @@ async function fitHost(ctx: Context, name: string): Promise<Host | undefined> {
   return host && !host.lost && offersDhcp(host) ? host : undefined
 }
 
+/** One rack of a network, or all of the network if `segmentId` is null. */
+type Part = Pick<Group, 'networkId' | 'segmentId'>
+
+function whole(networkId: string): Part {
+  return { networkId, segmentId: null }
+}
+
+async function affectedParts(
+  ctx: Context,
+  { host, only }: Rescheduling,
+  fit: Host | undefined,
+  retried: boolean,
+): Promise<Part[]> {
+  if (only || host === null) return (only ?? (await networksWithDhcp(ctx))).map(whole)
+  // An attempt that was cut short may have taken the host out of a group, and not yet moved the server's port.
+  const bound = retried ? await collect(ports.by(ctx, 'host', host)) : []
+  const stranded = bound.flatMap(({ data }) => (data.deviceOwner === DHCP_OWNER ? whole(data.networkId) : []))
+  return [...stranded, ...(await partsOfHost(ctx, host, fit))]
+}
+
 /**
- * The networks that the host serves and, if it can serve, those that lack a server on its fabrics. A host that cannot
- * serve loses its pins.
+ * What the host serves and, if it can serve, what lacks a server on its fabrics. A host that cannot serve loses its
+ * pins.
  */
-async function networksAffectedBy(ctx: Context, name: string, fit: Host | undefined): Promise<string[]> {
+async function partsOfHost(ctx: Context, name: string, fit: Host | undefined): Promise<Part[]> {
   const pinned = await collect(pins.by(ctx, 'host', name))
   for (const { data } of fit ? [] : pinned) {
     await transact(ctx, async (tx) => {
@@ -89,7 +112,7 @@ async function networksAffectedBy(ctx: Context, name: string, fit: Host | undefi
   }
   const waiting = (fit ? [...fabricsOf(fit), ANY_FABRIC] : []).map((fabric) => groups.by(ctx, 'wanting', fabric))
   const found = await Promise.all([groups.by(ctx, 'host', name), ...waiting].map(collect))
-  return [...pinned, ...found.flat()].map(({ data }) => data.networkId)
+  return [...pinned.map(({ data }) => whole(data.networkId)), ...found.flat().map(({ data }) => data)]
 }
 
 async function networksWithDhcp(ctx: Context): Promise<string[]> {

@@ -11,7 +11,17 @@ import { collect } from '../platform/store/read.ts'
 import { backOff } from '../platform/store/retry.ts'
 import { planAssignments, type Rules, type Trigger, withoutAssignments } from './assignments.ts'
 import { commitOn, Outdated } from './commit.ts'
-import { assignedHosts, emptyGroup, type Group, groups, type Pin, pins, removeGroup, saveGroup } from './model.ts'
+import {
+  assignedHosts,
+  emptyGroup,
+  type Group,
+  groupId,
+  groups,
+  type Pin,
+  pins,
+  removeGroup,
+  saveGroup,
+} from './model.ts'
 import { type Scope, scopesOf } from './scopes.ts'
 import { deleteServerPort, reconcilePort } from './server-ports.ts'
 
@@ -28,6 +38,9 @@ interface State {
   readonly rules: Rules
 }
 
+/** The topology has changed too, and what to do about that cannot be told from a few groups. */
+class NeedsWholeNetwork extends Error {}
+
 /** A refusal means that a race was lost, unless it keeps coming. */
 const MAX_REFUSALS = 8
 
@@ -42,6 +55,7 @@ export async function scheduleDhcp(caller: Context, networkId: string, trigger: 
       if (!(await reconcile(ctx, await readState(ctx, networkId, trigger)))) return
       if (ctx.clock.now() >= ctx.deadline) throw new Outdated()
     } catch (error) {
+      if (error instanceof NeedsWholeNetwork) return scheduleDhcp(ctx, networkId, { ...trigger, segmentIds: undefined })
       const refused = isRefusal(error) && error.code !== 'lease_lost' && error.kind !== 'unavailable'
       if (refused ? ++refusals > MAX_REFUSALS : !(error instanceof Outdated)) throw error
       await backOff(ctx, ++setbacks, error as Error)
@@ -51,7 +65,8 @@ export async function scheduleDhcp(caller: Context, networkId: string, trigger: 
 
 async function readState(ctx: Context, networkId: string, trigger: Trigger): Promise<State> {
   // Groups are read first: a write that finds its group unchanged is then based on data no older than the group.
-  const groupRows = await collect(groups.by(ctx, 'network', networkId))
+  const groupIds = trigger.segmentIds?.map((segmentId) => groupId(networkId, segmentId))
+  const groupRows = await (groupIds ? groups.getMany(ctx, groupIds) : collect(groups.by(ctx, 'network', networkId)))
   const portIds = groupRows.flatMap((row) => row.data.seats.map((assignment) => assignment.portId))
   const [pinRows, topology, portRows, settings] = await Promise.all([
     collect(pins.by(ctx, 'network', networkId)),
@@ -75,10 +90,11 @@ async function readState(ctx: Context, networkId: string, trigger: Trigger): Pro
 async function reconcile(ctx: Context, found: State): Promise<boolean> {
   const { topology, rules } = found
   if (!topology) return forget(ctx, found)
-  const scopes = rules.wanted + rules.pinned.size > 0 ? scopesOf(topology) : []
+  const scopes = rules.wanted + rules.pinned.size > 0 ? scopesOf(topology, rules.segmentIds) : []
   const rows = new Map(found.groups.map((row) => [row.data.segmentId, row]))
   const needed = new Set(scopes.map((scope) => scope.segmentId))
   const obsolete = found.groups.filter((row) => !needed.has(row.data.segmentId))
+  if (rules.segmentIds && obsolete.length > 0) throw new NeedsWholeNetwork()
   if (await handOver(ctx, obsolete, scopes, found.groups.length)) return true
 
   for (const row of obsolete) await deleteGroup(ctx, row)

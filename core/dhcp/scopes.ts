@@ -14,10 +14,11 @@ export interface Scope {
   readonly subnets: readonly Subnet[]
 }
 
-/** The parts of a network that need DHCP servers. */
-export function scopesOf(topology: Topology): Scope[] {
+/** The parts of a network that need DHCP servers. Given `segmentIds`, only those racks of a routed network. */
+export function scopesOf(topology: Topology, segmentIds?: readonly string[]): Scope[] {
   const { network } = topology
-  const segments = topology.segments.filter((segment) => segment.dhcp)
+  if (segmentIds && !isRouted(topology)) return []
+  const segments = topology.segments.filter(({ id, dhcp }) => dhcp && (segmentIds?.includes(id) ?? true))
   const served = topology.subnets.filter((subnet) => subnet.dhcp)
   const subnets = groupBy(served, (subnet) => subnet.segmentId)
   const scopes = isRouted(topology)

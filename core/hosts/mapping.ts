@@ -1,13 +1,11 @@
-import pMap from 'p-map'
 import { fabricOf, type Segment, segments } from '../network/model.ts'
 import { getSegment } from '../network/segments/segments.ts'
 import { withTopologies } from '../network/topology/listing.ts'
 import { requireHostAccess, requireRole } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
 import { byAny } from '../platform/store/lookup.ts'
-import { collect, FAN_OUT } from '../platform/store/read.ts'
 import type { Walk } from '../platform/store/shards.ts'
-import { fabricsOf, type Host, hosts } from './model.ts'
+import { fabricsOf, type Host, hostsOn } from './model.ts'
 import { requireHost } from './reports.ts'
 import { tunnelHosts } from './topics/peers.ts'
 
@@ -36,19 +34,4 @@ export async function* tunnelPeers(ctx: Context, name: string): AsyncGenerator<H
       seen.add(peer.name)
     }
   }
-}
-
-/** Reads each fabric once, however often it is named. Checks no access rights. */
-export async function hostsByFabric(ctx: Context, fabrics: readonly string[]): Promise<Map<string, Host[]>> {
-  const entry = async (fabric: string): Promise<[string, Host[]]> => [fabric, await hostsOn(ctx, fabric)]
-  return new Map(await pMap(new Set(fabrics), entry, { concurrency: FAN_OUT }))
-}
-
-/** In order of name. Checks no access rights. */
-export async function hostsOn(ctx: Context, fabric: string): Promise<Host[]> {
-  return (await collect(hosts.by(ctx, 'fabric', fabric))).map((row) => row.data).sort(byName)
-}
-
-function byName(a: Host, b: Host): number {
-  return a.name < b.name ? -1 : 1
 }

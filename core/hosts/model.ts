@@ -3,6 +3,7 @@ import type { Plugging } from '../network/ports/bindings/hosts.ts'
 import type { Context } from '../platform/context.ts'
 import { Collection } from '../platform/store/collection.ts'
 import type { Row } from '../platform/store/item.ts'
+import { collect } from '../platform/store/read.ts'
 import { derivedId, type Resource } from '../platform/store/resource.ts'
 
 /** Each takes up to two index rows in a report's transaction. */
@@ -85,4 +86,10 @@ export function reaches(host: Host, { type, physicalNetwork }: Segment): boolean
 /** Whether DHCP servers may be placed on the host, as long as it is alive. */
 export function offersDhcp(host: Host): boolean {
   return host.dhcp && host.enabled && host.dhcpEnabled
+}
+
+/** In order of name. Checks no access rights. */
+export async function hostsOn(ctx: Context, fabric: string): Promise<Host[]> {
+  const rows = await collect(hosts.by(ctx, 'fabric', fabric))
+  return rows.map((row) => row.data).sort((a, b) => (a.name < b.name ? -1 : 1))
 }

@@ -12,6 +12,7 @@ import type { Transaction } from '../platform/store/transaction.ts'
 import { type Plan, transact } from '../platform/store/transaction.ts'
 import { runLeased } from '../platform/tasks/run.ts'
 import { enqueue, type TaskType } from '../platform/tasks/task.ts'
+import { noteHostChange } from './fabric-cache.ts'
 import { alert, problemsOf, type ReportedProblem, saveProblems } from './health.ts'
 import {
   eachWithHeartbeat,
@@ -125,6 +126,7 @@ export async function deleteHost(ctx: Context, name: string): Promise<void> {
   await transactAndReschedule(ctx, name, async (tx) => {
     const row = await requireHost(ctx, name)
     hosts.remove(tx, row)
+    noteHostChange(tx, row.data)
     updatePortStatus(tx, row.data, undefined)
     const health = await hostHealth.get(ctx, row.data.id)
     tx.assert(hostHealth.key(row.data.id), health)
@@ -190,8 +192,9 @@ function newHost(ctx: Context, name: string): Host {
 
 function save(tx: Transaction, row: Row<Host> | undefined, next: Host): Host {
   updatePortStatus(tx, row?.data, next)
-  if (!row) return hosts.insert(tx, next).data
-  return isDeepStrictEqual(row.data, next) ? row.data : hosts.update(tx, row, next).data
+  if (row && isDeepStrictEqual(row.data, next)) return row.data
+  noteHostChange(tx, next)
+  return (row ? hosts.update(tx, row, next) : hosts.insert(tx, next)).data
 }
 
 function updatePortStatus(tx: Transaction, before: Host | undefined, after: Host | undefined): void {

@@ -26,6 +26,7 @@ import { networkSettings } from './settings.ts'
 import { networkSharing } from './sharing.ts'
 import { subnetCreator } from './subnets/create.ts'
 import { retireNetworkTask, retireSubnetTask } from './subnets/retirement.ts'
+import { cidrMigration } from './subnets/subnets.ts'
 
 export const networkDomain: Domain = {
   collections: [networks, segments, subnets, ports, subnetPools, addressScopes, segmentRanges, quotas],
@@ -52,7 +53,7 @@ export const networkDomain: Domain = {
     }),
     backfills.with({ resource: 'ipv4_address', complete: chargeOlderPorts }),
   ],
-  migrations: [addressQuotaMigration],
+  migrations: [addressQuotaMigration, cidrMigration],
   derived: ['address', 'mac', 'segmentation', 'prefixes', 'scope_pools', 'topology', 'slot', 'page', 'usage'],
   tasks: [
     networkCreator.task,

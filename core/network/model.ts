@@ -187,7 +187,9 @@ export const segments = new Collection<Segment, 'network' | 'name' | 'fabric'>({
   },
 })
 
-export const subnets = new Collection<Subnet, 'network' | 'project' | 'name' | 'own_name' | 'pool'>({
+export type SubnetIndex = 'network' | 'project' | 'name' | 'own_name' | 'pool' | 'cidr'
+
+export const subnets = new Collection<Subnet, SubnetIndex>({
   kind: 'subnet',
   defaults: { drained: false },
   indexes: {
@@ -196,6 +198,7 @@ export const subnets = new Collection<Subnet, 'network' | 'project' | 'name' | '
     name: { of: (subnet) => subnet.name },
     own_name: { of: ownName },
     pool: { of: (subnet) => subnet.subnetPoolId },
+    cidr: { of: (subnet) => subnet.cidr },
   },
 })
 

@@ -1,4 +1,4 @@
-import { hostsByFabric } from '../hosts/mapping.ts'
+import { hostsByFabric } from '../hosts/fabric-cache.ts'
 import type { Host } from '../hosts/model.ts'
 import type { Family } from '../ip/address.ts'
 import { type Inventory, inventories } from '../network/allocation/inventory.ts'

@@ -1,4 +1,4 @@
-import { hostsOn } from '../hosts/mapping.ts'
+import { hostsOn } from '../hosts/model.ts'
 import { inventories } from '../network/allocation/inventory.ts'
 import {
   DHCP_OWNER,

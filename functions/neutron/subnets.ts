@@ -1,6 +1,8 @@
 import { badRequest } from '../../contract/neutron/error.ts'
 import type { Checked } from '../../contract/neutron/fields.ts'
+import { spelled } from '../../contract/neutron/filters.ts'
 import { subnet } from '../../contract/neutron/subnets.ts'
+import { cidr } from '../../contract/values.ts'
 import type { NewSubnet } from '../../core/network/subnets/create.ts'
 import {
   createSubnet,
@@ -29,7 +31,15 @@ function newSubnet({
 
 export const subnetEndpoints = serveResource(subnet, {
   list: (ctx, query, walk) =>
-    listSubnets(ctx, { ...ownedNarrowing(query), networkId: narrowing(query, 'network_id') }, walk),
+    listSubnets(
+      ctx,
+      {
+        ...ownedNarrowing(query),
+        networkId: narrowing(query, 'network_id'),
+        cidr: narrowing(query, 'cidr')?.map((text) => spelled(cidr, text)),
+      },
+      walk,
+    ),
   get: (ctx, id) => getSubnet(ctx, id),
   create: (ctx, body) => createSubnet(ctx, newSubnet(body)),
   createMany: (ctx, bodies) => createSubnets(ctx, bodies.map(newSubnet)),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { differOnlyInLabels } from '../../network/labels.ts'
 import { type Network, ports, type Segment, type Subnet } from '../../network/model.ts'
 import { rootKey } from '../../network/topology/topology.ts'
 import { CONFIG_KEY } from '../../platform/config/settings.ts'
@@ -10,11 +11,8 @@ import { transactGetRow, transactGetRows } from '../../platform/store/transactio
 import { type Host, hosts } from '../model.ts'
 import { defineSignal, type TopicType } from './type.ts'
 
-/** What no host acts on. */
-const LABELS = { name: null, description: null, tags: null, revision: null, updatedAt: null }
-
 function isRelabelling({ before, after }: Change): boolean {
-  return Boolean(before && after) && isDeepStrictEqual({ ...before, ...LABELS }, { ...after, ...LABELS })
+  return differOnlyInLabels(before, after)
 }
 
 /** A signal for each resource of a collection, by id. */

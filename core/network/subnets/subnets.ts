@@ -3,11 +3,12 @@ import type { Context } from '../../platform/context.ts'
 import { isRefusal, notFound } from '../../platform/errors.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { sumOf } from '../../platform/store/item.ts'
-import { byAny, type Entries, indexable, narrowest, type Wanted } from '../../platform/store/lookup.ts'
+import { byAny, byIds, type Entries, indexable, narrowest, type Wanted, within } from '../../platform/store/lookup.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
 import { patched, requireRevision } from '../../platform/store/resource.ts'
 import type { Walk } from '../../platform/store/shards.ts'
 import { EVERY_SLOT } from '../../platform/store/slots.ts'
+import { indexMigration, isMigrated } from '../../platform/tasks/migrations.ts'
 import { laneKey } from '../allocation/lane.ts'
 import { networkError } from '../errors.ts'
 import { DHCP_OWNER, isSelfAddressed, networks, type Port, ports, type Subnet, subnets } from '../model.ts'
@@ -45,7 +46,11 @@ export interface SubnetFilter {
   readonly networkId?: Wanted
   readonly projectId?: Wanted
   readonly name?: Wanted
+  /** In their canonical spelling. */
+  readonly cidr?: Wanted
 }
+
+export const cidrMigration = indexMigration(subnets, 'cidr')
 
 export const createSubnet = subnetCreator.one
 export const createSubnets = subnetCreator.many
@@ -131,12 +136,25 @@ export async function* listSubnets(
     ['project', filter.projectId],
   ] as const
   const rows =
-    isAdmin(ctx) || filter.id || indexable(filter.networkId)
+    (filter.id ? undefined : await byCidr(ctx, filter.cidr, walk)) ??
+    (isAdmin(ctx) || filter.id || indexable(filter.networkId)
       ? (narrowest(ctx, subnets, filters, walk) ?? subnets.all(ctx, walk))
-      : await forMember(ctx, filter.name, walk)
+      : await forMember(ctx, filter.name, walk))
   for await (const [subnet, topology] of withTopologies(ctx, rows, ({ networkId }) => networkId, walk)) {
-    if (!subnet.retiring && canSeeSubnet(ctx, topology, subnet)) yield subnetView(ctx, topology, subnet)
+    if (subnet.retiring || (filter.cidr && !filter.cidr.includes(subnet.cidr))) continue
+    if (canSeeSubnet(ctx, topology, subnet)) yield subnetView(ctx, topology, subnet)
   }
+}
+
+/** Every project may have a 192.168.0.0/24, so the index serves only while it lists no more than this. */
+const MOST_WITH_CIDR = 50
+
+async function byCidr(ctx: Context, cidrs: Wanted, walk: Walk): Promise<AsyncGenerator<Row<Subnet>> | undefined> {
+  if (!cidrs || cidrs.length > FAN_OUT || !(await isMigrated(ctx, cidrMigration))) return undefined
+  const listed = (cidr: string): Promise<string[] | undefined> =>
+    within(MOST_WITH_CIDR, (pageSize) => subnets.idsBy(ctx, 'cidr', cidr, { pageSize }))
+  const found = await Promise.all(cidrs.map(listed))
+  return found.every((ids) => ids !== undefined) ? byIds(ctx, subnets, found.flat(), walk) : undefined
 }
 
 /** Each network costs a call, so a long list of them is first cut to those that exist. */

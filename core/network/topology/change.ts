@@ -31,7 +31,7 @@ class NeedsLock extends Error {}
  * 3. Plan, with counts that can no longer move, and commit the change with the new epoch and without the lock.
  *
  * The plan is first tried without a lock, so that a refusal holds nobody up. A network that has never had a port has no
- * guards, and needs no more than that.
+ * guards, and needs no more than that. Nor does a change of names, descriptions or tags.
  */
 export async function changeTopology<T>(ctx: Context, networkId: string, plan: TopologyPlan<T>): Promise<T> {
   const holder = ctx.random.uuid()
@@ -71,7 +71,7 @@ function commitChange<T>(
     const locked = root.data.seal?.holder === holder
     const edit = new TopologyEdit(tx, members, root, locked)
     const result = await plan(edit, await viewOf(ctx, members))
-    if (!locked && root.data.slots.length > 0) throw new NeedsLock()
+    if (!locked && root.data.slots.length > 0 && !edit.onlyRelabels) throw new NeedsLock()
     edit.finish()
     return { result, edit }
   })

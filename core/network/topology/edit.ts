@@ -6,13 +6,15 @@ import type { Resource } from '../../platform/store/resource.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
 import { enqueue, type Task, type TaskType } from '../../platform/tasks/task.ts'
 import { guardKey } from '../allocation/keys.ts'
-import { type Network, networks, type Segment, type Subnet, segments, subnets } from '../model.ts'
+import { differOnlyInLabels } from '../labels.ts'
+import { type Network, networks, type Segment, type Subnet, type SubnetIndex, segments, subnets } from '../model.ts'
 import {
   digestOf,
   firstEpoch,
   type Members,
   type Root,
   rootKey,
+  rowsOf,
   type Topology,
   topologyCache,
   topologyOf,
@@ -66,20 +68,23 @@ class MemberSet<T extends Resource, I extends string> {
 export class TopologyEdit {
   readonly tx: Transaction
   readonly segments: MemberSet<Segment, 'network' | 'name' | 'fabric'>
-  readonly subnets: MemberSet<Subnet, 'network' | 'project' | 'name' | 'own_name' | 'pool'>
+  readonly subnets: MemberSet<Subnet, SubnetIndex>
   /** Tasks stored with the change, for the request to run once it has committed. */
   readonly followUps: { type: TaskType; lease: Row<Task> }[] = []
   /** No port of the network can be written meanwhile. */
   readonly locked: boolean
   private readonly root: Row<Root> | undefined
   private networkRow: Row<Network>
+  private readonly before: Members
   private deleted = false
+  private counted = false
 
   /** `root` is missing for a new network. */
   constructor(tx: Transaction, members: Members, root?: Row<Root>, locked = false) {
     this.tx = tx
     this.root = root
     this.locked = locked
+    this.before = members
     this.networkRow = members.network
     this.segments = new MemberSet(tx, segments, members.segments)
     this.subnets = new MemberSet(tx, subnets, members.subnets)
@@ -123,6 +128,7 @@ export class TopologyEdit {
 
   /** Reads counts that port writes maintain. In the attempt that commits, the lock keeps them from changing. */
   readCounts(keys: readonly Key[]): Promise<(Row | undefined)[]> {
+    this.counted = true
     return (this.locked ? snapshotRows : getRows)(this.tx.ctx, keys)
   }
 
@@ -132,6 +138,15 @@ export class TopologyEdit {
    */
   async mayListPorts(): Promise<boolean> {
     return !this.locked || sumOf(await this.readCounts(this.guardKeys), 'ports') <= PORTS_LISTED_UNDER_LOCK
+  }
+
+  /** Whether the change is one of labels alone. A port may be written under the old ones, so it needs no lock. */
+  get onlyRelabels(): boolean {
+    if (!this.root || this.root.data.seal || this.deleted || this.counted || this.followUps.length > 0) return false
+    const [before, after] = [rowsOf(this.before), rowsOf(this.members)]
+    const changed = after.flatMap((row, n) => (row === before[n] ? [] : [[before[n], row] as const]))
+    const relabelled = changed.every(([was, is]) => was?.bulkId === is.bulkId && differOnlyInLabels(was?.data, is.data))
+    return before.length === after.length && changed.length > 0 && relabelled
   }
 
   get guardKeys(): Key[] {
@@ -148,7 +163,8 @@ export class TopologyEdit {
       tx.onEnd(() => topologyCache(tx.ctx).delete(id))
       return
     }
-    const epoch = root ? (root.data.seal?.epoch ?? root.data.epoch + 1) : firstEpoch(tx.ctx)
+    const step = this.onlyRelabels ? 0 : 1
+    const epoch = root ? (root.data.seal?.epoch ?? root.data.epoch + step) : firstEpoch(tx.ctx)
     const next: Root = { epoch, digest: digestOf(members), slots: root?.data.slots ?? [] }
     // For a new network, the insert of the network already checks that the id is free, and gives the right error.
     const saved = root ? tx.replace(root, next) : tx.overwrite(rootKey(id), next)

@@ -22,8 +22,8 @@ export interface Topology {
 /** The one item that every change of a topology writes. Port writes never touch it: they check a guard instead. */
 export interface Root {
   /**
-   * Every guard holds this number, except while the topology is locked. It starts at random and rises with each change,
-   * so it identifies one topology even if the network is deleted and its id is reused.
+   * Every guard holds this number, except while the topology is locked. It starts at random and rises with each change
+   * but one of labels, so it identifies one topology even if the network is deleted and its id is reused.
    */
   readonly epoch: number
   /** Of the members' ids and revisions. Members that match it were not read in the middle of a change. */
@@ -61,7 +61,7 @@ export function digestOf(members: Members): string {
   return createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 22)
 }
 
-function rowsOf(members: Members): Row<Resource>[] {
+export function rowsOf(members: Members): Row<Resource>[] {
   return [members.network, ...members.segments, ...members.subnets]
 }
 
@@ -85,10 +85,10 @@ const DAMAGED_MS = 6000
 
 async function stateUnder(ctx: Context, id: string, first: Row<Root> | undefined): Promise<TopologyState | undefined> {
   const cache = topologyCache(ctx)
-  let seen = { epoch: first?.data.epoch, since: ctx.clock.now(), searched: false }
+  let seen = { digest: first?.data.digest, since: ctx.clock.now(), searched: false }
   for (let attempt = 1, root = first; root; attempt++, root = await getRow<Root>(ctx, rootKey(id))) {
     const { epoch, digest } = root.data
-    if (seen.epoch !== epoch) seen = { epoch, since: ctx.clock.now(), searched: false }
+    if (seen.digest !== digest) seen = { digest, since: ctx.clock.now(), searched: false }
     const waited = ctx.clock.now() - seen.since
     const search = waited >= SUSPECT_MS && !seen.searched
     seen.searched ||= search

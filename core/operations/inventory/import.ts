@@ -1,3 +1,4 @@
+import { noteHostChange } from '../../hosts/fabric-cache.ts'
 import { type Heartbeat, heartbeatKey } from '../../hosts/heartbeats.ts'
 import { hostId, hosts } from '../../hosts/model.ts'
 import { projects } from '../../identity/model.ts'
@@ -127,6 +128,7 @@ function createSilentHost(ctx: Context, { kind, ...host }: HostEntry): Promise<v
   const tunnelTypes = [...new Set(host.tunnelTypes)].sort()
   return transact(ctx, (tx) => {
     hosts.insert(tx, { ...newResource(ctx, id), ...host, tunnelTypes }, idTaken(kind, id))
+    noteHostChange(tx, { id })
     tx.overwrite<Heartbeat>(heartbeatKey(id), { host: host.name, at: 0, dhcp: host.dhcp, missed: true })
   })
 }

@@ -1,6 +1,6 @@
 import type { Cloud } from '../../../openstack/cloud.ts'
 import type { Ipv4Inventory } from '../../../openstack/placement.ts'
-import { hostsOn } from '../../hosts/mapping.ts'
+import { hostsOn } from '../../hosts/model.ts'
 import { totalSize } from '../../ip/range.ts'
 import { geometryOf } from '../../network/allocation/lane.ts'
 import { DHCP_OWNER, fabricOf, type Segment, type Subnet, segments } from '../../network/model.ts'

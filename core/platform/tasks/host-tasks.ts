@@ -67,7 +67,7 @@ export async function renewHostTask(ctx: Context, lease: Lease): Promise<Task> {
 export async function completeHostTask(ctx: Context, lease: Lease, result: unknown): Promise<Reported> {
   const row = await beginReport(ctx, lease)
   const type = typeOf(ctx.domains, row.data)
-  const complete = async (fenced: Context): Promise<'more' | undefined> =>
+  const complete = async (fenced: Context): Promise<'more' | 'later' | undefined> =>
     (await type.complete?.(fenced, row.data, result)) ?? undefined
   return reported(lease, await attempt(ctx, type, row, complete))
 }
