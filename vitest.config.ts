@@ -35,6 +35,7 @@ export default defineConfig({
       { extends: true, test: { name: 'slow', include: SLOW } },
       // Needs SST's platform sources, which `npm run test:infra` installs.
       { extends: true, test: { name: 'infra', include: ['test/infra/**/*.test.ts'], hookTimeout: 180_000 } },
+      { extends: true, test: { name: 'delays', include: ['test/system/**/*.bench.ts'], testTimeout: 600_000 } },
       // Needs root and the Debian packages listed in .ci/packages/.
       {
         extends: true,

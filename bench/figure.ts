@@ -20,11 +20,11 @@ export function fasterThan(name: string, own: number, peer: string, theirs: numb
   }
 }
 
-/** A time that may grow by only so much from a small case to a large one. */
-export function grown(name: string, small: number, large: number, most: number): Figure {
+/** A cost that may grow by only so much from a small case to a large one. */
+export function grown(name: string, small: number, large: number, most: number, unit = 'ms'): Figure {
   return {
     name,
-    measured: `${rounded(large)} ms against ${rounded(small)} ms: ${rounded(large / small)} times`,
+    measured: `${rounded(large)} ${unit} against ${rounded(small)}: ${rounded(large / small)} times`,
     target: `${most} times`,
     met: large <= small * most,
   }

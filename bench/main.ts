@@ -1,8 +1,12 @@
 import { cpus, totalmem } from 'node:os'
 import { allocation } from './allocation.ts'
+import { backup } from './backup.ts'
+import { baseline } from './baseline.ts'
 import { bundle } from './bundle.ts'
 import { feed } from './feed.ts'
 import { type Figure, row } from './figure.ts'
+import { fleet } from './fleet.ts'
+import { fleetUnits, racks } from './fleet-work.ts'
 import { lists } from './lists.ts'
 import { moving } from './moving.ts'
 import { placement } from './placement.ts'
@@ -17,8 +21,13 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   scale,
   lists,
   placement,
+  baseline,
+  fleet,
+  backup,
   moving,
   units,
+  fleetUnits,
+  racks,
   contention,
   bundle,
 }

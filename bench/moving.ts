@@ -1,10 +1,8 @@
-import { execFile } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { loadavg, tmpdir } from 'node:os'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { promisify } from 'node:util'
 import { type Figure, rounded } from './figure.ts'
-import { type Berth, startBerth, using } from './servers.ts'
+import { type Berth, command, startBerth, using } from './servers.ts'
 import { timeOf } from './timing.ts'
 
 const SUBNETS = 200
@@ -17,11 +15,8 @@ export async function moving(): Promise<Figure[]> {
   const [source, first, second] = [join(folder, 'netbox.csv'), join(folder, 'first.csv'), join(folder, 'second.csv')]
   const figures: Figure[] = []
   async function timed(server: Berth, name: string, words: string[], most?: number): Promise<void> {
-    const options = { env: { PATH: process.env.PATH, ...server.env } }
-    const command = (): Promise<unknown> =>
-      promisify(execFile)(process.execPath, ['scripts/berth.mjs', ...words], options)
-    const seconds = (await timeOf(command)) / 1000
-    const measured = `${rounded(seconds)} s at a load of ${rounded(loadavg()[0] ?? 0)}`
+    const seconds = (await timeOf(() => command(server, ...words))) / 1000
+    const measured = `${rounded(seconds)} s; the server's memory peaks at ${rounded(server.memory().peak)} MB`
     figures.push({ name, measured, ...(most && { target: `${most} s`, met: seconds < most }) })
   }
   try {

@@ -1,3 +1,5 @@
+import { setTimeout } from 'node:timers/promises'
+import { SETTLING_MS } from '../core/hosts/fabric-cache.ts'
 import { caughtUp } from './feed.ts'
 import { type Figure, grown } from './figure.ts'
 import { create } from './http.ts'
@@ -8,7 +10,7 @@ const HOSTS_PER_RACK = 40
 const PORTS_PER_RACK = 8
 
 /** A routed network with a /24, some ports and 40 hosts in each rack. */
-async function site(berth: Berth, racks: number): Promise<string> {
+export async function site(berth: Berth, racks: number): Promise<string> {
   const { network, addHost } = berth
   const { id } = await create(network, 'network', {})
   for (let rack = 0; rack < racks; rack++) {
@@ -32,6 +34,7 @@ async function site(berth: Berth, racks: number): Promise<string> {
   const bound = (n: number): Promise<unknown> => create(network, 'port', { network_id: id, 'binding:host_id': `h${n}` })
   await drive(PORTS_PER_RACK, (n) => n < racks * PORTS_PER_RACK, bound)
   await caughtUp(berth)
+  await setTimeout(SETTLING_MS)
   return id
 }
 

@@ -5,12 +5,14 @@ import { type AddressInfo, createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import type { Figure } from './figure.ts'
 import { type Api, api, send } from './http.ts'
 
 const run = promisify(execFile)
 const PASSWORD = 'a password for one run'
 /** A server that the benchmark has lost track of ends by itself. */
 const LONGEST_LIFE_MS = 60 * 60_000
+const TICKS_PER_SECOND = 100
 const MANILA = { 'X-OpenStack-Manila-API-Version': '2.72' }
 
 export interface Stoppable {
@@ -37,16 +39,19 @@ export interface NetworkService extends Stoppable {
 }
 
 export interface Berth extends NetworkService {
+  readonly url: string
   readonly share: Api
   readonly native: Api
   /** What the `berth` command needs to find this server. */
   readonly env: Readonly<Record<string, string>>
   /** Resident memory, now and at its highest, in megabytes. */
   memory(): { now: number; peak: number }
+  /** The processor time of all its threads so far. */
+  cpuSeconds(): number
 }
 
 /** The real `berth serve` on disk, with its worker, called over HTTP with a token. */
-export async function startBerth(config = '', nodeFlags: readonly string[] = []): Promise<Berth> {
+export async function startBerth(config = '', nodeFlags: readonly string[] = [], checkout = '.'): Promise<Berth> {
   const folder = mkdtempSync(join(tmpdir(), 'berth-bench-'))
   writeFileSync(join(folder, 'berth.conf'), config)
   const options = [
@@ -61,7 +66,7 @@ export async function startBerth(config = '', nodeFlags: readonly string[] = [])
     : []
   const child = spawn(
     process.execPath,
-    [...nodeFlags, ...profile, 'scripts/berth.mjs', 'serve', '--json', ...options],
+    [...nodeFlags, ...profile, join(checkout, 'scripts/berth.mjs'), 'serve', '--json', ...options],
     {
       env: { PATH: process.env.PATH, BERTH_ADMIN_PASSWORD: PASSWORD },
       stdio: ['ignore', 'pipe', 'inherit'],
@@ -80,7 +85,12 @@ export async function startBerth(config = '', nodeFlags: readonly string[] = [])
   const megabytes = (field: string): number =>
     Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) / 1024
   return {
+    url,
     native,
+    cpuSeconds() {
+      const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15)
+      return (Number(user) + Number(system)) / TICKS_PER_SECOND
+    },
     env: { OS_CLIENT_CONFIG_FILE: join(folder, 'data', 'clouds.yaml') },
     network: api(`${url}/network/v2.0`, token),
     share: api(`${url}/share/v2`, { ...token, ...MANILA }),
@@ -92,6 +102,18 @@ export async function startBerth(config = '', nodeFlags: readonly string[] = [])
       await ended
     },
   }
+}
+
+/** Runs a checkout of this release and one of an earlier, named by BERTH_BENCH_BASELINE. Without that it gives no figure. */
+export async function besideBaseline(compare: (own: Berth, baseline: Berth) => Promise<Figure[]>): Promise<Figure[]> {
+  const checkout = process.env.BERTH_BENCH_BASELINE
+  if (!checkout) return []
+  return using(startBerth(), (own) => using(startBerth('', [], checkout), (baseline) => compare(own, baseline)))
+}
+
+/** Runs the `berth` command against a server. */
+export function command(server: Berth, ...words: string[]): Promise<{ stdout: string }> {
+  return run(process.execPath, ['scripts/berth.mjs', ...words], { env: { PATH: process.env.PATH, ...server.env } })
 }
 
 export interface Neutron extends NetworkService {
