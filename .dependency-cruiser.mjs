@@ -4,7 +4,7 @@
 const MAY_IMPORT = {
   openstack: [],
   // Only for the types of what it is passed.
-  core: ['openstack/(cloud|identity|nova|placement).ts'],
+  core: ['openstack/(cloud|identity|neutron|nova|placement).ts'],
   // The wire format reads addresses and names what is stored. It calls none of the rules.
   contract: [
     'core/ip/',

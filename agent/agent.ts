@@ -6,17 +6,17 @@ import { describePlan, stopOrphans } from './converge.ts'
 import { Converger, type Outcome } from './converger.ts'
 import { design } from './design/design.ts'
 import { type Desired, desiredOf } from './desired.ts'
-import { type ExportIds, NO_EXPORT_IDS, withExportIds, withoutExportId } from './export-ids.ts'
+import { NO_EXPORT_IDS, withExportIds } from './export-ids.ts'
 import type { AgentOptions } from './options.ts'
 import { Poller } from './poller.ts'
 import { PortReports } from './port-reports.ts'
 import { Probes } from './probes.ts'
 import { Problems } from './problems.ts'
 import { reasonOf } from './reason.ts'
-import { hasExistingShares, inspectShareDisk } from './share-disk.ts'
-import { shareFolderWarning } from './share-folder.ts'
-import { loadDesired, loadExportIds, lockHost, noteShareDirUsed, saveDesired, saveExportIds } from './state.ts'
-import { failureOf, type LeasedTask, StorageTasks } from './storage-tasks.ts'
+import { hasExistingShares, type ShareDisk } from './share-disk.ts'
+import { ShareStorage, sharesOf } from './share-storage.ts'
+import { loadDesired, lockHost, noteShareDirUsed, saveDesired } from './state.ts'
+import { StorageTasks, type Verdict, type Waiting } from './storage-tasks.ts'
 import { TapWatcher } from './tap-watcher.ts'
 import { Timer } from './timer.ts'
 
@@ -24,7 +24,7 @@ interface Applied extends Outcome {
   readonly desired: Desired
   /** Whether the storage in it is as Berth has it now. */
   readonly current: boolean
-  readonly disk: ReturnType<typeof inspectShareDisk>
+  readonly disk: ShareDisk
   readonly blueprint: Blueprint
 }
 
@@ -38,12 +38,12 @@ export class Agent {
   private readonly probes = new Probes()
   private readonly converger: Converger
   private readonly portReports: PortReports
+  private readonly shares: ShareStorage
   private readonly tasks: StorageTasks
   private readonly warnings: Problems
   private desired: Desired = {}
   private orphansStopped = false
   private saved: Desired | undefined
-  private exportIds: ExportIds = NO_EXPORT_IDS
 
   /** `signal` stops it, and leaves all that it made serving. */
   constructor(client: BerthClient, options: AgentOptions, log: Logger, signal: AbortSignal) {
@@ -54,7 +54,8 @@ export class Agent {
     this.passTimer = new Timer(signal)
     this.converger = new Converger(options, log)
     this.portReports = new PortReports(client, options.host, signal)
-    this.tasks = new StorageTasks(client, options, log)
+    this.shares = new ShareStorage(options)
+    this.tasks = new StorageTasks(client, options.host, this.shares, log, () => this.passTimer.wake())
     this.warnings = new Problems(log)
   }
 
@@ -73,13 +74,15 @@ export class Agent {
     })
   }
 
-  /** One pass, between a report and another that says how it went. Answers what went wrong. */
+  /** One pass, or as many as its tasks need, between a report and another that says how it went. Answers what went wrong. */
   runOnce(): Promise<Map<string, string>> {
     const poller = new Poller(this.client, this.options, this.signal, false)
     return this.withHostLock(async () => {
       await poller.sync({ heartbeat: true })
       const { failure } = poller
-      const { failures, findings } = await this.pass(poller)
+      let last = await this.pass(poller)
+      while (this.tasks.busy) last = await this.passTimer.pause(this.options.intervalMs).then(() => this.pass(poller))
+      const { failures, findings } = last
       await this.portReports.send()
       if (this.portReports.failure) failures.set('port reports', this.portReports.failure)
       poller.setProblems(new Map([...findings, ...failures]))
@@ -96,8 +99,8 @@ export class Agent {
     await poller.sync({ heartbeat: false })
     const desired = desiredOf(poller.follower, this.desired, this.options)
     const failures = poller.failure ? [['this host', poller.failure]] : poller.follower.failures()
-    const disk = inspectShareDisk(desired, this.storageIsCurrent(poller, desired), this.options)
-    const ids = withExportIds(this.exportIds, sharesOf(desired))
+    const disk = await this.shares.inspect(desired, this.storageIsCurrent(poller, desired))
+    const ids = withExportIds(this.shares.exportIds, sharesOf(desired))
     const tracking = await this.converger.trackingFor(desired)
     const blueprint = design(disk.servable, ids, this.options, { diskMissing: Boolean(disk.outage), tracking })
     return [
@@ -116,14 +119,14 @@ export class Agent {
       if (hasExistingShares(this.desired)) await noteShareDirUsed(this.options)
       return await work()
     } finally {
-      await this.tasks.finished()
+      await this.tasks.stop()
       unlock()
     }
   }
 
   private async load(): Promise<void> {
     this.desired = await loadDesired(this.options)
-    this.exportIds = await loadExportIds(this.options.shareDir)
+    await this.shares.load()
   }
 
   private async keepPolling(poller: Poller): Promise<void> {
@@ -158,37 +161,40 @@ export class Agent {
     const problems = new Map<string, string>()
     const claiming = poller.hasTasks ? this.tasks.claim(this.signal).catch(recordIn(problems, 'tasks')) : undefined
     poller.hasTasks = false
-    const claimed = (await claiming) ?? []
+    await claiming
+    const waiting = this.tasks.takeWaiting()
+    let verdict: Verdict | undefined
     try {
-      await this.rereadStorage(poller, claimed)
+      await this.rereadStorage(poller, waiting)
       if (this.signal.aborted) return { failures: problems, findings: new Map() }
-      const { desired, current, disk, blueprint, observed, failures } = await this.converger.inTurn(() =>
+      const { desired, current, disk, blueprint, observed, ...applied } = await this.converger.inTurn(() =>
         this.applyAll(poller, problems),
       )
-      // On stale or partial knowledge a task is left to lapse, and Berth hands it out again.
-      const storage = blueprint.complete && current && desired.storage
-      if (storage)
-        for (const task of claimed.splice(0))
-          await this.answer(task, failureOf(task.payload, storage, failures, disk.outage))
-      return {
-        failures: new Map([...problems, ...poller.follower.failures(), ...disk.failures, ...failures]),
-        findings: await this.probes.run(blueprint, observed, this.options),
-      }
+      const { outage } = disk
+      const storage = blueprint.complete && current ? desired.storage : undefined
+      if (storage && !outage) await this.tendDisk(poller, desired).catch(recordIn(problems, 'volumes'))
+      const failures = new Map([...problems, ...poller.follower.failures(), ...disk.failures, ...applied.failures])
+      verdict = storage && { storage, failures, outage }
+      return { failures, findings: await this.probes.run(blueprint, observed, this.options) }
     } finally {
-      for (const task of claimed) task.release()
+      for (const { resume } of waiting) resume(verdict)
     }
+  }
+
+  private async tendDisk(poller: Poller, desired: Desired): Promise<void> {
+    if (poller.servesShares()) poller.setDisk(await this.shares.report())
+    await this.shares.unmountOthers(desired)
   }
 
   private async applyAll(poller: Poller, problems: Map<string, string>): Promise<Applied> {
     const desired = desiredOf(poller.follower, this.desired, this.options)
     const current = this.storageIsCurrent(poller, desired)
-    const disk = inspectShareDisk(desired, current, this.options)
+    const disk = await this.shares.prepare(desired, current)
     const diskMissing = Boolean(disk.outage)
-    if (diskMissing) this.exportIds = NO_EXPORT_IDS
-    else await this.numberShares(disk.servable).catch(recordIn(problems, 'export ids'))
+    if (!diskMissing) await this.shares.number(disk.servable).catch(recordIn(problems, 'export ids'))
     await this.adopt(desired).catch(recordIn(problems, 'state'))
     const tracking = await this.converger.trackingFor(desired)
-    const blueprint = design(disk.servable, this.exportIds, this.options, { diskMissing, tracking })
+    const blueprint = design(disk.servable, this.shares.exportIds, this.options, { diskMissing, tracking })
     this.warnings.update(await this.warningsOf(desired, blueprint), 'warn')
     // Orphaned daemons may be all that is serving, until it is known what should run in their place.
     if (blueprint.complete && !this.orphansStopped) await stopOrphans(this.options)
@@ -222,7 +228,7 @@ export class Agent {
    * Word of a change comes by way of Berth's stream, a moment late. A task must be judged by what was read after it was
    * claimed, and a folder made only for a share that is still new.
    */
-  private async rereadStorage(poller: Poller, claimed: readonly LeasedTask[]): Promise<void> {
+  private async rereadStorage(poller: Poller, claimed: readonly Waiting[]): Promise<void> {
     const { follower } = poller
     const root = `storage/${this.options.host}`
     if (claimed.length > 0) follower.reread(root)
@@ -241,17 +247,10 @@ export class Agent {
     return !failure && follower.complete(topics[0] ?? '') && topics.every((name) => follower.isCurrent(name))
   }
 
-  private async warningsOf({ storage }: Desired, { units }: Blueprint): Promise<Map<string, string>> {
+  private async warningsOf(desired: Desired, { units }: Blueprint): Promise<Map<string, string>> {
     const found = new Map(units.flatMap(({ name, warnings }) => (warnings?.length ? [[name, warnings.join(' ')]] : [])))
-    const exposed = storage?.servers.length ? await shareFolderWarning(this.options.shareDir) : undefined
+    const exposed = await this.shares.warning(desired)
     return exposed ? found.set('share-dir', exposed) : found
-  }
-
-  /** An export id is used only once it is stored. A disk that has just been mounted brings its own. */
-  private async numberShares(desired: Desired): Promise<void> {
-    if (this.exportIds === NO_EXPORT_IDS) this.exportIds = await loadExportIds(this.options.shareDir)
-    await this.keepExportIds(withExportIds(this.exportIds, sharesOf(desired)))
-    if (this.exportIds.last > 0) await noteShareDirUsed(this.options)
   }
 
   private async adopt(desired: Desired): Promise<void> {
@@ -259,21 +258,6 @@ export class Agent {
     if (!isDeepStrictEqual(desired, this.saved)) await saveDesired(this.options, desired)
     this.saved = desired
   }
-
-  private async keepExportIds(ids: ExportIds): Promise<void> {
-    if (ids !== this.exportIds) await saveExportIds(this.options.shareDir, ids)
-    this.exportIds = ids
-  }
-
-  private async answer(task: LeasedTask, obstacle: string | undefined): Promise<void> {
-    const gone = !obstacle && task.payload.delete_share_id
-    const unsaved = gone && (await this.keepExportIds(withoutExportId(this.exportIds, gone)).catch(reasonOf))
-    this.tasks.finish(task, obstacle || unsaved || undefined)
-  }
-}
-
-function sharesOf({ storage }: Desired): string[] {
-  return storage?.servers.flatMap(({ exports }) => exports.map(({ share_id }) => share_id)) ?? []
 }
 
 function recordIn(problems: Map<string, string>, subject: string): (error: unknown) => undefined {

@@ -102,6 +102,8 @@ export interface Daemon {
   readonly complaint?: string
   /** Only root may read its files. */
   readonly secret?: boolean
+  /** It must see the host's mounts as they come and go. */
+  readonly followsMounts?: boolean
   /** It restarts when this port of the namespace is made again. */
   readonly device?: string
   /** Keeps right what it holds in memory, while it runs. */

@@ -5,11 +5,15 @@ import type { Observed } from './observed.ts'
 import { type AgentOptions, marksOf, unitsFolder } from './options.ts'
 import { plan } from './plan/plan.ts'
 import { describeStep } from './plan/steps.ts'
+import { reasonOf } from './reason.ts'
+import { folderUnitName } from './share-disk.ts'
 import { desiredPath, loadDesired, lockHost, placedPath } from './state.ts'
 import { observeDaemons } from './system/daemons.ts'
 import { observe } from './system/observe.ts'
 import { daemonsOf, terminate } from './system/processes.ts'
 import { performStep, runPlan } from './system/runner.ts'
+import { volumeIds } from './volumes/layout.ts'
+import { Volumes } from './volumes/volumes.ts'
 
 type Options = Pick<AgentOptions, 'host' | 'stateDir'>
 
@@ -54,12 +58,19 @@ export async function stopOrphans(options: Options): Promise<void> {
 }
 
 /** Removes all that the host's agent made, but for the shares' data. It does not call Berth. */
-export async function tearDown(options: Options, log: Logger): Promise<Map<string, string>> {
+export async function tearDown(
+  options: Options & Pick<AgentOptions, 'shareDir'>,
+  log: Logger,
+): Promise<Map<string, string>> {
   const unlock = await lockHost(options.host)
   try {
     await loadDesired(options)
     await stopOrphans(options)
     const failures = await converge(NOTHING, options, log)
+    const volumes = new Volumes(options.shareDir)
+    for (const id of volumeIds(options.shareDir)) {
+      await volumes.unmount(id).catch((error: unknown) => failures.set(folderUnitName(id), reasonOf(error)))
+    }
     const state = failures.size > 0 ? [] : [desiredPath(options), placedPath(options), unitsFolder(options)]
     for (const path of state) await rm(path, { recursive: true, force: true })
     return failures

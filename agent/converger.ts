@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import type { Logger } from 'pino'
 import type { Blueprint } from './blueprint.ts'
 import { converge } from './converge.ts'
@@ -18,23 +19,17 @@ export interface Outcome {
 
 /** What the passes of one agent share: their turns, and what they know of the kernel. */
 export class Converger {
+  /** A pass must also design within its turn, or it would undo what a later blueprint has made. */
+  readonly inTurn = pLimit(1)
   private readonly options: AgentOptions
   private readonly log: Logger
   private readonly tables: TableReader
   private tracking: TrackingMode | undefined
-  private turn: Promise<unknown> = Promise.resolve()
 
   constructor(options: AgentOptions, log: Logger) {
     this.options = options
     this.log = log
     this.tables = new TableReader(marksOf(options.host))
-  }
-
-  /** A pass must also design within its turn, or it would undo what a later blueprint has made. */
-  inTurn<T>(pass: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(pass)
-    this.turn = result.catch(() => {})
-    return result
   }
 
   /** How the kernel tracks connections. It is asked only for a stateful group, since asking loads modules. */

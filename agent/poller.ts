@@ -4,6 +4,7 @@ import type { BerthClient } from '../client/client.ts'
 import { Follower, type SyncAnswer, type SyncRequest } from '../client/follower.ts'
 import type { HostReport } from '../client/hosts.ts'
 import { STORAGE_TASK } from '../client/shares.ts'
+import type { DiskReport } from '../contract/native/hosts.ts'
 import { SYNC_LIMITS } from '../contract/native/sync.ts'
 import { rootsOf } from './desired.ts'
 import type { AgentOptions } from './options.ts'
@@ -23,6 +24,7 @@ export class Poller {
   private readonly signal: AbortSignal
   private readonly timer: Timer
   private problems: { unit: string; reason: string }[] | undefined
+  private disk: DiskReport | undefined
   private heartbeatMs = HEARTBEAT_MS
   private failed: { readonly times: number; readonly reason: string } | undefined
 
@@ -53,6 +55,12 @@ export class Poller {
       this.syncSoon()
   }
 
+  /** Sets what the next heartbeats say of the share folder. A change is sent at once. */
+  setDisk(disk: DiskReport): void {
+    if (!isDeepStrictEqual(disk, this.disk)) this.syncSoon()
+    this.disk = disk
+  }
+
   /** Cuts the pause short, unless the agent is backing off. */
   syncSoon(): void {
     this.timer.wake()
@@ -63,7 +71,9 @@ export class Poller {
     const task_types = this.servesShares() ? [STORAGE_TASK] : undefined
     try {
       const answer = await this.follower.sync(
-        heartbeat ? { host: reportOf(this.options), problems: this.problems, task_types } : {},
+        heartbeat
+          ? { host: { ...reportOf(this.options), storage: this.disk }, problems: this.problems, task_types }
+          : {},
       )
       this.heartbeatMs = answer.heartbeat_seconds * 1000
       if (heartbeat) this.hasTasks = answer.tasks
@@ -83,7 +93,7 @@ export class Poller {
   }
 
   /** True also while that is not known. */
-  private servesShares(): boolean {
+  servesShares(): boolean {
     return this.follower.values('storage', this.options.host)?.length !== 0
   }
 }

@@ -57,7 +57,8 @@ export class Probes {
     if (!activity || !probe) return undefined
     if ('nfs' in probe) {
       if (this.passes - (history.answeredIn ?? -Infinity) < PASSES_PER_PING) return undefined
-      const silence = await pingNfs(['ip', 'netns', 'exec', namespaceOf(options, unit.name)], probe.nfs)
+      const within = unit.namespace ? ['ip', 'netns', 'exec', namespaceOf(options, unit.name)] : []
+      const silence = await pingNfs(within, probe.nfs)
       if (!silence) history.answeredIn = this.passes
       return silence && `does not answer NFS at ${probe.nfs}: ${silence}`
     }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
 import { shareFolder } from './design/storage.ts'
 import type { Desired } from './desired.ts'
 import type { AgentOptions } from './options.ts'
 import { exportIdsPath, shareDirUsedPath } from './state.ts'
+import { formOf, pathsOf } from './volumes/layout.ts'
 
 // With its disk unmounted, --share-dir is an empty folder on another file system. Whatever clients wrote there would
 // vanish under the next mount. So a share's folder is made once, while Berth is creating the share, and never again.
@@ -24,17 +24,37 @@ export function hasExistingShares({ storage }: Desired): boolean {
   return storage?.servers.some(({ exports }) => exports.some(({ is_new }) => !is_new)) ?? false
 }
 
+/** What the agent knows of its volumes. */
+export interface VolumeState {
+  /** New shares become volumes, so they are served only once their task has made them. */
+  readonly makesVolumes: boolean
+  /** Shares that must not be exported now, each with the failure to report, if it is one. */
+  readonly withheld: ReadonlyMap<string, string | undefined>
+}
+
+const NO_VOLUMES: VolumeState = { makesVolumes: false, withheld: new Map() }
+
 /** `current` is whether Berth has just said this: a share that was new in an earlier answer may have data by now. */
-export function inspectShareDisk(desired: Desired, current: boolean, options: Options): ShareDisk {
+export function inspectShareDisk(
+  desired: Desired,
+  current: boolean,
+  options: Options,
+  { makesVolumes, withheld } = NO_VOLUMES,
+): ShareDisk {
   const { storage } = desired
   const { shareDir } = options
   if (!storage) return { servable: desired, failures: new Map() }
   const exports = storage.servers.flatMap((server) => server.exports)
-  const absent = exports.filter(({ share_id }) => !existsSync(join(shareDir, share_id)))
-  const lost = new Set(absent.filter(({ is_new }) => !(is_new && current)).map(({ share_id }) => share_id))
+  const absent = exports.filter(({ share_id }) => !formOf(pathsOf(shareDir, share_id)))
+  const lost = absent.filter(({ is_new }) => !(is_new && (current || makesVolumes))).map(({ share_id }) => share_id)
+  const unserved = new Set([
+    ...lost,
+    ...withheld.keys(),
+    ...(makesVolumes ? absent.map(({ share_id }) => share_id) : []),
+  ])
   const servers = storage.servers.map((server) => ({
     ...server,
-    exports: server.exports.filter(({ share_id }) => !lost.has(share_id)),
+    exports: server.exports.filter(({ share_id }) => !unserved.has(share_id)),
   }))
   const servable = { ...desired, storage: { ...storage, servers } }
 
@@ -47,5 +67,14 @@ export function inspectShareDisk(desired: Desired, current: boolean, options: Op
   }
   const why = (id: string): string =>
     `Share ${id} is not exported, because ${shareFolder(options, id)} is missing. Restore that folder, or make it to start empty.`
-  return { servable, failures: new Map([...lost].map((id) => [`folder of ${id}`, why(id)])) }
+  const reasons = [...lost.map((id) => [id, why(id)] as const), ...withheld]
+  return {
+    servable,
+    failures: new Map(reasons.flatMap(([id, reason]) => (reason ? [[folderUnitName(id), reason]] : []))),
+  }
+}
+
+/** Under this name a fault of one share's data is reported. */
+export function folderUnitName(shareId: string): string {
+  return `folder of ${shareId}`
 }

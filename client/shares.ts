@@ -5,12 +5,24 @@ import type {
   Storage,
   StorageExport,
   StorageInterface,
+  StorageOperation,
+  StorageResult,
   StorageServer,
   StorageTask,
 } from '../contract/native/storage.ts'
 import { Calls } from './calls.ts'
 
-export type { Forwarder, ServerSummary, Storage, StorageExport, StorageInterface, StorageServer, StorageTask }
+export type {
+  Forwarder,
+  ServerSummary,
+  Storage,
+  StorageExport,
+  StorageInterface,
+  StorageOperation,
+  StorageResult,
+  StorageServer,
+  StorageTask,
+}
 
 /** The type of the host tasks whose payload is a `StorageTask`. */
 export const STORAGE_TASK = 'share.host'
@@ -28,6 +40,11 @@ export class ShareCalls extends Calls {
   ): Promise<ServerSummary[]> {
     const body = { share_server_ids: ids, ...capabilities }
     return (await this.call('PUT /share-servers/capabilities', { body })).share_servers
+  }
+
+  /** Begins to move a share that is a plain folder into a volume. It is `migrating` until that has ended. */
+  convert(id: string): Promise<void> {
+    return this.call('POST /shares/:id/convert', { id })
   }
 
   /** Does again the work that failed. Answers null if that was a deletion, and the server is now gone. */

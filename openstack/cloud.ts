@@ -1,5 +1,6 @@
 import { type Keystone, keystoneAt } from './identity.ts'
 import { identityRoot, KeystoneSession, type Proof } from './keystone.ts'
+import { type Neutron, neutronAt } from './neutron.ts'
 import { type Aggregates, hostAggregates, type ServerEvents, serverEvents } from './nova.ts'
 import { type Providers, resourceProviders } from './placement.ts'
 import { type Call, send } from './request.ts'
@@ -52,13 +53,26 @@ export class OpenStack {
   }
 
   nova(settings: LoginSettings & Pick<CloudSettings, 'nova_url'>, timeLeft: () => number): ServerEvents {
-    return serverEvents(async (...request) => {
-      const wanted = { type: 'compute', version: '2.1', given: settings.nova_url }
-      const nova = await serviceOf(this.session(settings, 'nova'), settings, wanted, timeLeft)
-      if (nova) return nova(...request)
+    return serverEvents(
+      this.service(settings, 'nova', { type: 'compute', version: '2.1', given: settings.nova_url }, timeLeft),
+    )
+  }
+
+  neutron(settings: LoginSettings & { readonly neutron_url?: string }, timeLeft: () => number): Neutron {
+    const wanted = { type: 'network', version: '2.0', given: settings.neutron_url?.replace(/\/v2\.0\/?$/, '') }
+    return neutronAt(this.service(settings, 'neutron', wanted, timeLeft))
+  }
+
+  /** The service that a section of that name is for. It is looked up when it is first called. */
+  private service(settings: LoginSettings, section: string, wanted: Wanted, timeLeft: () => number): Call {
+    return async (...request) => {
+      const call = await serviceOf(this.session(settings, section), settings, wanted, timeLeft)
+      if (call) return call(...request)
       this.sessions.delete(settings)
-      throw new Error(`The catalog has no ${settings.interface} compute endpoint. Set nova_url in [nova].`)
-    })
+      throw new Error(
+        `The catalog has no ${settings.interface} ${wanted.type} endpoint. Set ${section}_url in [${section}].`,
+      )
+    }
   }
 
   /** `section` names the settings in errors. */
@@ -69,11 +83,17 @@ export class OpenStack {
   }
 }
 
+interface Wanted {
+  readonly type: string
+  readonly version: string
+  readonly given: string | undefined
+}
+
 /** A service at the URL that is given, or else at the catalog's. */
 async function serviceOf(
   session: KeystoneSession,
   settings: LoginSettings,
-  { type, version, given }: { type: string; version: string; given: string | undefined },
+  { type, version, given }: Wanted,
   timeLeft: () => number,
 ): Promise<Call | undefined> {
   const root = (given ?? (await session.endpoint(type, settings.interface, settings.region_name)))?.replace(/\/+$/, '')

@@ -29,5 +29,5 @@ export async function send(
     })
   const { status, text } = answer
   if (status < 300 || tolerated.includes(status)) return answer
-  throw Object.assign(new Error(`${method} ${url} answered ${status}: ${text.slice(0, 300)}`), { status })
+  throw Object.assign(new Error(`${method} ${url} answered ${status}: ${text.slice(0, 300)}`), { status, text })
 }

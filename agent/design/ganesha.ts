@@ -15,7 +15,7 @@ type Rule = StorageExport['clients'][number]
 
 interface Listener {
   readonly folder: string
-  readonly device: string
+  readonly device?: string
   readonly address: string
   readonly port: string
 }
@@ -51,11 +51,12 @@ ${exports.map(exportBlock).join('')}`
     reload: { files: { [`${name}.conf`]: configuration }, done: 'Reread exports complete' },
     complaint: ':CONFIG :CRIT',
     secret: true,
+    followsMounts: true,
     probe: { nfs: address },
   }
 }
 
-function exportBlock({ id, folder, path, clients }: Export): string {
+function exportBlock({ id, folder, path, root_squash, clients }: Export): string {
   const rules = clients
     .filter((rule) => isEnforceable(rule, clients))
     .map(({ cidr, level }) => {
@@ -68,7 +69,7 @@ function exportBlock({ id, folder, path, clients }: Export): string {
   Protocols = 4;
   Transports = TCP;
   SecType = sys;
-  Squash = None;
+  Squash = ${root_squash ? 'Root_Squash' : 'None'};
   Attr_Expiration_Time = 0;
   Access_Type = None;
   FSAL { Name = VFS; }

@@ -24,7 +24,10 @@ export function shareFolder({ shareDir }: Pick<AgentOptions, 'shareDir'>, shareI
   return join(shareDir, idToken(shareId))
 }
 
-/** A namespace on the server's networks, with an nfs-ganesha for each address, since one binds only one. */
+/**
+ * A namespace on the server's networks, with an nfs-ganesha for each address, since one binds only one. A single_svm back
+ * end needs no namespace.
+ */
 export function designShareServer(server: StorageServer, ids: ExportIds, options: AgentOptions): Omit<Unit, 'name'> {
   const folder = unitFolder(options, serverUnitName(idToken(server.id)))
   const exports = server.exports.map((entry) => {
@@ -32,20 +35,22 @@ export function designShareServer(server: StorageServer, ids: ExportIds, options
     if (id === undefined) throw new Error(`Share ${entry.share_id} has no export id.`)
     return { ...entry, id, folder: shareFolder(options, entry.share_id) }
   })
+  const listeners = [
+    ...server.interfaces.map((nic) => ({ device: deviceOf(nic), address: nic.ip_address, port: nic.port_id })),
+    ...(server.host_addresses ?? []).map((address) => ({ address, port: server.id })),
+  ]
   return {
-    ...plugged(server.interfaces, false, options),
+    ...designStoppedServer(server, options),
     // Open to all, as in Manila: who may mount it is for the access rules to say.
     folders: exports.filter((entry) => entry.is_new).map((entry) => ({ path: entry.folder, mode: 0o777 })),
-    daemons: server.interfaces.map((nic) => {
-      return ganesha({ folder, device: deviceOf(nic), address: canonical(nic.ip_address), port: nic.port_id }, exports)
-    }),
+    daemons: listeners.map((each) => ganesha({ ...each, folder, address: canonical(each.address) }, exports)),
   }
 }
 
 /** A server whose disk is missing keeps its addresses and runs no daemon, so that clients wait for it. */
 export function designStoppedServer(server: StorageServer, options: AgentOptions): Omit<Unit, 'name'> {
   idToken(server.id)
-  return plugged(server.interfaces, false, options)
+  return server.host_addresses ? {} : plugged(server.interfaces, false, options)
 }
 
 /** A router between a service network and a tenant's subnet. */

@@ -1,4 +1,4 @@
-import type { Blueprint, Guard, HostAddress, Unit } from '../blueprint.ts'
+import type { Blueprint, Daemon, Guard, HostAddress, Unit } from '../blueprint.ts'
 import type { Observed, PlacedAddress } from '../observed.ts'
 import { type AgentOptions, type Marks, marksOf, unitFolder } from '../options.ts'
 import { reasonOf } from '../reason.ts'
@@ -69,7 +69,7 @@ function planUnit(unit: Unit, tables: readonly TablePlan[], observed: Observed, 
   const inside = unit.namespace && planNamespace(name, unit.namespace, observed, marks)
   const { stops, starts } = planDaemons(daemons, (daemons.length > 0 && observed.daemons.get(name)) || new Map(), {
     folder: unitFolder(options, name),
-    within: inside ? ['ip', 'netns', 'exec', marks.prefix + name] : [],
+    within: inside ? wayInto(marks.prefix + name, daemons) : [],
     contents: observed.files,
     uproots: inside?.uproots ?? (() => false),
   })
@@ -121,4 +121,10 @@ function planAddressRecord({ units }: Blueprint, observed: Observed, options: Op
 
 function isPresent({ device, address }: HostAddress, observed: Observed): boolean {
   return observed.links.get(device)?.addresses.includes(address) ?? false
+}
+
+/** `ip netns exec` gives its command a copy of the mounts, which later ones reach only on some hosts. */
+function wayInto(namespace: string, daemons: readonly Daemon[]): string[] {
+  if (daemons.some(({ followsMounts }) => followsMounts)) return ['nsenter', `--net=/run/netns/${namespace}`]
+  return ['ip', 'netns', 'exec', namespace]
 }

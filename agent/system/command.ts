@@ -8,9 +8,9 @@ export function childEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** Runs a program to its end and answers what it printed. The error has code ENOENT if it is not installed. */
-export function execute(argv: readonly string[], input = ''): Promise<string> {
+export function execute(argv: readonly string[], input = '', { timeoutMs = 60_000 } = {}): Promise<string> {
   const [program = '', ...args] = argv
-  const options = { env: childEnvironment(), timeout: 60_000, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const
+  const options = { env: childEnvironment(), timeout: timeoutMs, killSignal: 'SIGKILL', maxBuffer: 2 ** 28 } as const
   return new Promise((resolve, reject) => {
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       if (!error) return resolve(stdout)

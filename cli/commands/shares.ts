@@ -9,6 +9,22 @@ const COLUMNS: Columns<ServerSummary> = {
 }
 
 export function register(program: Command): void {
+  program
+    .command('share')
+    .description('what `openstack share` cannot do')
+    .addHelpText('after', examples('berth share convert SHARE_ID'))
+    .command('convert <ids...>')
+    .description('move shares that are plain folders into volumes; their clients must mount them again')
+    .action(async (ids: string[], _options: object, command: Command) => {
+      const { shares } = await connect(command)
+      for (const id of ids) await shares.convert(id)
+      print(
+        command,
+        { ids },
+        'Each share is migrating until it is done. `openstack share message list` shows a failure.',
+      )
+    })
+
   const servers = program
     .command('share-server')
     .description('what `openstack share server` cannot do')

@@ -9,6 +9,21 @@ import { SegmentSchema } from './segment.ts'
 
 export const TUNNEL_TYPES = ['vxlan', 'gre', 'geneve'] as const
 
+const gigabytes = v.pipe(
+  v.number('must be a number'),
+  v.integer('must be whole'),
+  v.minValue(0, 'must not be negative'),
+)
+
+const DiskSchema = v.strictObject({
+  total_gb: gigabytes,
+  free_gb: described(gigabytes, 'What is promised to no share or snapshot yet.'),
+  volumes: described(v.boolean('must be true or false'), 'Whether each new share gets a file system of its own.'),
+  snapshots: v.boolean('must be true or false'),
+})
+
+export type DiskReport = v.InferOutput<typeof DiskSchema>
+
 const HostSchema = v.object({
   id: v.string(),
   name: v.string(),
@@ -21,6 +36,7 @@ const HostSchema = v.object({
   vif_type: described(v.string(), 'What a port that is bound here shows as binding:vif_type.'),
   vnic_types: described(v.nullable(v.array(v.string())), 'The VNIC types that can be bound here. Null means all.'),
   active_when: described(v.picklist(ACTIVE_WHEN), 'Whether a port is ACTIVE once reported so, or once it is bound.'),
+  storage: described(v.nullable(DiskSchema), "Its agent's share folder, if it has share back ends."),
   enabled: described(v.boolean(), 'A disabled host keeps its mapping, but is offered to no scheduler.'),
   alive: described(v.boolean(), 'Whether it has reported lately. Only DHCP scheduling heeds this.'),
   silent: described(v.boolean(), 'It is not alive, although it has an agent or offers DHCP.'),
@@ -80,6 +96,7 @@ const ReportSchema = v.strictObject({
   vif_type: v.optional(vifType),
   vnic_types: v.nullish(vnicTypes),
   active_when: v.optional(v.picklist(ACTIVE_WHEN, 'must be reported or bound')),
+  storage: v.optional(DiskSchema),
 })
 
 export const HostName = word(255)

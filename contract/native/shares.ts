@@ -34,4 +34,8 @@ export const shareRoutes = {
     answer: v.object({ share_server: v.nullable(ServerSchema) }),
     status: 202,
   },
+  'POST /shares/:id/convert': {
+    summary: 'Move a share that is a plain folder on its storage host into a volume of its size',
+    status: 202,
+  },
 } satisfies Routes

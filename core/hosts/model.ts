@@ -9,6 +9,16 @@ import { derivedId, type Resource } from '../platform/store/resource.ts'
 /** Each takes up to two index rows in a report's transaction. */
 export const MAX_BRIDGE_MAPPINGS = 40
 
+/** What a storage host's share folder offers. Sizes are in whole GiB. */
+export interface HostStorage {
+  readonly total: number
+  /** What is promised to no share or snapshot yet. */
+  readonly free: number
+  /** Each new share gets a file system of its own, and of its size. */
+  readonly volumes: boolean
+  readonly snapshots: boolean
+}
+
 /** What a host last reported. The heartbeat is a separate item, so an unchanged report causes no event. */
 export interface Host extends Resource, Plugging {
   readonly name: string
@@ -20,6 +30,8 @@ export interface Host extends Resource, Plugging {
   /** Whether it offers to run DHCP servers. */
   readonly dhcp: boolean
   readonly zone: string | null
+  /** Only a host with share back ends reports it. */
+  readonly storage?: HostStorage
   /** A disabled host keeps its mapping, but is offered to no scheduler. */
   readonly enabled: boolean
   /** False keeps DHCP servers off a host that stays in use otherwise. */

@@ -27,7 +27,9 @@ import { DEFAULT_PLUGGING, fabricsOf, getHost, type Host, hostHealth, hostId, ho
 import { affectsPorts, followHostTask } from './port-status.ts'
 
 /** What a host says about itself. A field that is left out keeps its value. */
-export type HostReport = Partial<Pick<Host, 'bridgeMappings' | 'tunnelTypes' | 'tunnelIp' | 'dhcp' | 'zone'> & Plugging>
+export type HostReport = Partial<
+  Pick<Host, 'bridgeMappings' | 'tunnelTypes' | 'tunnelIp' | 'dhcp' | 'zone' | 'storage'> & Plugging
+>
 
 /** What only an admin decides. */
 export type HostDecision = Partial<Pick<Host, 'enabled' | 'dhcpEnabled' | 'description' | 'dhcpDescription'>>

@@ -27,7 +27,7 @@ export interface Runtime {
   readonly clock: Clock
   readonly random: Random
   readonly log: Log
-  readonly openstack: Pick<OpenStack, 'open' | 'keystone' | 'nova'>
+  readonly openstack: Pick<OpenStack, 'open' | 'keystone' | 'nova' | 'neutron'>
   /** The parts of Berth. Through this a lower one reaches what higher ones have registered. */
   readonly domains: readonly Domain[]
   /** The default exports of the plug-in modules built into this deployment, besides Berth's own. */

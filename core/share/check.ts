@@ -59,7 +59,8 @@ function checkPorts(scan: Scan): void {
     scan.report('dangling', ports.key(portId), message, [holder, ports.key(portId)])
   }
   for (const server of scan.all(shareServers)) {
-    const { id, allocations } = server.data
+    const { id } = server.data
+    const allocations = server.data.allocations.filter(({ outside }) => !outside)
     for (const { portId, address } of allocations.filter((each) => !isAllocatedPort(portOf(each.portId), id, each))) {
       report(server, portId, `Share server ${id} no longer holds ${address} in port ${portId}.`, id)
     }

@@ -18,11 +18,13 @@ import { quotaMigrations } from './quotas/backfill.ts'
 import { deleteServer } from './servers/delete.ts'
 import { alignFlatNetworks, flatNetworkSweep } from './servers/flat-sweep.ts'
 import { forwarderPorts, serverPorts } from './servers/held-ports.ts'
+import { moveSweep, moveTask, noticeMoves } from './servers/move.ts'
 import { idleServerSweep } from './servers/servers.ts'
 import { setUpServer } from './servers/setup.ts'
 import { exportTopic, storageTopic } from './servers/topics.ts'
 import { updateServer } from './servers/update.ts'
-import { manilaQuotaSettings, shareSettings } from './settings.ts'
+import { manilaQuotaSettings, neutronSettings, shareSettings } from './settings.ts'
+import { convertJob } from './shares/convert.ts'
 import { manageJob, unmanageJob } from './shares/manage.ts'
 import { recycleBinSweep } from './shares/recycle-bin.ts'
 import { resizeJob } from './shares/resize.ts'
@@ -55,6 +57,8 @@ export const shareDomain: Domain = {
     removeShare,
     resizeJob,
     revertJob,
+    convertJob,
+    moveTask,
     manageJob,
     unmanageJob,
     takeSnapshot,
@@ -63,14 +67,22 @@ export const shareDomain: Domain = {
     hostWork,
     spreadJobs,
   ],
-  migrations: [...quotaMigrations, indexMigration(shares, 'failed'), indexMigration(shareServers, 'failed')],
-  settings: [shareSettings, manilaQuotaSettings],
+  migrations: [
+    ...quotaMigrations,
+    indexMigration(shares, 'failed'),
+    indexMigration(shares, 'serverless'),
+    indexMigration(shareServers, 'failed'),
+  ],
+  settings: [shareSettings, manilaQuotaSettings, neutronSettings],
   reactions: [storageTopic.reaction, exportTopic.reaction],
-  sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, messageSweep, recycleBinSweep],
+  sweeps: [idleServerSweep, abandonedSubnetSweep, flatNetworkSweep, moveSweep, messageSweep, recycleBinSweep],
   checks: { shares: checkShares },
   derived: ['share_usage', 'share_type.usage', 'share_roster', EXPIRY_FAMILY],
   hooks: [portHolders.with(serverPorts), portHolders.with(forwarderPorts)],
   checkConfig: checkShareConfig,
   ownsSection: isPluginSection,
-  configApplied: alignFlatNetworks,
+  async configApplied(ctx) {
+    await noticeMoves(ctx)
+    await alignFlatNetworks(ctx)
+  },
 }

@@ -19,6 +19,7 @@ const ACTION_LABELS: Record<MessageAction, string> = {
   revert: 'revert to snapshot',
   manage: 'manage',
   unmanage: 'unmanage',
+  convert: 'convert',
   update_access: 'update access rules',
   add_subnet: 'add subnet',
   update_security_service: 'add or update security service',

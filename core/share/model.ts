@@ -27,6 +27,8 @@ export interface Link {
   readonly networkType: SegmentType | null
   readonly physicalNetwork: string | null
   readonly segmentationId: number | null
+  /** The subnet is another address manager's, so Berth has neither its segment nor ports on it. */
+  readonly outside?: true
 }
 
 /** The link details that a share subnet displays. Its creator can set them to anything, so no decision uses them. */
@@ -83,7 +85,7 @@ export interface ShareNetwork extends Named, Charged {
   readonly editedAt: number | null
 }
 
-/** One address of a server. It is written and removed in the same transaction as the port that holds it. */
+/** One address of a server. Unless it is `outside`, it is written and removed together with the port that holds it. */
 export interface Allocation extends Link {
   readonly portId: string
   /** Null for an address on the admin network. */
@@ -135,8 +137,20 @@ export interface ShareServer extends Resource {
   /** False once a share has been unmanaged from it. It may hold data that Berth does not list. */
   readonly autoDeletable?: false
   readonly allocations: readonly Allocation[]
-  /** A driver's details may hold credentials. */
-  readonly secrets: { readonly details: Metadata }
+  /** Either may hold credentials. */
+  readonly secrets: {
+    readonly details: Metadata
+    /** The helpers that may hold something for it, so that one which has been replaced can still give that back. */
+    readonly helpers?: readonly HelperRecipe[]
+  }
+}
+
+/** A network helper as it was configured. */
+export interface HelperRecipe {
+  readonly plugin: string
+  readonly section: string
+  readonly options: Metadata
+  readonly others: Readonly<Record<string, Metadata>>
 }
 
 export interface ExportLocation {
@@ -158,6 +172,7 @@ export const WORK_STATUSES = {
   extend: { during: 'extending', failed: 'extending_error' },
   shrink: { during: 'shrinking', failed: 'shrinking_error' },
   revert: { during: 'reverting', failed: 'reverting_error' },
+  convert: { during: 'migrating', failed: 'error' },
   manage: { during: 'manage_starting', failed: 'manage_error' },
   unmanage: { during: 'unmanage_starting', failed: 'unmanage_error' },
 } as const
@@ -166,15 +181,17 @@ export const WORK_STATUSES = {
 export const MIGRATION_STATUSES = ['migrating', 'migrating_to', 'server_migrating'] as const
 
 export const SHARE_STATUSES = [
-  ...BASIC_STATUSES,
-  ...Object.values(WORK_STATUSES).flatMap(({ during, failed }) => [during, failed]),
-  ...MIGRATION_STATUSES,
+  ...new Set([
+    ...BASIC_STATUSES,
+    ...Object.values(WORK_STATUSES).flatMap(({ during, failed }) => [during, failed]),
+    ...MIGRATION_STATUSES,
+  ]),
 ] as const
 export type ShareStatus = (typeof SHARE_STATUSES)[number]
 
 /** What is being done to a share. `size` is what the share will have afterwards, and its job has the same `id`. */
 export type ShareWork = { readonly id: string } & (
-  | { readonly action: 'extend' | 'shrink'; readonly size: number }
+  | { readonly action: 'extend' | 'shrink' | 'convert'; readonly size: number }
   | { readonly action: 'revert'; readonly size: number; readonly snapshotId: string }
   | { readonly action: 'manage'; readonly path: string }
   | { readonly action: 'unmanage' }
@@ -293,7 +310,7 @@ export const shareServers = new JobCollection<
 
 export const shares = new JobCollection<
   Share,
-  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'instance' | 'location' | 'failed'
+  'project' | 'name' | 'network' | 'host' | 'shared' | 'server' | 'serverless' | 'instance' | 'location' | 'failed'
 >({
   kind: 'share',
   shards: 4,
@@ -309,6 +326,7 @@ export const shares = new JobCollection<
     failed: { of: (share) => (hasFailed(share) ? 'true' : null) },
     shared: { of: (share) => (share.shared ? 'true' : null) },
     server: { of: (share) => share.serverId },
+    serverless: { of: (share) => (share.serverId === null ? share.backend : null) },
     instance: { of: (share) => share.instanceId },
     location: {
       of: (share) => share.providerLocation && `${share.backend} ${share.providerLocation}`,

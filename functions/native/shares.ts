@@ -4,6 +4,7 @@ import type { Storage, StorageExport, StorageInterface } from '../../contract/na
 import type { Allocation, ShareServer } from '../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../core/share/servers/servers.ts'
 import { type HostedExport, type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
+import { convertShare } from '../../core/share/shares/convert.ts'
 import { implement } from '../http/endpoints.ts'
 import { takePage } from '../http/pager.ts'
 
@@ -32,16 +33,24 @@ function interfaceOf(allocation: Allocation): StorageInterface {
   }
 }
 
-export function renderExport({ shareId, path, size, isNew, clients }: HostedExport): StorageExport {
-  return { share_id: shareId, path, size_gb: size, is_new: isNew, clients: [...clients] }
+export function renderExport({ shareId, path, size, isNew, rootSquash, clients }: HostedExport): StorageExport {
+  return {
+    share_id: shareId,
+    path,
+    size_gb: size,
+    is_new: isNew,
+    ...(rootSquash && { root_squash: true }),
+    clients: [...clients],
+  }
 }
 
 export function renderStorage({ servers, forwarders }: Omit<StoragePart, 'cursor'>): Omit<Storage, 'host'> {
   return {
-    servers: servers.map(({ id, backend, allocations, exports }) => ({
+    servers: servers.map(({ id, backend, allocations, hostAddresses, exports }) => ({
       id,
       backend,
       interfaces: allocations.map(interfaceOf),
+      ...(hostAddresses && { host_addresses: [...hostAddresses] }),
       exports: exports.map(renderExport),
     })),
     forwarders: forwarders.map(({ id, service, tenant }) => ({
@@ -66,6 +75,7 @@ export const shareEndpoints = implement(shareRoutes, {
     const servers = await setUpdateSupport(ctx, body.share_server_ids, body.network_allocation_update_support)
     return { share_servers: servers.map(summaryOf) }
   },
+  'POST /shares/:id/convert': ({ ctx, params }) => convertShare(ctx, params.id),
   'POST /share-servers/:id/retry': async ({ ctx, params }) => {
     const server = await retryShareServer(ctx, params.id)
     return { share_server: server ? summaryOf(server) : null }

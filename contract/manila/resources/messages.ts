@@ -4,11 +4,12 @@ import * as f from '../fields.ts'
 import { byCreation, byEach } from '../filters.ts'
 import { lists, type ManilaRoutes, shows } from '../route.ts'
 
-// Manila's numbers. It has no action for adding a subnet, managing or unmanaging: those are its update, create and delete.
+// Manila's numbers. It has no action for adding a subnet, converting, managing or unmanaging. The nearest stand in.
 const ACTION_IDS: Record<MessageAction, string> = {
   allocate_host: '001',
   create: '002',
   add_subnet: '005',
+  convert: '005',
   manage: '002',
   revert: '006',
   delete: '007',

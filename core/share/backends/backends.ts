@@ -1,5 +1,6 @@
 import { configRow, type Sections } from '../../platform/config/settings.ts'
 import { type Context, perInstance } from '../../platform/context.ts'
+import { derivedId } from '../../platform/store/resource.ts'
 import { shareError } from '../errors.ts'
 import { type Backend, type Helper, type OpenedBackends, readBackends } from './config.ts'
 
@@ -53,4 +54,9 @@ export function serviceName({ host, name }: Pick<Backend, 'host' | 'name'>): str
 /** The id under which a back end's shares, servers and gigabytes are counted. */
 export function usageId({ name }: Pick<Backend, 'name'>): string {
   return `backend:${name}`
+}
+
+/** A single_svm back end has no share server. Its host knows its exports under this id. */
+export function soleServerId(backendName: string): string {
+  return derivedId('single_svm', backendName)
 }

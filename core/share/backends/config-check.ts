@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util'
 import * as v from 'valibot'
 import { address } from '../../ip/address.ts'
 import { contains, overlaps } from '../../ip/range.ts'
@@ -5,6 +6,7 @@ import { segmentSettings } from '../../network/segments/ranges/settings.ts'
 import { fault } from '../../platform/config/faults.ts'
 import type { Sections } from '../../platform/config/settings.ts'
 import type { Context } from '../../platform/context.ts'
+import { elevated } from '../../platform/context.ts'
 import { collect } from '../../platform/store/read.ts'
 import { confirmRows } from '../../platform/store/transactional-read.ts'
 import { requireCount } from '../members.ts'
@@ -13,6 +15,7 @@ import { transactGetUsage } from '../usage.ts'
 import { helpersOf, openBackends, serviceName, usageId } from './backends.ts'
 import { type Backend, type Helper, readBackends } from './config.ts'
 import { conflictingNetwork, flatNetworkOf } from './helpers/flat/flat.ts'
+import { checkMove } from './move-check.ts'
 
 /** What is wrong with the back ends of a configuration, or with changing to it from the current one. */
 export async function checkShareConfig(ctx: Context, next: Sections, current: Sections): Promise<string[]> {
@@ -25,6 +28,11 @@ export async function checkShareConfig(ctx: Context, next: Sections, current: Se
   for (const helper of helpers) if (helper.pluginName === 'flat') await checkSegment(ctx, helper, next)
 
   const now = openBackends(ctx, current)
+  // Only those that change, or another system's outage would block every change of the configuration.
+  const known = helpersOf(now.backends).map(({ recipe }) => recipe)
+  for (const { check, recipe, section } of helpers) {
+    if (!known.some((old) => isDeepStrictEqual(old, recipe))) await section.check(async () => check?.(elevated(ctx)))
+  }
   for (const name of [...now.backends.map((backend) => backend.name), ...now.unopened]) {
     const { shares, servers } = await transactGetUsage(ctx, usageId({ name }))
     if (shares === 0 && servers === 0) continue
@@ -32,8 +40,10 @@ export async function checkShareConfig(ctx: Context, next: Sections, current: Se
     const [before, after] = [now.backends, backends].map((list) => list.find((backend) => backend.name === name))
     if (after) {
       const running = await serversOf(ctx, name, servers)
-      if (before) checkUnchanged(before, after, running, held)
-      else checkReopened(after, running, held)
+      if (before) {
+        checkUnchanged(before, after, running, held)
+        await checkMove(ctx, before, after, running, held)
+      } else checkReopened(after, running, held)
     } else {
       const key = next.DEFAULT?.enabled_share_backends ? 'enabled_share_backends' : 'enabled_backends'
       faults.push(fault('DEFAULT', key, `leaves out ${name}, which has ${held}. Delete them first`))
@@ -92,11 +102,14 @@ function checkReopened(after: Backend, servers: readonly ShareServer[], held: st
 }
 
 function checkUnchanged(before: Backend, after: Backend, servers: readonly ShareServer[], held: string): void {
-  const keys = { driver: 'driverName', mode: 'mode', host: 'host', availability_zone: 'zone' } as const
+  const keys = { driver: 'driverName', mode: 'mode', availability_zone: 'zone' } as const
   for (const [key, field] of Object.entries(keys)) {
     if (before[field] === after[field]) continue
     after.section.report(key, `must stay ${before[field]} while the back end has ${held}. Delete them first`)
   }
+  const [was, is] = [before, after].map(({ section }) => section.values.export_addresses?.replaceAll(' ', ''))
+  if (was !== is)
+    after.section.report('export_addresses', `must stay ${was} while the back end has ${held}. Delete them first`)
   // A server that is being set up has yet to list its addresses.
   const busy = servers.some(({ pending }) => pending !== null)
   const allocations = servers.flatMap((server) => server.allocations)
@@ -118,6 +131,10 @@ function checkHelperUnchanged(old: Helper, next: Helper, used: readonly Allocati
   const stranded = used.find(
     (each) => next.range && !next.range.addresses.some((range) => contains(range, address(each.address).value)),
   )
-  if (changed) next.section.report(changed[0], 'cannot change while share servers use this helper. Delete them first')
+  const moved = Boolean(old.release) !== Boolean(next.release) && old.pluginName === 'neutron'
+  if (moved && !changed)
+    next.section.report(undefined, 'has share servers, so [neutron] cannot be turned on or off. Delete them first')
+  else if (changed)
+    next.section.report(changed[0], 'cannot change while share servers use this helper. Delete them first')
   else if (stranded) next.section.report('ip_range', `leaves out ${stranded.address}, which a share server holds`)
 }

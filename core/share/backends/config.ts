@@ -4,18 +4,20 @@ import { fault, UNKNOWN_KEY } from '../../platform/config/faults.ts'
 import { explainManilaOption } from '../../platform/config/manila-options.ts'
 import { booleanSetting, integerSetting, type Sections } from '../../platform/config/settings.ts'
 import type { Runtime } from '../../platform/context.ts'
-import { DRIVER_MODES, type DriverMode } from '../model.ts'
+import { DRIVER_MODES, type DriverMode, type HelperRecipe, type Metadata } from '../model.ts'
 import { defaultSection, hostSetting } from '../settings.ts'
 import type { ShareDriver } from './drivers/driver.ts'
-import type { NetworkHelper } from './helpers/helper.ts'
+import type { HelperPlugin, NetworkHelper } from './helpers/helper.ts'
 import { neutron } from './helpers/neutron.ts'
 import { driverPlugins, helperPlugins, pluginFor } from './plugins.ts'
-import { hasSection, isBackendSection, isHelperKey, keysOf, Section } from './sections.ts'
+import { hasSection, isBackendSection, isHelperKey, isPluginSection, keysOf, Section } from './sections.ts'
 
 /** A helper with the section that configures it. */
 export interface Helper extends NetworkHelper {
   readonly section: Section
   readonly pluginName: string
+  /** What it takes to open it again. */
+  readonly recipe: HelperRecipe
 }
 
 export interface Backend {
@@ -110,7 +112,8 @@ class BackendReader {
     const { modes, allocations } = driver.abilities
     if (!modes.includes(network.mode)) {
       const key = options.mode ? 'mode' : 'driver_handles_share_servers'
-      return section.report(key, `the ${plugin.name} driver lacks ${network.mode}. It has ${modes.join(', ')}`)
+      const hint = plugin.modeHint ? `. ${plugin.modeHint}` : ''
+      return section.report(key, `the ${plugin.name} driver lacks ${network.mode}. It has ${modes.join(', ')}${hint}`)
     }
     if (network.mode !== 'single_svm' && !(Number.isInteger(allocations) && allocations > 0)) {
       const cause = `the ${plugin.name} driver asks for ${allocations} allocations`
@@ -147,9 +150,7 @@ class BackendReader {
     const name = network_helper ?? [section.name, 'DEFAULT'].find((it) => keysOf(this.sections, it).some(isHelperKey))
     if (!name && mode) return section.report('network_helper', `is required for ${mode}. Name a section with a plugin`)
     // Manila's own default is the tenant's network.
-    const helper = name
-      ? this.helper(section, 'network_helper', name)
-      : helperOf(neutron.open({}, ''), section, 'neutron')
+    const helper = name ? this.helper(section, 'network_helper', name) : this.open(neutron, section, {})
     const adminHelper = admin_network_helper
       ? this.helper(section, 'admin_network_helper', admin_network_helper)
       : undefined
@@ -175,18 +176,28 @@ class BackendReader {
     const section = new Section(this.sections, name, this.faults, (key) => !inline || isHelperKey(key))
     const plugin = pluginFor(helperPlugins(this.runtime), section, 'plugin')
     const { plugin: _, ...options } = section.values
-    const opened = plugin && section.read(() => plugin.open(options, name))
-    if (!plugin || !opened) return undefined
+    const opened = plugin && this.open(plugin, section, options)
+    if (!opened) return undefined
     // Sections that describe the same range in the same way share one helper, as they do in Manila.
     const duplicate = [...this.helpers.values()].find(
       (other) => opened.range && isDeepStrictEqual([other?.range, other?.fixed], [opened.range, opened.fixed]),
     )
-    return duplicate ?? helperOf(opened, section, plugin.name)
+    return duplicate ?? opened
   }
-}
 
-function helperOf(helper: NetworkHelper, section: Section, pluginName: string): Helper {
-  const { modes, needsSubnetIds, fixed, range } = helper
-  const calls = { locate: helper.locate.bind(helper), release: helper.release?.bind(helper) }
-  return { modes, needsSubnetIds, fixed, range, ...calls, section, pluginName }
+  private open(plugin: HelperPlugin, section: Section, options: Metadata): Helper | undefined {
+    // 0.1.0 allowed a back end or a helper to be called neutron.
+    const login = plugin === neutron && !isPluginSection(this.sections, 'neutron') ? this.sections.neutron : undefined
+    const others: Sections = login ? { neutron: login } : {}
+    const helper = section.read(() => plugin.open(options, section.name, others))
+    if (!helper) return undefined
+    const { modes, needsSubnetIds, fixed, range } = helper
+    const calls = {
+      check: helper.check?.bind(helper),
+      locate: helper.locate.bind(helper),
+      release: helper.release?.bind(helper),
+    }
+    const recipe = { plugin: plugin.name, section: section.name, options, others }
+    return { modes, needsSubnetIds, fixed, range, ...calls, section, pluginName: plugin.name, recipe }
+  }
 }

@@ -13,6 +13,7 @@ import { holdAtMost, type Usage, withUsage } from '../usage.ts'
 import type { Pool, Service } from '../view.ts'
 import { listBackends, serviceName, usageId } from './backends.ts'
 import type { Backend } from './config.ts'
+import type { Offer } from './drivers/driver.ts'
 import { anyFaultOf, outageOf } from './health.ts'
 
 export { listZones } from './zones.ts'
@@ -34,6 +35,8 @@ export interface BackendStatus {
   readonly up: boolean
   /** What fails there, also if that is only one server. */
   readonly fault?: string
+  /** As its host last reported it. */
+  readonly disk?: Offer['disk']
   readonly capabilities: Capabilities
 }
 
@@ -47,19 +50,34 @@ export async function backendStatuses(ctx: Context, backends: readonly Backend[]
     hosts.getMany(ctx, hostIds).then((rows) => withHeartbeats(ctx, rows)),
   ])
   const agentOf = ({ host }: Backend): HostView | undefined => agents.find(({ name }) => name === host)
-  return usages.map(([{ backend }, usage]) => ({
-    backend,
-    usage,
-    enabled: states.find(({ data }) => data.name === backend.name)?.data.enabled ?? true,
-    up: !backend.driver.abilities.hosted || !outageOf(backend.host, agentOf(backend)),
-    fault: backend.driver.abilities.hosted ? anyFaultOf(backend.host, agentOf(backend)) : undefined,
-    capabilities: capabilitiesOf(backend, usage),
-  }))
+  return usages.map(([{ backend }, usage]) => {
+    const { hosted } = backend.driver.abilities
+    const { disk, capabilities } = backend.driver.offer?.(agentOf(backend)?.storage) ?? {}
+    return {
+      backend,
+      usage,
+      disk,
+      enabled: states.find(({ data }) => data.name === backend.name)?.data.enabled ?? true,
+      up: !hosted || !outageOf(backend.host, agentOf(backend)),
+      fault: hosted ? anyFaultOf(backend.host, agentOf(backend)) : undefined,
+      capabilities: { ...capabilitiesOf({ backend, usage, disk }), ...capabilities },
+    }
+  })
 }
 
+type Fill = Pick<BackendStatus, 'backend' | 'usage' | 'disk'>
+
 /** The GiB that a back end can still give to shares. */
-export function freeOf({ backend, usage }: BackendStatus): number {
-  return backend.capacity - usage.gigabytes
+export function freeOf({ backend, usage, disk }: Fill): number {
+  return Math.min(backend.capacity - usage.gigabytes, disk?.free ?? Number.POSITIVE_INFINITY)
+}
+
+/** Why a back end cannot give this many GiB, if it cannot. */
+export function shortageOf(fill: Fill, gigabytes: number): string | undefined {
+  if (fill.disk && fill.disk.free < gigabytes) {
+    return `the disk of the storage host is full: it has ${fill.disk.free} GiB free, and this needs ${gigabytes}`
+  }
+  return freeOf(fill) < gigabytes ? `there is too little capacity for ${gigabytes} GiB` : undefined
 }
 
 /** For gigabytes that were free: lets the transaction commit only while they still are. Call it before counting them. */
@@ -73,7 +91,9 @@ function stateId(name: string): string {
 }
 
 /** Extra specs are written against these names, so they are Manila's. */
-function capabilitiesOf({ name, label, mode, capacity, driver, driverName }: Backend, usage: Usage): Capabilities {
+function capabilitiesOf(fill: Fill): Capabilities {
+  const { backend, usage, disk } = fill
+  const { name, label, mode, capacity, driver, driverName } = backend
   const { abilities } = driver
   const finite = (gigabytes: number): number | string => (Number.isFinite(gigabytes) ? gigabytes : 'infinite')
   const servers = mode !== 'single_svm'
@@ -91,8 +111,8 @@ function capabilitiesOf({ name, label, mode, capacity, driver, driverName }: Bac
     driver_mode: mode,
     driver_handles_share_servers: servers,
     storage_protocol: abilities.protocols.join('_'),
-    total_capacity_gb: finite(capacity),
-    free_capacity_gb: finite(Math.max(0, capacity - usage.gigabytes)),
+    total_capacity_gb: finite(Math.min(capacity, disk?.total ?? capacity)),
+    free_capacity_gb: finite(Math.max(0, freeOf(fill))),
     allocated_capacity_gb: usage.gigabytes,
     reserved_percentage: 0,
     reserved_snapshot_percentage: 0,

@@ -2,7 +2,7 @@ import type { MessageCause, ShareNetwork, ShareServer, ShareSubnet } from '../mo
 import { unmetSpec } from '../specs/match.ts'
 import { type ExtraSpecs, specZones } from '../specs/model.ts'
 import type { BackendStatus } from './pools.ts'
-import { freeOf } from './pools.ts'
+import { freeOf, shortageOf } from './pools.ts'
 
 /** What a new share asks for. */
 export interface ShareRequest {
@@ -72,7 +72,7 @@ const FILTERS: readonly (readonly [MessageCause, (candidate: Choice, request: Sh
       "the back end serves tenants' own networks, and the share network names no network and subnet",
   ],
   ['no_valid_host', ({ enabled, up }) => (!enabled && 'the back end is disabled') || (!up && 'the back end is down')],
-  ['no_capacity', (candidate, { size }) => freeOf(candidate) < size && `there is too little capacity for ${size} GiB`],
+  ['no_capacity', (candidate, { size }) => shortageOf(candidate, size) ?? false],
 ]
 
 /** The subnets that serve a zone: its own, or else the default ones. */

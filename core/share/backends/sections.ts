@@ -88,11 +88,20 @@ export class Section {
     try {
       return read()
     } catch (error) {
-      const { issues, key, message } = error as { issues?: Issue[]; key?: string; message?: string }
-      const causes = issues?.map(explainIssue) ?? [{ key, cause: message ?? String(error) }]
-      for (const each of causes) this.report(each.key, each.cause)
-      return undefined
+      return this.reportError(error)
     }
+  }
+
+  /** The same for a check that takes time. */
+  check(check: () => Promise<unknown>): Promise<unknown> {
+    return check().catch((error: unknown) => this.reportError(error))
+  }
+
+  private reportError(error: unknown): undefined {
+    const { issues, key, message } = error as { issues?: Issue[]; key?: string; message?: string }
+    const causes = issues?.map(explainIssue) ?? [{ key, cause: message ?? String(error) }]
+    for (const each of causes) this.report(each.key, each.cause)
+    return undefined
   }
 }
 

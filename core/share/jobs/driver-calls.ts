@@ -2,7 +2,7 @@ import { formatAddress } from '../../ip/address.ts'
 import { netmask, prefix } from '../../ip/prefix.ts'
 import type { Context } from '../../platform/context.ts'
 import { isRefusal } from '../../platform/errors.ts'
-import { requireBackend } from '../backends/backends.ts'
+import { requireBackend, soleServerId } from '../backends/backends.ts'
 import type { Backend } from '../backends/config.ts'
 import type { Call, NetworkInfo, ServerCall, ServerInfo, ShareDriver } from '../backends/drivers/driver.ts'
 import { shareError } from '../errors.ts'
@@ -41,7 +41,15 @@ export async function callForShare<T>(
 
 function callOf(ctx: Context, job: Job | undefined, { name, host, mode }: Backend, server: ServerInfo | null): Call {
   const onHost: Call['onHost'] = async (work) => {
-    if (job && server) await awaitHost(ctx, job, { host, serverId: server.id, ...work })
+    const { operation } = work ?? {}
+    const anyAgentCan = server !== null && (!operation || (operation.action === 'create' && !operation.source))
+    if (job)
+      await awaitHost(ctx, job, {
+        ...work,
+        host,
+        serverId: server?.id ?? soleServerId(name),
+        needsResult: !anyAgentCan,
+      })
   }
   return { ctx, backend: { name, host, mode }, server, onHost }
 }

@@ -7,7 +7,7 @@ import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { runLeased } from '../../platform/tasks/run.ts'
 import { enqueue, type Task, type TaskType, type Work } from '../../platform/tasks/task.ts'
 import { backendsIn } from '../backends/backends.ts'
-import { endHostWait, type HostWait, JobParked } from './host-work.ts'
+import { endHostWait, type HostWait, isHostAtWork, JobParked } from './host-work.ts'
 
 // All work on shares and servers is a job: a task about one resource, which reads from that resource what is left to
 // do. So running a job again, after a crash or after the work is done, is harmless. If the drivers are quick, the
@@ -39,6 +39,7 @@ export function defineJob<Input = object>(type: string, { run, fail }: JobSteps<
     type,
     async run(ctx, job) {
       try {
+        if (await isHostAtWork(ctx, job)) return 'later'
         await endHostWait(ctx, job)
         return (await run(ctx, job)) ?? undefined
       } catch (error) {

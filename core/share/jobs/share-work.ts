@@ -9,7 +9,7 @@ import { shares, snapshots, WORK_STATUSES } from '../model.ts'
 import type { Job, JobType, Start } from './jobs.ts'
 import { defineJob } from './jobs.ts'
 
-// Extending, shrinking, reverting, managing and unmanaging all go the same way. The request stores the work on the
+// Resizing, reverting, converting, managing and unmanaging all go the same way. The request stores the work on the
 // share, with a job. The job calls the driver, and then one transaction clears the work and records the outcome.
 
 export type WorkOf<Action> = ShareWork & { readonly action: Action }

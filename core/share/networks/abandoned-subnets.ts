@@ -4,6 +4,7 @@ import { transact } from '../../platform/store/transaction.ts'
 import { requireBackend } from '../backends/backends.ts'
 import { dataOf } from '../members.ts'
 import { type ShareServer, shareServers } from '../model.ts'
+import { releaseHelpers } from '../servers/release.ts'
 
 // Cancelling a subnet must not wait for a helper that is missing or failing. The server then lists the subnet as
 // abandoned, until the sweep or its own deletion has had the helper give back what it made there.
@@ -11,7 +12,7 @@ import { type ShareServer, shareServers } from '../model.ts'
 /** Asks the helper to release what it made for a subnet on which the server has no ports. Returns false if that fails. */
 export async function tryRelease(ctx: Context, { id, backend }: ShareServer, subnetId: string): Promise<boolean> {
   try {
-    await (await requireBackend(ctx, backend)).helper?.release?.(ctx, id, subnetId)
+    await releaseHelpers(ctx, await requireBackend(ctx, backend), id, subnetId)
     return true
   } catch (err) {
     ctx.log.warn({ err, server: id, subnet: subnetId }, 'a network helper has yet to release a cancelled subnet')

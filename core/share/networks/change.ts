@@ -17,7 +17,9 @@ import {
   shareNetworks,
   shareServers,
 } from '../model.ts'
-import { type AddressSource, allocate, findSource, freeAddresses } from '../servers/allocations.ts'
+import { allocate } from '../servers/allocations.ts'
+import { freeAddresses } from '../servers/release.ts'
+import { type AddressSource, findSource } from '../servers/sources.ts'
 import { NO_CHANGE, updateServer } from '../servers/update.ts'
 import { tryRelease } from './abandoned-subnets.ts'
 

@@ -1,5 +1,4 @@
 import pMap from 'p-map'
-import { inventories } from '../../network/allocation/inventory.ts'
 import { type Context, elevated } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { FAN_OUT } from '../../platform/store/read.ts'
@@ -11,7 +10,7 @@ import { isPermanent } from '../jobs/jobs.ts'
 import { rulesStatus } from '../jobs/rule-states.ts'
 import { contentsOf, holdServersOf, requireCount } from '../members.ts'
 import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
-import { type AddressSource, neededSources, subnetFull } from '../servers/allocations.ts'
+import { type AddressSource, neededSources, roomIn, subnetFull } from '../servers/sources.ts'
 import { transactGetUsage, withUsage } from '../usage.ts'
 import { checkServer } from './change.ts'
 
@@ -80,10 +79,12 @@ export async function dryRunSubnet(
   const hosts = new Map(servers.map(({ data }) => [data.host, true]))
   const reasons = new Set<string>()
   const left = new Map<string, bigint>()
-  const take = async ({ topology, subnet: source }: AddressSource, count: number): Promise<void> => {
-    const free = left.get(source.id) ?? (await inventories(ctx, topology, [source])).get(source.id)?.free ?? 0n
-    left.set(source.id, free - BigInt(count))
-    if (free < count) throw subnetFull(source)
+  const take = async (source: AddressSource, count: number): Promise<void> => {
+    const key = 'subnet' in source ? source.subnet.id : `${source.link.segmentId} ${source.link.cidr}`
+    const free = left.get(key) ?? (await roomIn(ctx, source))
+    if (free === undefined) return
+    left.set(key, free - BigInt(count))
+    if (free < count) throw subnetFull(source.link)
   }
   for (const { data: server } of servers) {
     try {

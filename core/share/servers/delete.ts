@@ -7,7 +7,7 @@ import { defineJob, type Start } from '../jobs/jobs.ts'
 import { isRetired, serverListOf } from '../members.ts'
 import { type ShareNetwork, type ShareServer, shareServers } from '../model.ts'
 import { countUsage, dropUsage, holdUsage } from '../usage.ts'
-import { release } from './allocations.ts'
+import { release } from './release.ts'
 
 /** Each takes up to four of a transaction's writes. */
 export const RETIRE_AT_ONCE = 15

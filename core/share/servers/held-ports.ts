@@ -1,14 +1,14 @@
 import type { Port } from '../../network/model.ts'
 import type { PortHolderType } from '../../network/ports/held.ts'
+import { SERVER_PORT_OWNER } from '../backends/helpers/helper.ts'
 import { FORWARDER_OWNER, forwarderPortsOf, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { type Allocation, shareServers } from '../model.ts'
-import { SERVER_PORT_OWNER } from './allocations.ts'
 
 export const serverPorts: PortHolderType = {
   deviceOwner: SERVER_PORT_OWNER,
   async find(ctx, { id, deviceId }) {
     const server = deviceId ? await shareServers.get(ctx, deviceId) : undefined
-    const allocation = server?.data.allocations.find(({ portId }) => portId === id)
+    const allocation = server?.data.allocations.find(({ portId, outside }) => portId === id && !outside)
     if (!allocation) return undefined
     const remedy = 'Delete the share server, and the port goes with it.'
     return { name: `share server ${deviceId}`, remedy, needs: ({ address }) => address === allocation.address }

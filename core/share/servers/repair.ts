@@ -6,13 +6,14 @@ import { getRow } from '../../platform/store/read.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { requireBackend } from '../backends/backends.ts'
 import type { Backend } from '../backends/config.ts'
-import { SHARE_PROJECT } from '../backends/helpers/helper.ts'
+import { SERVER_PORT_OWNER, SHARE_PROJECT } from '../backends/helpers/helper.ts'
 import { forwarderPortsOf, isForwarderPort, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { shareError } from '../errors.ts'
 import { dataOf } from '../members.ts'
 import { type Allocation, type ShareServer, shareNetworks, shareServers } from '../model.ts'
-import { type AddressSource, allocationOf, findSource, SERVER_PORT_OWNER } from './allocations.ts'
+import { allocationOf } from './allocations.ts'
 import { isAllocatedPort } from './held-ports.ts'
+import { findSource, type OwnSource } from './sources.ts'
 
 // Ports of servers are now protected (see held-ports.ts). Older data may still have a server whose port was deleted,
 // lost its address or was given to another device.
@@ -26,14 +27,14 @@ export async function restorePorts(ctx: Context, id: string): Promise<boolean> {
   const server = (await shareServers.require(ctx, id)).data
   const network = isRunning(server) && (await shareNetworks.get(ctx, server.shareNetworkId))?.data
   if (!network) return false
-  const damaged: { portId: string; source: AddressSource; backend: Backend }[] = []
+  const damaged: { portId: string; source: OwnSource; backend: Backend }[] = []
   for (const allocation of server.allocations) {
     const subnet = network.subnets.find((each) => each.id === allocation.shareSubnetId) ?? null
-    if ((allocation.shareSubnetId && !subnet) || (await isIntact(ctx, id, allocation))) continue
+    if (allocation.outside || (allocation.shareSubnetId && !subnet) || (await isIntact(ctx, id, allocation))) continue
     const backend = await requireBackend(ctx, server.backend)
     // The helper makes whatever of its own is missing, forwarders included.
     const source = await findSource(ctx, backend, network, server, { subnet })
-    if (source) damaged.push({ portId: allocation.portId, source, backend })
+    if (source && 'subnet' in source) damaged.push({ portId: allocation.portId, source, backend })
   }
   // Old addresses first, or a port that draws a new one could take that of the next.
   for (const mayMove of [false, true]) {
@@ -59,7 +60,7 @@ async function isIntact(ctx: Context, serverId: string, allocation: Allocation):
 async function planRestore(
   tx: Transaction,
   serverId: string,
-  { portId, source, backend }: { portId: string; source: AddressSource; backend: Backend },
+  { portId, source, backend }: { portId: string; source: OwnSource; backend: Backend },
   mayMove: boolean,
 ): Promise<void> {
   const { ctx } = tx

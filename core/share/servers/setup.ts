@@ -19,7 +19,9 @@ import {
   shareNetworks,
   shareServers,
 } from '../model.ts'
-import { type AddressSource, allocate, findSource, linkOf, release } from './allocations.ts'
+import { allocate } from './allocations.ts'
+import { release } from './release.ts'
+import { type AddressSource, findSource, linkOf } from './sources.ts'
 
 /** Finds a new server its addresses, has its driver set it up, and then lets its waiting shares be made. */
 export const setUpServer = defineJob<{ readonly workId?: string }>('share_server.setup', {
@@ -42,7 +44,7 @@ export const setUpServer = defineJob<{ readonly workId?: string }>('share_server
       status: 'active',
       failure: null,
       identifier: server.id,
-      secrets: { details: details ?? {} },
+      secrets: { ...server.secrets, details: details ?? {} },
     } as const
     await finish(ctx, server.id, ready)
   },
@@ -113,6 +115,7 @@ async function shownLink(
   topology: Topology | undefined,
 ): Promise<Link | undefined> {
   const own = allocations.find(({ shareSubnetId }) => shareSubnetId === id)
+  if (own?.outside) return own
   const named = topology?.subnets.find((subnet) => subnet.id === neutronSubnetId)
   if (!topology || !named || !isRouted(topology) || !shareSubnetIds.includes(id)) return own
   const isOnIt = ({ segmentId }: Link): boolean => topology.segments.some((segment) => segment.id === segmentId)

@@ -11,7 +11,7 @@ import { untilReadable } from '../../platform/events/reactions.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { byAny } from '../../platform/store/lookup.ts'
 import { FAN_OUT, inBatches } from '../../platform/store/read.ts'
-import { listBackends } from '../backends/backends.ts'
+import { listBackends, soleServerId } from '../backends/backends.ts'
 import { partsOf, type ServiceNetwork, STORAGE_TOPIC, serviceNetworks } from '../backends/helpers/service-network.ts'
 import { type AccessRule, accessRules, hostOf, type Share, type ShareServer, shareServers, shares } from '../model.ts'
 import {
@@ -19,10 +19,14 @@ import {
   backendsOn,
   exportOf,
   forwarderOf,
+  type HostedBackend,
   type HostedExport,
-  isRunning,
   isServed,
+  runnerOf,
   type StoragePart,
+  sharesAt,
+  soleServerOf,
+  soleServersOf,
 } from './storage.ts'
 
 /** `backends` is set in one entry, so that a host knows before its first share that tasks may come. */
@@ -47,20 +51,20 @@ export const storageTopic = defineTopic<StorageEntry>({
     if (key !== host.name) return undefined
     const backends = await backendsOn(ctx, key)
     const serverEntries = (rows: readonly Row<ShareServer>[]): Promise<Entry<StorageEntry>[]> => {
-      const running = rows.filter(({ data }) => isRunning(data, backends))
+      const running = rows.filter(({ data }) => runnerOf(data, backends))
       return pMap(running, ({ data }) => serverEntry(ctx, data), { concurrency: FAN_OUT })
     }
     const forwarderEntries = (rows: readonly Row<ServiceNetwork>[]): Promise<Entry<StorageEntry>[]> => {
       const open = rows.filter(({ data }) => data.host === key && !data.closing)
       return pMap(open, ({ data }) => forwarderEntry(ctx, data), { concurrency: FAN_OUT })
     }
-    const named = backends.length > 0 ? [{ id: 'backends:all', value: { servers: [], forwarders: [], backends } }] : []
+    const named = backends.length > 0 ? [backendsEntry(backends)] : []
     return {
       async *list(after) {
         const { stage, id } = positionOf(['backends', 'server', 'forwarder'], after)
         if (after === undefined) yield* named
         if (stage !== 'forwarder') {
-          const entries = backends.map((name) => ['backend', name] as const)
+          const entries = backends.map(({ name }) => ['backend', name] as const)
           const servers = byAny(ctx, shareServers, entries, { after: stage === 'server' ? id : undefined })
           for await (const rows of inBatches(servers, PER_READ)) yield* await serverEntries(rows)
         }
@@ -77,10 +81,20 @@ export const storageTopic = defineTopic<StorageEntry>({
   },
 })
 
+/** It has the servers that stand for single_svm back ends, since those come and go with the configuration. */
+function backendsEntry(backends: readonly HostedBackend[]): Entry<StorageEntry> {
+  const servers = soleServersOf(backends).map(([, backend]) => soleServerOf(backend))
+  const value = { servers, forwarders: [], backends: backends.map(({ name }) => name) }
+  return { id: 'backends:all', value, follows: servers.map(({ id }) => exportTopic.of(id)) }
+}
+
 async function serverEntry(ctx: Context, server: ShareServer): Promise<Entry<StorageEntry>> {
   const { id, backend } = server
   const allocations = await allocationsOf(ctx, server)
-  const entry = { id: `server:${id}`, dependsOn: server.allocations.map(({ portId }) => portSignal.of(portId)) }
+  const entry = {
+    id: `server:${id}`,
+    dependsOn: server.allocations.flatMap(({ portId, outside }) => (outside ? [] : portSignal.of(portId))),
+  }
   if (allocations.length === 0) return { ...entry, value: null }
   const follows = [exportTopic.of(id), ...allocations.flatMap(({ networkType: type }) => peersFor({ type }))]
   return { ...entry, follows, value: { servers: [{ id, backend, allocations, exports: [] }], forwarders: [] } }
@@ -110,24 +124,32 @@ export const exportTopic = defineTopic<HostedExport>({
     await untilReadable(ctx, accessRules, ofRules, ['share'])
     const ruled = await shares.getMany(ctx, [...new Set(ofRules.map((change) => subjectOf(change).shareId))])
     const concerned = [...ofShares.flatMap(statesOf), ...ruled.map((row) => row.data)]
-    return concerned.flatMap(({ id, serverId: key }) => (key ? { key, id } : []))
+    return concerned.flatMap(({ id, serverId, backend }) =>
+      backend ? { key: serverId ?? soleServerId(backend), id } : [],
+    )
   },
-  async open(ctx, host, serverId) {
-    const [server, backends] = await Promise.all([shareServers.get(ctx, serverId), backendsOn(ctx, host.name)])
-    if (!server || !backends.includes(server.data.backend)) return undefined
+  async open(ctx, host, key) {
+    const [server, backends] = await Promise.all([shareServers.get(ctx, key), backendsOn(ctx, host.name)])
+    const backend = server
+      ? backends.find(({ name }) => name === server.data.backend)
+      : new Map(soleServersOf(backends)).get(key)
+    if (!backend) return undefined
+    const serverId = server ? key : null
+    const isHere = (share: Share): boolean => share.serverId === serverId && share.backend === backend.name
     const entriesOf = (rows: readonly Row<Share>[]): Promise<Entry<HostedExport>[]> => {
-      const served = rows.map((row) => row.data).filter((share) => share.serverId === serverId && isServed(share))
-      return pMap(served, async (share) => ({ id: share.id, value: await exportOf(ctx, share) }), {
+      const served = rows.map((row) => row.data).filter((share) => isHere(share) && isServed(share))
+      return pMap(served, async (share) => ({ id: share.id, value: await exportOf(ctx, backend, share) }), {
         concurrency: FAN_OUT,
       })
     }
     return {
       async *list(after) {
-        for await (const rows of inBatches(shares.by(ctx, 'server', serverId, { after }), PER_READ)) {
+        for await (const rows of inBatches(sharesAt(ctx, backend, serverId, { after }), PER_READ)) {
           yield* await entriesOf(rows)
         }
       },
       get: async (ids) => entriesOf(await shares.getMany(ctx, ids)),
+      dependsOn: [configSignal.of('all')],
     }
   },
 })

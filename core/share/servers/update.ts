@@ -55,7 +55,12 @@ export const updateServer = defineJob<Input>('share_server.update', {
       await changeRules(ctx, server.id, (rule) => rule.suspended && { ...rule, state: 'active', suspended: undefined })
     }
     const details = { ...server.secrets.details, ...update.details }
-    await finish(ctx, server.id, { status: 'active', failure: null, newSubnetIds: [], secrets: { details } })
+    await finish(ctx, server.id, {
+      status: 'active',
+      failure: null,
+      newSubnetIds: [],
+      secrets: { ...server.secrets, details },
+    })
   },
 
   async fail(ctx, job, reason) {

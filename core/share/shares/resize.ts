@@ -2,7 +2,7 @@ import { requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import type { Row } from '../../platform/store/item.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
-import { backendStatuses, freeOf, holdCapacity } from '../backends/pools.ts'
+import { backendStatuses, holdCapacity, shortageOf } from '../backends/pools.ts'
 import { shareError } from '../errors.ts'
 import { callForShare } from '../jobs/driver-calls.ts'
 import { withJobs } from '../jobs/jobs.ts'
@@ -73,7 +73,8 @@ export async function holdGrowth(
   await holdQuota(tx, share, { gigabytes }, size)
   if (force) return undefined
   const [status] = await backendStatuses(tx.ctx, [await backendOf(tx.ctx, share)])
-  if (!status || freeOf(status) < gigabytes) return `The back end has too little capacity for ${gigabytes} GiB more.`
+  const shortage = status ? shortageOf(status, gigabytes) : 'it is not configured'
+  if (!status || shortage) return `The back end cannot give ${gigabytes} GiB more: ${shortage}.`
   holdCapacity(tx, status, gigabytes)
   return undefined
 }

@@ -25,6 +25,12 @@ export function reportOf(host: ParsedHostReport): HostReport {
     vifType: host.vif_type,
     vnicTypes: host.vnic_types,
     activeWhen: host.active_when,
+    storage: host.storage && {
+      total: host.storage.total_gb,
+      free: host.storage.free_gb,
+      volumes: host.storage.volumes,
+      snapshots: host.storage.snapshots,
+    },
   }
 }
 

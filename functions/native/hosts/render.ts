@@ -5,6 +5,7 @@ import type { HostView as Host } from '../../../core/hosts/heartbeats.ts'
 import type { Segment } from '../../../core/network/model.ts'
 
 export function renderHost(host: Host): DeepReadonly<HostView> {
+  const { storage } = host
   return {
     id: host.id,
     name: host.name,
@@ -17,6 +18,9 @@ export function renderHost(host: Host): DeepReadonly<HostView> {
     vif_type: host.vifType,
     vnic_types: host.vnicTypes,
     active_when: host.activeWhen,
+    storage: storage
+      ? { total_gb: storage.total, free_gb: storage.free, volumes: storage.volumes, snapshots: storage.snapshots }
+      : null,
     enabled: host.enabled,
     alive: host.alive,
     silent: host.silent,

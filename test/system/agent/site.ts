@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFailed, onTestFinished, vi } from 'vitest'
 import { marksOf } from '../../../agent/options.ts'
-import { type Namespace, Namespaces, namespacesWith } from '../../support/namespaces.ts'
+import { must, type Namespace, Namespaces, namespacesWith } from '../../support/namespaces.ts'
 import { BERTH, createServer as createBerth } from '../../support/server.ts'
 
 export type Site = Awaited<ReturnType<typeof createSite>>
@@ -49,6 +49,9 @@ export async function createSite(config?: string) {
   const namespaces = new Namespaces()
   onTestFinished(async () => {
     await namespaces.close()
+    const mounted = (await must('findmnt', ['--list', '--noheadings', '--output', 'TARGET'])).split('\n')
+    for (const path of mounted.filter((each) => each.startsWith(`${folder}/`)).reverse())
+      await must('umount', ['--lazy', path])
     rmSync(folder, { recursive: true, force: true })
   })
   const berth = await createBerth({ config: config?.replaceAll('SITE', namespaces.id) })

@@ -1,3 +1,4 @@
+import type { HostStorage } from '../../../hosts/model.ts'
 import type { Context } from '../../../platform/context.ts'
 import type {
   AccessRule,
@@ -10,6 +11,7 @@ import type {
   Share,
   Snapshot,
 } from '../../model.ts'
+import type { StorageOperation } from './model.ts'
 
 /** A kind of storage. The default export of a module may be one. */
 export interface DriverPlugin {
@@ -17,6 +19,8 @@ export interface DriverPlugin {
   /** The value of `driver =` that selects it. */
   readonly name: string
   readonly aliases?: readonly string[]
+  /** Added to the refusal of a mode, if its options decide which it has. */
+  readonly modeHint?: string
   /**
    * Makes the driver of one back end from the keys that Berth itself does not read. It must have no effect. To refuse
    * the options, throw valibot's error, or any error with the `key` at fault.
@@ -77,7 +81,19 @@ export interface Call {
    * For hosted drivers, at most once in a call. It ends the call and asks the host's agent to bring the server up to
    * date. The call is then made again, and this returns, or throws what the agent reported.
    */
-  onHost(work?: { readonly deleteShareId: string }): Promise<void>
+  onHost(work?: HostRequest): Promise<void>
+}
+
+export interface HostRequest {
+  readonly deleteShareId?: string
+  readonly operation?: StorageOperation
+}
+
+/** What a back end offers at present, where that is less than its driver could. */
+export interface Offer {
+  /** In GiB. */
+  readonly disk?: { readonly total: number; readonly free: number }
+  readonly capabilities: Abilities['capabilities']
 }
 
 export interface ServerCall extends Call {
@@ -129,6 +145,8 @@ export interface ServerUpdate {
  */
 export interface ShareDriver {
   readonly abilities: Abilities
+  /** For hosted drivers, given what the host has reported. */
+  offer?(storage: HostStorage | undefined): Offer
   /** Returns the server's details. */
   setupServer?(call: ServerCall): Promise<Metadata>
   /** Also called after a set-up that failed. */
@@ -152,6 +170,8 @@ export interface ShareDriver {
   createShareFromSnapshot?(call: Call, share: Share, snapshot: Snapshot, parent: Share): Promise<ShareUpdate>
   /** Gives the share the data and the size of its latest snapshot, which stays. */
   revertToSnapshot?(call: Call, share: Share, snapshot: Snapshot): Promise<void>
+  /** Brings a share that an earlier version of the driver made up to date. Its clients may have to mount it again. */
+  convertShare?(call: Call, share: Share): Promise<void>
   /** Takes over storage that exists. Later calls find it by the `providerLocation` that this returns. */
   manageShare?(call: Call, share: Share, found: Unmanaged): Promise<ManagedShare>
   /** Berth is about to forget the share and its access rules. The data must stay. */

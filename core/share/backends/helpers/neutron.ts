@@ -9,9 +9,11 @@ import type { Context } from '../../../platform/context.ts'
 import type { Collection } from '../../../platform/store/collection.ts'
 import { shareError } from '../../errors.ts'
 import { dataOf } from '../../members.ts'
+import { isOutsideNeutron, neutronSettings } from '../../settings.ts'
 import { type HelperPlugin, type NetworkHelper, OptionError } from './helper.ts'
+import { outsideNeutron } from './outside-neutron.ts'
 import { placeAnywhere, placeFor, tenantPlace } from './reach.ts'
-import { joinServiceNetwork, leaveServiceNetwork, requireJoinable } from './service-network.ts'
+import { joinServiceNetwork, requireJoinable } from './service-network.ts'
 
 const Options = v.strictObject({
   network: v.optional(v.string()),
@@ -21,16 +23,22 @@ const Options = v.strictObject({
 
 const MANILA_CLASSES = ['Network', 'BindNetwork', 'SingleNetwork', 'BindSingleNetwork']
 
-/** Berth's own networks: the tenant's, one that an admin names, or service networks made on demand. */
+/** The tenant's network, one that an admin names, or service networks made on demand. The first two may be another Neutron's. */
 export const neutron: HelperPlugin = {
   plugin: 'network-helper',
   name: 'neutron',
   aliases: MANILA_CLASSES.map((name) => `manila.network.neutron.neutron_network_plugin.Neutron${name}Plugin`),
-  open(text) {
+  open(text, _section, others) {
     const { network, subnet, subnet_pool: pools } = v.parse(Options, text)
     if (network && pools) throw new OptionError('subnet_pool', 'cannot be combined with network. Keep one of them')
     if (subnet && !network) throw new OptionError('subnet', 'needs network')
     const fixed = { network: network ?? '', subnet: subnet ?? '', subnet_pool: pools ? 'set' : '' }
+    const login = v.parse(neutronSettings.schema, others?.neutron ?? {})
+    if (isOutsideNeutron(login)) {
+      if (pools)
+        throw new OptionError('subnet_pool', "makes networks of Berth's own, so it cannot be used with [neutron]")
+      return { fixed, ...outsideNeutron(login, network, subnet) }
+    }
     if (network) return { fixed, ...onOneNetwork(network, subnet) }
     return { fixed, ...(pools ? onServiceNetworks(pools) : onTenantNetworks) }
   },
@@ -65,7 +73,6 @@ function onServiceNetworks(poolNames: readonly string[]): NetworkHelper {
       }
       return request.dryRun ? undefined : joinServiceNetwork(ctx, request, tenant.named.id, pool)
     },
-    release: leaveServiceNetwork,
   }
 }
 

@@ -151,7 +151,8 @@ function addUser(ctx: Context, request: NetworkRequest, tenantSubnetId: string):
   const user = `${serverId}/${subnet?.id}`
   const networkId = ctx.random.uuid()
   return transact(ctx, async (tx) => {
-    const row = await serviceNetworks.get(ctx, id)
+    // One that has moved with its back end keeps the id that it had on the old host.
+    const row = (await serviceNetworks.get(ctx, id)) ?? (await serviceNetworks.find(ctx, 'user', user))
     if (!row) {
       const fresh = { ...newResource(ctx, id), host, networkId, tenantSubnetId, users: [user], closing: false }
       return announced(tx, serviceNetworks.insert(tx, fresh))
@@ -164,6 +165,15 @@ function addUser(ctx: Context, request: NetworkRequest, tenantSubnetId: string):
     }
     if (row.data.closing) throw refusal('overloaded', 'The service network is being removed, and will be made anew.')
     return serviceNetworks.update(tx, row, { ...row.data, users: [...row.data.users, user] }).data
+  })
+}
+
+export function moveServiceNetwork(ctx: Context, id: string, host: string): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const row = await serviceNetworks.get(ctx, id)
+    if (!row || row.data.host === host) return
+    announced(tx, row)
+    announced(tx, serviceNetworks.update(tx, row, { ...row.data, host }))
   })
 }
 
