@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { must, pidsIn, run } from '../../support/namespaces.ts'
+import { must, pidsIn } from '../../support/namespaces.ts'
 import { eventually } from './site.ts'
 import { storageSite } from './storage-site.ts'
 
@@ -56,8 +56,8 @@ test('a share holds its size and no more, on a file system of its own, until the
 
   // libnfs cannot send a large file, so most of the share is filled from the host.
   expect(await client.write(share.at, 'early', BLOCK)).toBe(true)
-  expect((await run('fallocate', ['--length', '1100M', join(share.folder, 'large')])).stderr).toContain('No space left')
-  await run('dd', ['if=/dev/zero', `of=${join(share.folder, 'rest')}`, 'bs=4k'])
+  expect((await host.run(['fallocate', '--length', '1100M', join(share.folder, 'large')])).stderr).toContain('No space left')
+  await host.run(['dd', 'if=/dev/zero', `of=${join(share.folder, 'rest')}`, 'bs=4k'])
   expect(await client.write(share.at, 'late', BLOCK)).toBe(false)
   expect(await client.write(other.at, 'late', BLOCK)).toBe(true)
   await share.act({ extend: { new_size: 2 } })
