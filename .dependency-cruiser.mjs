@@ -23,7 +23,7 @@ const MAY_IMPORT = {
  * is not listed comes before them all.
  */
 const ORDER = {
-  core: 'ip platform identity network hosts dhcp placement nova services security share webhooks domains operations',
+  core: 'ip platform identity network hosts dhcp placement nova services security share search webhooks domains operations',
   'core/platform': 'store tasks check config events quota rbac',
   'core/network': 'allocation topology ports pools segments subnets sharing networks history check domain',
   'core/services': 'networks plugins vnics floating compute held-ports lost-ports cleanup check domain',

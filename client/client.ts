@@ -7,6 +7,7 @@ import { HostCalls } from './hosts.ts'
 import { IdentityCalls } from './identity.ts'
 import { InventoryCalls } from './inventory.ts'
 import { NetworkCalls, PortCalls, SegmentCalls, SubnetCalls } from './networks.ts'
+import { SearchCalls } from './search.ts'
 import { ServiceCalls } from './services.ts'
 import { ShareCalls } from './shares.ts'
 import { StatusCalls } from './status.ts'
@@ -30,6 +31,7 @@ export class BerthClient {
   readonly inventory: InventoryCalls
   readonly networks: NetworkCalls
   readonly ports: PortCalls
+  readonly search: SearchCalls
   readonly segments: SegmentCalls
   readonly services: ServiceCalls
   readonly shares: ShareCalls
@@ -49,6 +51,7 @@ export class BerthClient {
     this.inventory = new InventoryCalls(this.connection)
     this.networks = new NetworkCalls(this.connection)
     this.ports = new PortCalls(this.connection)
+    this.search = new SearchCalls(this.connection)
     this.segments = new SegmentCalls(this.connection)
     this.services = new ServiceCalls(this.connection)
     this.shares = new ShareCalls(this.connection)

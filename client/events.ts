@@ -1,9 +1,15 @@
 import type { BerthEvent } from '../contract/events/event.ts'
-import type { DeadLetterContents, DeadLetterView, EventPage, HistoryPage } from '../contract/native/events.ts'
+import type {
+  DeadLetterContents,
+  DeadLetterView,
+  EventPage,
+  HistoryPage,
+  RecentPage,
+} from '../contract/native/events.ts'
 import { Calls } from './calls.ts'
 import { ApiError, ConnectionError } from './errors.ts'
 
-export type { BerthEvent, DeadLetterContents, DeadLetterView, EventPage, HistoryPage }
+export type { BerthEvent, DeadLetterContents, DeadLetterView, EventPage, HistoryPage, RecentPage }
 
 export interface EventQuery {
   /** The `next` of an earlier page, or `now`. Without it, from the oldest event kept. */
@@ -12,6 +18,10 @@ export interface EventQuery {
   /** Such as `port.created` or `port.*`. */
   readonly type?: readonly string[]
   readonly resource_id?: string
+  /** The beginning of the resource's id, or of a word of its name. */
+  readonly resource?: string
+  /** Who made the change. */
+  readonly user_id?: string
   readonly project_id?: string
 }
 
@@ -51,6 +61,11 @@ export class EventCalls extends Calls {
   /** Newest first. */
   async recent(query: Pick<EventQuery, 'limit' | 'project_id'> = {}): Promise<BerthEvent[]> {
     return (await this.call('GET /events/recent', { query })).events
+  }
+
+  /** Newest first, as far back as the feed goes. Pass `next` as `before` until it is null. */
+  recentPage(query: Omit<EventQuery, 'after'> & { readonly before?: string } = {}): Promise<RecentPage> {
+    return this.call('GET /events/recent', { query })
   }
 
   history(address: string, query: { network_id?: string; at?: string; limit?: number } = {}): Promise<HistoryPage> {

@@ -1,5 +1,5 @@
 import type { DhcpLease, DhcpServer, DhcpSubnet, HostDhcp } from '../contract/native/dhcp.ts'
-import type { HostView, PortReport, PortStatus, TunnelPeer } from '../contract/native/hosts.ts'
+import type { DiskReport, HostView, PortReport, PortStatus, TunnelPeer } from '../contract/native/hosts.ts'
 import type { AddressCounts, Aggregate, Candidates } from '../contract/native/placement.ts'
 import type { SegmentView } from '../contract/native/segment.ts'
 import type { SyncAnswer, SyncRequest } from '../contract/native/sync.ts'
@@ -33,7 +33,7 @@ export type HostReport = Partial<
     | 'vif_type'
     | 'vnic_types'
     | 'active_when'
-  >
+  > & { storage: DiskReport }
 >
 
 type Cancellable = Pick<RequestOptions, 'signal'>

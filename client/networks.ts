@@ -98,6 +98,11 @@ export class NetworkCalls extends BulkCalls<Neutron.Network, Neutron.NewNetwork,
     return (await this.call('GET /networks/:id/usage', { id })).usage
   }
 
+  /** For its owner. */
+  async countPorts(id: string): Promise<number> {
+    return (await this.call('GET /networks/:id/port-count', { id })).ports
+  }
+
   /** Which host serves DHCP on which segment. For admins. */
   async dhcpServers(id: string): Promise<DhcpAssignment[]> {
     return (await this.call('GET /networks/:id/dhcp-servers', { id })).dhcp_servers

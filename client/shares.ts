@@ -43,8 +43,8 @@ export class ShareCalls extends Calls {
   }
 
   /** Begins to move a share that is a plain folder into a volume. It is `migrating` until that has ended. */
-  convert(id: string): Promise<void> {
-    return this.call('POST /shares/:id/convert', { id })
+  async convert(id: string): Promise<void> {
+    await this.call('POST /shares/:id/convert', { id })
   }
 
   /** Does again the work that failed. Answers null if that was a deletion, and the server is now gone. */

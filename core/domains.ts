@@ -12,6 +12,7 @@ import { countEach } from './platform/quota/counted.ts'
 import { checkPolicies } from './platform/rbac/check.ts'
 import { dropPoliciesTask } from './platform/rbac/grants.ts'
 import { rbacPolicies } from './platform/rbac/model.ts'
+import { searchDomain } from './search/domain.ts'
 import { securityDomain } from './security/domain.ts'
 import { servicesDomain } from './services/domain.ts'
 import { shareDomain } from './share/domain.ts'
@@ -39,6 +40,7 @@ export const DOMAINS: readonly Domain[] = [
   novaDomain,
   servicesDomain,
   shareDomain,
+  searchDomain,
   webhookDomain,
   platformDomain,
 ]

@@ -53,6 +53,7 @@ export const mapRoutes = {
     summary: 'Count the held and free addresses of each subnet of a network',
     answer: v.object({ usage: v.array(UsageSchema) }),
   },
+  'GET /networks/:id/port-count': { summary: "Count a network's ports", answer: v.object({ ports: v.number() }) },
   'GET /networks/:id/dhcp-servers': {
     summary: "List a network's DHCP servers, each with its segment and its host",
     answer: v.object({ dhcp_servers: v.array(DhcpAssignmentSchema) }),

@@ -10,6 +10,7 @@ import { instanceRoutes } from './instances.ts'
 import { inventoryRoutes } from './inventory.ts'
 import { mapRoutes } from './maps.ts'
 import { placementRoutes } from './placement.ts'
+import { searchRoutes } from './search.ts'
 import { serviceRoutes } from './services.ts'
 import { shareRoutes } from './shares.ts'
 import { statusRoutes } from './status.ts'
@@ -30,6 +31,7 @@ export const nativeRoutes = {
   ...webhookRoutes,
   ...statusRoutes,
   ...mapRoutes,
+  ...searchRoutes,
   ...taskRoutes,
   ...configRoutes,
   ...shareRoutes,

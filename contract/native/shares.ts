@@ -36,6 +36,7 @@ export const shareRoutes = {
   },
   'POST /shares/:id/convert': {
     summary: 'Move a share that is a plain folder on its storage host into a volume of its size',
+    answer: v.object({ share: v.object({ id: v.string(), status: v.string() }) }),
     status: 202,
   },
 } satisfies Routes

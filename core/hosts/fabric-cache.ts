@@ -29,7 +29,7 @@ const cache = perInstance(
 )
 
 function stampKey(shard: string): Key {
-  return { pk: `host_stamp#${shard}`, sk: 'stamp' }
+  return { pk: `fabric_stamp#${shard}`, sk: 'stamp' }
 }
 
 /** Every transaction that adds, changes or removes a host calls this. */

@@ -18,6 +18,7 @@ import { placementEndpoints } from './hosts/placement.ts'
 import { syncEndpoints } from './hosts/sync.ts'
 import { inventoryEndpoints } from './inventory.ts'
 import { mapEndpoints } from './maps.ts'
+import { searchEndpoints } from './search.ts'
 import { computeEndpoints } from './services/compute.ts'
 import { instanceEndpoints } from './services/instances.ts'
 import { serviceEndpoints } from './services/services.ts'
@@ -56,6 +57,7 @@ mount(nativeApp, [
   ...webhookEndpoints,
   ...statusEndpoints,
   ...mapEndpoints,
+  ...searchEndpoints,
   ...taskEndpoints,
   ...configEndpoints,
   ...shareEndpoints,

@@ -2,7 +2,7 @@ import { mapRoutes, type SubnetMap } from '../../contract/native/maps.ts'
 import { formatPrefix, prefix } from '../../core/ip/prefix.ts'
 import type { Inventory } from '../../core/network/allocation/inventory.ts'
 import { networkDhcpServers } from '../../core/operations/maps/dhcp-servers.ts'
-import { type Cell, mapSubnet, networkUsage } from '../../core/operations/maps/subnet-map.ts'
+import { type Cell, countPorts, mapSubnet, networkUsage } from '../../core/operations/maps/subnet-map.ts'
 import { implement } from '../http/endpoints.ts'
 
 function renderInventory({ total, used, free, resting }: Inventory): SubnetMap['inventory'] {
@@ -32,6 +32,7 @@ export const mapEndpoints = implement(mapRoutes, {
       ...renderInventory(inventory),
     })),
   }),
+  'GET /networks/:id/port-count': async ({ ctx, params }) => ({ ports: await countPorts(ctx, params.id) }),
   'GET /networks/:id/dhcp-servers': async ({ ctx, params }) => ({
     dhcp_servers: (await networkDhcpServers(ctx, params.id)).map(({ portId, segmentId, host, alive }) => ({
       port_id: portId,

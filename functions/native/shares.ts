@@ -5,6 +5,7 @@ import type { Allocation, ShareServer } from '../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../core/share/servers/servers.ts'
 import { type HostedExport, type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
 import { convertShare } from '../../core/share/shares/convert.ts'
+import { getShare } from '../console/ui/manila.ts'
 import { implement } from '../http/endpoints.ts'
 import { takePage } from '../http/pager.ts'
 
@@ -75,7 +76,10 @@ export const shareEndpoints = implement(shareRoutes, {
     const servers = await setUpdateSupport(ctx, body.share_server_ids, body.network_allocation_update_support)
     return { share_servers: servers.map(summaryOf) }
   },
-  'POST /shares/:id/convert': ({ ctx, params }) => convertShare(ctx, params.id),
+  'POST /shares/:id/convert': async ({ ctx, params }) => {
+    await convertShare(ctx, params.id)
+    return { share: { id: params.id, status: (await getShare(ctx, params.id)).status } }
+  },
   'POST /share-servers/:id/retry': async ({ ctx, params }) => {
     const server = await retryShareServer(ctx, params.id)
     return { share_server: server ? summaryOf(server) : null }

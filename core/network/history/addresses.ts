@@ -39,6 +39,8 @@ export interface Holding extends Omit<HistoryItem, 'marks'>, Holder {
   /** Null while it lasts. */
   readonly until: number | null
   readonly untilActor: Actor | null
+  /** It has ended because the port gave the address up, and not because the port was changed. */
+  readonly released: boolean
 }
 
 /** These two limits keep an item and a transaction within DynamoDB's, however long the names are. */
@@ -128,7 +130,7 @@ function holdingsOf({ marks, ...item }: HistoryItem): Holding[] {
   return marks.flatMap((mark, index) => {
     if (!mark.held && marks[index - 1]?.held) return []
     const [first, last] = mark.held ? [mark, marks[index + 1]] : [undefined, mark]
-    const times = { from: first?.at ?? null, until: last?.at ?? null }
+    const times = { from: first?.at ?? null, until: last?.at ?? null, released: last?.held === false }
     return { ...item, ...mark.holder, ...times, fromActor: first?.actor ?? null, untilActor: last?.actor ?? null }
   })
 }

@@ -3,6 +3,7 @@ import { formatPrefix, type Prefix, prefixAround } from '../../ip/prefix.ts'
 import { clip, covers, totalSize } from '../../ip/range.ts'
 import { addressKey } from '../../network/allocation/claims.ts'
 import { type Inventory, inventories } from '../../network/allocation/inventory.ts'
+import { guardKey } from '../../network/allocation/keys.ts'
 import { geometryOf } from '../../network/allocation/lane.ts'
 import { isSelfAddressed, type Port, ports, type Subnet } from '../../network/model.ts'
 import { getSubnet } from '../../network/subnets/subnets.ts'
@@ -10,7 +11,9 @@ import { getTopology, type Topology } from '../../network/topology/topology.ts'
 import { owns } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { refusal } from '../../platform/errors.ts'
+import { sumOf } from '../../platform/store/item.ts'
 import { getRows } from '../../platform/store/read.ts'
+import { EVERY_SLOT } from '../../platform/store/slots.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { type Counter, laneCounter, portCounter, type Tally } from './counters.ts'
 
@@ -54,6 +57,18 @@ export async function networkUsage(ctx: Context, networkId: string): Promise<[Su
   const topology = await ownTopology(ctx, networkId)
   const counted = await inventories(ctx, topology)
   return topology.subnets.map((subnet) => [subnet, counted.get(subnet.id) as Inventory])
+}
+
+/** It reads the network's guards, and no port. */
+export async function countPorts(ctx: Context, networkId: string): Promise<number> {
+  await ownTopology(ctx, networkId)
+  return sumOf(
+    await getRows(
+      ctx,
+      EVERY_SLOT.map((slot) => guardKey(networkId, slot)),
+    ),
+    'ports',
+  )
 }
 
 /** Where a subnet's held addresses lie. */

@@ -18,7 +18,7 @@ const SHARDS = 4
 const EVERYTHING = Array.from({ length: SHARDS }, (_, shard) => `feed#${shard}`)
 
 /** A page ends after this many events, matching or not, or this many bytes. Lambda answers with up to 6 MB. */
-const MOST_SCANNED = 5000
+export const MOST_SCANNED = 5000
 export const MOST_BYTES = 2_000_000
 
 /** The cursor that stands after every event so far. */
@@ -101,7 +101,10 @@ export async function readFeed<E>(ctx: Context, query: FeedQuery<E>): Promise<Fe
     reader.position = reader.first.value.next
     reader.first = await reader.rest.next()
   }
-  const next = [scopeOf(logs), ...readers.map(({ position }) => position.join('-'))].join('.')
+  const next = cursorOf(
+    logs,
+    readers.map(({ position }) => position),
+  )
   return { events, next, more: readers.some(({ first }) => !first.done) }
 }
 
@@ -117,7 +120,11 @@ function scopeOf(logs: readonly string[]): string {
   return derivedId(...logs).slice(0, 8)
 }
 
-function parseCursor(cursor: string, logs: readonly string[], lengths: readonly number[]): Position[] {
+export function cursorOf(logs: readonly string[], positions: readonly Position[]): string {
+  return [scopeOf(logs), ...positions.map((position) => position.join('-'))].join('.')
+}
+
+export function parseCursor(cursor: string, logs: readonly string[], lengths: readonly number[]): Position[] {
   const refuse = (why: string): BerthError =>
     eventError('cursor_invalid', `The cursor '${cursor}' ${why}. Pass the "next" of an earlier answer, "now", or none.`)
   if (!/^[0-9a-f]{8}(\.\d{1,15}-\d{1,3})+$/.test(cursor)) throw refuse('is not one that Berth gave out')

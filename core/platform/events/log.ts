@@ -30,6 +30,8 @@ export interface Line {
 export interface Logged {
   readonly at: number
   readonly event: unknown
+  /** Just before it, and just after it. */
+  readonly position: Position
   readonly next: Position
 }
 
@@ -96,7 +98,12 @@ export async function* readLog(ctx: Context, log: string, from: Position, length
     const events = unpack<[number, unknown][]>(entry.data)
     for (const [index, [at, event]] of events.entries()) {
       if (number === from[0] + 1 && index < from[1]) continue
-      yield { at, event, next: index + 1 < events.length ? [number - 1, index + 1] : [number, 0] }
+      yield {
+        at,
+        event,
+        position: [number - 1, index],
+        next: index + 1 < events.length ? [number - 1, index + 1] : [number, 0],
+      }
     }
   }
 }

@@ -1,28 +1,40 @@
 import type { VNode } from 'preact'
 import { useEffect, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { Api, ApiContext } from './api.ts'
+import { Api, ApiContext, useApi } from './api.ts'
 import { Banner } from './banner.tsx'
+import { Changes } from './changes.ts'
+import { useFocusKeeper } from './focus.ts'
 import { href, type Place, usePlace } from './location.ts'
 import { EventsPage } from './pages/events.tsx'
+import { HostPage } from './pages/host.tsx'
+import { HostsPage } from './pages/hosts.tsx'
 import { LoginPage } from './pages/login.tsx'
 import { NetworkPage } from './pages/network.tsx'
 import { NetworksPage } from './pages/networks.tsx'
+import { OverviewPage } from './pages/overview.tsx'
 import { PortPage } from './pages/port.tsx'
 import { SearchPage } from './pages/search.tsx'
-import { ShareNetworkPage, ShareNetworksPage } from './pages/shares.tsx'
+import { SharePage } from './pages/share.tsx'
+import { ShareNetworkPage } from './pages/share-network.tsx'
+import { SharesPage } from './pages/shares.tsx'
 import { SubnetPage } from './pages/subnet.tsx'
+import { TasksPage } from './pages/tasks.tsx'
 import { Empty, Failure, Page } from './parts/frame.tsx'
-import { Changes } from './parts/holding.tsx'
 import { type Session, storedSession, storeSession } from './session.ts'
 
 const PAGES = new Map<string, (place: Place) => VNode>([
+  ['overview', OverviewPage],
   ['networks', NetworksPage],
   ['networks/', NetworkPage],
   ['subnets/', SubnetPage],
   ['ports/', PortPage],
+  ['hosts', HostsPage],
+  ['hosts/', HostPage],
   ['search', SearchPage],
-  ['shares', ShareNetworksPage],
+  ['shares', SharesPage],
   ['shares/', ShareNetworkPage],
+  ['share/', SharePage],
+  ['tasks', TasksPage],
   ['events', EventsPage],
 ])
 
@@ -47,11 +59,14 @@ export function App(): VNode {
 }
 
 function Shell({ onSession }: { onSession(session: Session | undefined): void }): VNode {
-  const place = usePlace()
+  const { admin } = useApi()
+  const asked = usePlace()
+  const place = { ...asked, section: asked.section || (admin ? 'overview' : 'networks') }
+  useFocusKeeper()
   const page = `${place.section}/${place.id}`
   const main = useRef<HTMLElement>(null)
   const [{ made, notice }, setChanges] = useState({ made: 0, notice: '' })
-  const tell = (message: string): void => setChanges((old) => ({ made: old.made + 1, notice: message }))
+  const tell = (message: string): void => setChanges((old) => ({ made: old.made + 1, notice: message || old.notice }))
   useEffect(() => {
     const timer = setTimeout(() => setChanges((old) => ({ ...old, notice: '' })), NOTICE_MS)
     return () => clearTimeout(timer)

@@ -1,27 +1,35 @@
 import type { VNode } from 'preact'
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useContext, useEffect, useRef, useState } from 'preact/hooks'
 import { useApi } from './api.ts'
+import { Changes } from './changes.ts'
 import { href, type Place, searchHref } from './location.ts'
 import { Failure } from './parts/frame.tsx'
 import { Mark } from './parts/mark.tsx'
 import { logOut, type Session, switchProject } from './session.ts'
 
 const TABS = [
-  { label: 'Networks', sections: ['networks', 'subnets', 'ports'] },
-  { label: 'Shares', sections: ['shares'] },
-  { label: 'Events', sections: ['events'] },
+  { label: 'Overview', sections: ['overview'], forAdmins: true },
+  { label: 'Networks', sections: ['networks', 'subnets', 'ports'], forAdmins: false },
+  { label: 'Hosts', sections: ['hosts'], forAdmins: true },
+  { label: 'Shares', sections: ['shares', 'share'], forAdmins: false },
+  { label: 'Tasks', sections: ['tasks'], forAdmins: true },
+  { label: 'Events', sections: ['events'], forAdmins: false },
 ] as const
 
 export function Banner({ place, onSession }: { place: Place; onSession(session: Session | undefined): void }): VNode {
-  const { session } = useApi()
+  const { session, admin } = useApi()
   const [error, setError] = useState<Error>()
+  function leave(): void {
+    logOut(session)
+    onSession(undefined)
+  }
   return (
     <header class="banner">
-      <a class="brand" href={href('networks')}>
+      <a class="brand" href={href('')}>
         <Mark /> Berth
       </a>
       <nav aria-label="Sections">
-        {TABS.map(({ label, sections }) => (
+        {TABS.filter(({ forAdmins }) => admin || !forAdmins).map(({ label, sections }) => (
           <a key={label} href={href(sections[0])} aria-current={sections.some((each) => each === place.section)}>
             {label}
           </a>
@@ -41,7 +49,7 @@ export function Banner({ place, onSession }: { place: Place; onSession(session: 
             </option>
           ))}
         </select>
-        <button type="button" onClick={() => logOut(session).then(() => onSession(undefined))}>
+        <button type="button" onClick={leave}>
           Log out
         </button>
       </div>
@@ -52,10 +60,11 @@ export function Banner({ place, onSession }: { place: Place; onSession(session: 
 
 /** The key `/` leads here from anywhere. */
 function SearchBox(): VNode {
+  const { announce } = useContext(Changes)
   const box = useRef<HTMLInputElement>(null)
   useEffect(() => {
     function jump(event: KeyboardEvent): void {
-      if (event.key !== '/' || (event.target as Element).matches('input, select')) return
+      if (event.key !== '/' || (event.target as Element).matches('input, select, textarea')) return
       event.preventDefault()
       box.current?.focus()
       box.current?.select()
@@ -65,7 +74,9 @@ function SearchBox(): VNode {
   }, [])
   function search(event: Event): void {
     event.preventDefault()
-    location.hash = searchHref(box.current?.value.trim() ?? '')
+    const wanted = searchHref(box.current?.value.trim() ?? '')
+    if (location.hash === wanted) announce('')
+    else location.hash = wanted
   }
   return (
     <form class="search" onSubmit={search}>

@@ -16,6 +16,14 @@ export function searchHref(text: string): string {
   return href('search', '', { q: text })
 }
 
+/** Changes the query of this page. It makes no step in the history, so Back leaves the page, and comes back to this. */
+export function amendQuery({ section, id, query }: Place, change: Readonly<Record<string, string>>): void {
+  const entries = Object.entries({ ...Object.fromEntries(query), ...change }).filter(
+    ([name, value]) => value !== '' || !(name in change),
+  )
+  location.replace(href(section, id, Object.fromEntries(entries)))
+}
+
 export function usePlace(): Place {
   const [hash, setHash] = useState(location.hash)
   useEffect(() => {
@@ -25,7 +33,7 @@ export function usePlace(): Place {
     return () => removeEventListener('hashchange', follow)
   }, [])
   const [, section = '', id = '', search = ''] = /^#\/([^/?]*)\/?([^?]*)(.*)$/.exec(hash) ?? []
-  return { section: section || 'networks', id: unescaped(id), query: new URLSearchParams(search) }
+  return { section, id: unescaped(id), query: new URLSearchParams(search) }
 }
 
 function unescaped(text: string): string {

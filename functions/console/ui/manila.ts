@@ -47,9 +47,37 @@ export function listShareServers(api: Api, shareNetworkId: string): Promise<Shar
   return list(api, '/share-servers', 'share_servers', { share_network_id: shareNetworkId })
 }
 
-export function listShares(api: Api, shareNetworkId: string): Promise<Share[]> {
-  const query = { share_network_id: shareNetworkId, all_tenants: api.admin || undefined }
+/** Those that the caller may see, other projects' public ones too. */
+export function listShares(api: Api, shareNetworkId?: string): Promise<Share[]> {
+  const query = { share_network_id: shareNetworkId, ...(api.admin ? { all_tenants: true } : { is_public: true }) }
   return list(api, '/shares/detail', 'shares', query)
+}
+
+export async function getShare(api: Api, id: string): Promise<Share> {
+  return (await get(api, path`/shares/${id}`)).share as Share
+}
+
+export async function failureOfServer(api: Api, id: string): Promise<string | undefined> {
+  return ((await get(api, path`/share-servers/${id}/details`)).details as Record<string, string>).failure
+}
+
+export function renameShare(
+  api: Api,
+  id: string,
+  { name, description }: Record<'name' | 'description', string>,
+): Promise<unknown> {
+  const body = { share: { display_name: name, display_description: description } }
+  return api.connection.request('PUT', path`/share/v2/shares/${id}`, { headers, body })
+}
+
+export interface Message {
+  readonly id: string
+  readonly created_at: string
+  readonly user_message: string
+}
+
+export function listMessages(api: Api, resourceId: string): Promise<Message[]> {
+  return list(api, '/messages', 'messages', { resource_id: resourceId })
 }
 
 export function listExportLocations(api: Api, shareId: string): Promise<ExportLocation[]> {

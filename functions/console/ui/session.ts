@@ -50,12 +50,21 @@ export function storeSession(session: Session | undefined): void {
   try {
     if (session) sessionStorage.setItem(STORED, JSON.stringify(session))
     else sessionStorage.removeItem(STORED)
+    if (session) localStorage.setItem(`${STORED} ${session.user.id}`, session.project.id)
   } catch {
     // Where storage is blocked, a reload asks for the password again.
   }
 }
 
-/** Logs in to the user's default project, or else to the first that they have a role in. A domain is Keystone's. */
+function lastProjectOf(userId: string): string | null {
+  try {
+    return localStorage.getItem(`${STORED} ${userId}`)
+  } catch {
+    return null
+  }
+}
+
+/** Logs in to the project that the user last had here, else their default, else their first. A domain is Keystone's. */
 export async function logIn(name: string, password: string, domain?: string): Promise<Session> {
   const outside = domain !== undefined
   const { token, info } = await issue(
@@ -65,8 +74,11 @@ export async function logIn(name: string, password: string, domain?: string): Pr
   const listed = await call(`${ROOT}/identity/v3/auth/projects`, { headers: { 'X-Auth-Token': token } })
   const projects: Named[] = (await listed.json()).projects.map(({ id, name }: Named) => ({ id, name }))
   const login = { firstToken: token, outside, projects }
-  if (info.project) return sessionOf(login, token, info)
-  for (const { id } of projects) {
+  const preferred = [lastProjectOf(info.user.id), info.project?.id].filter((id) =>
+    projects.some((each) => each.id === id),
+  )
+  for (const id of new Set([...(preferred as string[]), ...projects.map((each) => each.id)])) {
+    if (id === info.project?.id) return sessionOf(login, token, info)
     try {
       return await switchProject(login, id)
     } catch (error) {
@@ -84,11 +96,12 @@ export async function switchProject(login: Login, id: string): Promise<Session> 
   return sessionOf(login.outside ? { ...login, derived: [...(login.derived ?? []), token] } : login, token, info)
 }
 
-/** If Berth cannot be reached, the token is still forgotten here, and expires by itself. */
-export async function logOut({ firstToken, derived = [] }: Login): Promise<void> {
-  const revoke = (token: string): Promise<Response> =>
-    call(TOKENS, { method: 'DELETE', headers: { 'X-Auth-Token': token, 'X-Subject-Token': token } })
-  await Promise.allSettled([firstToken, ...derived].map(revoke))
+/** Nobody waits for this. If Berth cannot be reached, the token is still forgotten here, and expires by itself. */
+export function logOut({ firstToken, derived = [] }: Login): void {
+  for (const token of [firstToken, ...derived]) {
+    const headers = { 'X-Auth-Token': token, 'X-Subject-Token': token }
+    call(TOKENS, { method: 'DELETE', headers, keepalive: true }).catch(() => {})
+  }
 }
 
 function sessionOf(login: Login, token: string, { user, project, roles = [] }: TokenInfo): Session {

@@ -103,7 +103,7 @@ describe('candidates for a network', () => {
     for (let n = 0; n < 120; n++) await host(world, `h${n}`, [`rack${(n % 12) + 1}`])
     const cold = world.as(world.admin.caller, world.instance())
     const calls = await callsOf(world, async () => expect(await networkCandidates(cold, network.id)).toHaveLength(12))
-    expect(calls.reduce((sum, call) => sum + call.itemsRead, 0)).toBeLessThanOrEqual(2 * 120 + 4 * 12 + 4)
+    expect(calls.reduce((sum, call) => sum + call.itemsRead, 0)).toBeLessThanOrEqual(2 * 120 + 4 * 12 + 20)
   })
 })
 

@@ -74,7 +74,7 @@ async function serve({ world }: Site, failure?: string) {
     asked.push(claimed.payload)
     const lease = { host: HOST, id: claimed.task.id, token: claimed.task.token ?? '' }
     if (failure) await failHostTask(world.admin, lease, { reason: failure, final: true })
-    else await completeHostTask(world.admin, lease, undefined)
+    else await completeHostTask(world.admin, lease, { refusal: null })
   }
 }
 

@@ -56,7 +56,9 @@ test('a share holds its size and no more, on a file system of its own, until the
 
   // libnfs cannot send a large file, so most of the share is filled from the host.
   expect(await client.write(share.at, 'early', BLOCK)).toBe(true)
-  expect((await host.run(['fallocate', '--length', '1100M', join(share.folder, 'large')])).stderr).toContain('No space left')
+  expect((await host.run(['fallocate', '--length', '1100M', join(share.folder, 'large')])).stderr).toContain(
+    'No space left',
+  )
   await host.run(['dd', 'if=/dev/zero', `of=${join(share.folder, 'rest')}`, 'bs=4k'])
   expect(await client.write(share.at, 'late', BLOCK)).toBe(false)
   expect(await client.write(other.at, 'late', BLOCK)).toBe(true)
@@ -69,10 +71,7 @@ test('a share holds its size and no more, on a file system of its own, until the
     2,
     expect.stringContaining('does not fit in 1 GiB'),
   ])
-  await must(
-    'rm',
-    ['large', 'rest'].map((name) => join(share.folder, name)),
-  )
+  await must('rm', ['--force', ...['large', 'rest'].map((name) => join(share.folder, name))])
   await share.act({ shrink: { new_size: 1 } })
   expect([(await share.show()).size, await client.read(share.at, 'later')]).toEqual([1, BLOCK])
 

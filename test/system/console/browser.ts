@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { type Browser, chromium, type Page } from 'playwright-core'
+import axe from 'axe-core'
+import { type Browser, chromium, type Locator, type Page } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
 
 /** A name under which the server is no secure context, as it is none on a LAN without TLS. */
 const HOST = 'berth.test'
 
 export const WIDE = { width: 1280, height: 900 }
-const NARROW = { width: 360, height: 740 }
+export const NARROW = { width: 360, height: 740 }
 
 export function launch() {
   const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'))
@@ -61,7 +62,7 @@ export function section(page: Page, name: string) {
   return page.getByRole('region', { name, exact: true })
 }
 
-/** The page must fit a wide and a narrow screen. With BERTH_SCREENSHOTS, pictures of both go to that folder. */
+/** The page must fit a wide and a narrow screen, and pass axe's checks on both. With BERTH_SCREENSHOTS, pictures of both go to that folder. */
 export async function inspect(page: Page, name: string) {
   const folder = process.env.BERTH_SCREENSHOTS
   for (const [size, colorScheme, viewport] of [
@@ -72,5 +73,39 @@ export async function inspect(page: Page, name: string) {
     await page.emulateMedia({ colorScheme })
     if (folder) await page.screenshot({ path: join(folder, `${name}-${size}.png`), fullPage: true })
     expect.soft(await page.evaluate('document.documentElement.scrollWidth'), `${name}, ${size}`).toBe(viewport.width)
+    await page.evaluate(`window.axe || (() => { ${axe.source} })()`)
+    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })')
+    const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)
+    expect.soft(found, `${name}, ${size}`).toEqual([])
   }
+}
+
+/** A tab in which the admin has logged in and gone to a place, such as `networks/ID`. */
+export async function asAdmin(browser: Browser, server: { url: string; password: string }, place?: string) {
+  const page = await openTab(browser, server.url)
+  await logIn(page, 'admin', server.password)
+  await arrive(page, 'Overview')
+  if (place) await page.goto(new URL(`#/${place}`, page.url()).href)
+  return page
+}
+
+/** Opens a dialog by its button, fills it in, and confirms it. */
+export async function submit(page: Page, button: string, fields: Record<string, string> = {}) {
+  await page.getByRole('button', { name: button, exact: true }).click()
+  await fillIn(page, fields)
+}
+
+export async function fillIn(page: Page, fields: Record<string, string> = {}) {
+  const dialog = page.getByRole('dialog')
+  for (const [label, text] of Object.entries(fields)) await dialog.getByLabel(new RegExp(`^${label}`)).fill(text)
+  await dialog.locator('[type=submit]').click()
+}
+
+export function refusal(page: Page) {
+  return page.getByRole('dialog').getByRole('alert').innerText()
+}
+
+export async function shows(part: Page | Locator, text: string | RegExp) {
+  const shown = () => ('goto' in part ? part.getByRole('main') : part).innerText()
+  await expect.poll(shown, { timeout: 30_000 }).toMatch(text)
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest'
 import { fillWithDemo } from '../../../cli/demo/demo.ts'
 import { Site } from '../../../cli/demo/site.ts'
 import { createServer, type Server, startServer } from '../../support/server.ts'
-import { arrive, follow, inspect, launch, logIn, openTab, search, section } from './browser.ts'
+import { arrive, asAdmin, follow, inspect, launch, logIn, openTab, search, section } from './browser.ts'
 
 const SOON = { timeout: 30_000 }
 const HOSTILE = `<img src=x onerror=alert(1)>"'&amp;\u202e${'W'.repeat(120)}`
@@ -20,9 +20,8 @@ beforeAll(async () => {
 
 afterAll(() => Promise.all([browser?.close(), server?.stop()]))
 
-async function asAdmin(on = server) {
-  const page = await openTab(browser, on.url)
-  await logIn(page, 'admin', on.password)
+async function atNetworks() {
+  const page = await asAdmin(browser, server, 'networks')
   await arrive(page, 'Networks')
   return page
 }
@@ -46,10 +45,12 @@ test('a wrong password is refused, an empty deployment says what to do, and an o
   await inspect(page, 'login')
 
   await logIn(page, 'admin', empty.password)
-  await arrive(page, 'Networks')
+  await arrive(page, 'Overview')
+  expect(await page.getByRole('main').innerText()).toContain('Nothing needs attention')
+  await follow(page, 'Networks')
   expect(await page.getByRole('main').innerText()).toContain('There are no networks yet')
   await inspect(page, 'empty')
-  await follow(page, 'Shares', 'Share networks')
+  await follow(page, 'Shares')
   expect(await page.getByRole('main').innerText()).toContain('There are no share networks yet')
 
   await empty.stop()
@@ -59,7 +60,7 @@ test('a wrong password is refused, an empty deployment says what to do, and an o
 })
 
 test('networks show their adjacency, and a routed one its segments, hosts and DHCP agents', async () => {
-  const page = await asAdmin()
+  const page = await atNetworks()
   expect(await page.getByRole('row', { name: /^campus/ }).innerText()).toMatch(/Routed.*\d+%/s)
   expect(await page.getByRole('row', { name: /^management/ }).innerText()).toContain('L2 adjacent')
   await inspect(page, 'networks')
@@ -75,7 +76,7 @@ test('networks show their adjacency, and a routed one its segments, hosts and DH
     const card = await page.getByRole('article', { name: `Segment ${name}` }).innerText()
     for (const host of hosts) expect(card).toContain(host)
     expect(card.match(/DHCP/g)).toHaveLength(2)
-    expect(card).toContain(`of ${inventory.ipv6.total.toLocaleString('en-US')}`)
+    expect(card).toContain(`IPv6 ${Number(inventory.ipv6.used) + Number(inventory.ipv6.reserved)} used`)
   }
   await inspect(page, 'network')
 
@@ -88,7 +89,7 @@ test('networks show their adjacency, and a routed one its segments, hosts and DH
 })
 
 test('an address is reserved and released by keyboard, and a refusal loses nothing', async () => {
-  const page = await asAdmin()
+  const page = await atNetworks()
   await follow(page, '10.10.0.0/24')
   await page.getByRole('button', { name: /^10\.10\.0\.0:/ }).focus()
   for (const key of ['End', 'ArrowUp', 'ArrowLeft', 'Enter']) await page.keyboard.press(key, { delay: 50 })
@@ -115,9 +116,9 @@ test('a /64 opens where its addresses are, and one of two is released without it
   await server.client.subnets.create({ network_id, ip_version: 6, cidr: '2001:db8:6::/64', enable_dhcp: false })
   const fixed_ips = ['2001:db8:6::a:1', '2001:db8:6::a:2'].map((ip_address) => ({ ip_address }))
   const port = await server.client.ports.create({ network_id, name: 'twice', fixed_ips })
-  const page = await asAdmin()
+  const page = await atNetworks()
   await follow(page, '2001:db8:6::/64')
-  expect(await section(page, 'Addresses').innerText()).toContain('18,446,744,073,709,551,613')
+  expect(await section(page, 'Addresses').innerText()).toContain('2 used')
   await page.getByRole('button', { name: '2001:db8:6::a:2: Held, twice' }).waitFor()
 
   await page.getByRole('link', { name: 'Whole subnet' }).click()
@@ -143,7 +144,7 @@ test('a /64 opens where its addresses are, and one of two is released without it
 test('search finds an address with its history, a MAC in any spelling, and a name', async () => {
   await expect.poll(async () => (await server.client.events.history('10.20.4.2')).history, SOON).toHaveLength(3)
   const [holder] = await server.client.ports.list({ fixed_ips: 'ip_address=10.20.4.2' })
-  const page = await asAdmin()
+  const page = await atNetworks()
   await page.keyboard.press('/')
   await page.keyboard.type('10.20.4.2\n')
   await arrive(page, '10.20.4.2')
@@ -179,7 +180,7 @@ test('hostile names stay text on every page, share networks and events among the
   const shown = async () => (await server.client.connection.request('GET', `/share/v2/shares/${share.id}`)).share
   await expect.poll(shown, SOON).toMatchObject({ status: 'available' })
 
-  const page = await asAdmin()
+  const page = await atNetworks()
   async function expectText(name: string, text = HOSTILE) {
     await expect.poll(() => page.getByRole('main').innerText(), SOON).toContain(text)
     expect(await page.locator('main img, main script').count()).toBe(0)
@@ -194,14 +195,18 @@ test('hostile names stay text on every page, share networks and events among the
   await expectText('search')
   await follow(page, HOSTILE)
   await expectText('port')
-  await follow(page, 'Shares', 'Share networks')
+  await follow(page, 'Shares')
   await expectText('shares')
   await follow(page, HOSTILE)
+  await expectText('one-share')
+  await follow(page, 'Shares')
+  await section(page, 'Share networks').getByRole('link', { name: HOSTILE }).click()
+  await section(page, 'Share servers').waitFor()
   expect(await section(page, 'Share servers').innerText()).toMatch(/active.*10\.66\.0\.0\/22/s)
   await expectText('share', (await shown()).export_location)
-  await follow(page, 'Events', 'Recent events')
+  await follow(page, 'Events')
   await expectText('events')
-  await page.getByLabel('Filter events').fill('share_network.created')
+  await page.getByLabel('Type').selectOption('share_network.created')
   await expect.poll(() => page.locator('tbody tr').first().innerText()).toContain('share_network.created')
 
   for (const place of ['#/networks/..', '#/subnets/%E0%A4%A', `#/subnets/${subnet.id}?cidr=%3Cb%3E`]) {
@@ -239,7 +244,7 @@ test('a user sees what the API lets them, in each of their projects, until the t
   await page.getByRole('link', { name: 'Events' }).click()
   await page.getByText('Your session has ended').waitFor()
   await logIn(page, 'ada', 'a long password')
-  await arrive(page, 'Recent events')
+  await arrive(page, 'Events')
 
   const token = await tokenOf()
   await page.getByRole('button', { name: 'Log out' }).click()

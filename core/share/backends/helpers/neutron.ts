@@ -13,7 +13,7 @@ import { isOutsideNeutron, neutronSettings } from '../../settings.ts'
 import { type HelperPlugin, type NetworkHelper, OptionError } from './helper.ts'
 import { outsideNeutron } from './outside-neutron.ts'
 import { placeAnywhere, placeFor, tenantPlace } from './reach.ts'
-import { joinServiceNetwork, requireJoinable } from './service-network.ts'
+import { joinServiceNetwork, leaveServiceNetwork, requireJoinable } from './service-network.ts'
 
 const Options = v.strictObject({
   network: v.optional(v.string()),
@@ -73,6 +73,7 @@ function onServiceNetworks(poolNames: readonly string[]): NetworkHelper {
       }
       return request.dryRun ? undefined : joinServiceNetwork(ctx, request, tenant.named.id, pool)
     },
+    release: leaveServiceNetwork,
   }
 }
 

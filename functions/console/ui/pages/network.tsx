@@ -1,20 +1,32 @@
 import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
 import type { Network, Subnet } from '../../../../client/networks.ts'
 import { useApi } from '../api.ts'
 import { byCidr, labelOf } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { href, type Place } from '../location.ts'
-import { Facts, Loaded, Page, Section } from '../parts/frame.tsx'
+import { Rename } from '../parts/dialog.tsx'
+import { Facts, FilterBox, Loaded, Page, Section } from '../parts/frame.tsx'
 import { Meter } from '../parts/meter.tsx'
-import { PortPages } from '../parts/ports.tsx'
+import { AddRack, AddSubnet } from '../parts/network-forms.tsx'
+import { Ports } from '../parts/ports.tsx'
 import { Table } from '../parts/table.tsx'
 import { Badge, CidrLink, Known, Text } from '../parts/text.tsx'
 import { Topology } from '../parts/topology.tsx'
 import { Adjacency } from './networks.tsx'
 
-export function NetworkPage({ id }: Place): VNode {
-  const { admin } = useApi()
-  const load = useLoad((api) => Promise.all([api.networks.get(id), api.subnets.list({ network_id: id })]), [id])
+/** Not their routes, of which each rack has one for every other. */
+const SUBNET_FIELDS = ['id', 'name', 'cidr', 'segment_id', 'gateway_ip', 'enable_dhcp', 'ipv6_address_mode']
+
+export function NetworkPage(place: Place): VNode {
+  const { id } = place
+  const api = useApi()
+  const { admin } = api
+  const [filter, setFilter] = useState('')
+  const load = useLoad(
+    () => Promise.all([api.networks.get(id), api.subnets.list({ network_id: id, fields: SUBNET_FIELDS })]),
+    [id],
+  )
   return (
     <Loaded from={load}>
       {([network, subnets]) => (
@@ -28,6 +40,7 @@ export function NetworkPage({ id }: Place): VNode {
               {!network.admin_state_up && <Badge tone="bad">down</Badge>}
             </>
           }
+          actions={api.mayChange(network) && <Rename of={network} save={(labels) => api.networks.update(id, labels)} />}
         >
           <Facts
             of={{
@@ -40,16 +53,39 @@ export function NetworkPage({ id }: Place): VNode {
             }}
           />
           {admin && (
-            <Section title="Segments">
-              <Topology networkId={id} routed={!network.l2_adjacency} subnets={subnets.toSorted(byCidr)} />
+            <Section
+              title="Segments"
+              actions={
+                <>
+                  {!network.l2_adjacency && <FilterBox label="Filter segments" onChange={setFilter} />}
+                  {api.mayAdminister && (!network.l2_adjacency || subnets.length === 0) && (
+                    <AddRack network={network} subnets={subnets} />
+                  )}
+                </>
+              }
+            >
+              <Topology
+                filter={filter}
+                networkId={id}
+                routed={!network.l2_adjacency}
+                subnets={subnets.toSorted(byCidr)}
+              />
             </Section>
           )}
-          <Section title="Subnets">
+          <Section
+            title="Subnets"
+            actions={
+              api.mayChange(network) && network.l2_adjacency && <AddSubnet network={network} subnets={subnets} />
+            }
+          >
             <Subnets network={network} subnets={subnets.toSorted(byCidr)} />
           </Section>
-          <Section title="Ports">
-            <PortPages filters={{ network_id: id }} empty="There are no ports on this network." />
-          </Section>
+          <Ports
+            place={place}
+            filters={{ network_id: id }}
+            total={api.owns(network) ? () => api.networks.countPorts(id) : undefined}
+            empty="There are no ports on this network."
+          />
         </Page>
       )}
     </Loaded>
@@ -68,6 +104,7 @@ function Subnets({ network, subnets }: { network: Network; subnets: readonly Sub
   return (
     <Table
       rows={subnets}
+      step={25}
       empty="This network has no subnet, so its ports get no address."
       columns={{
         Subnet: (subnet) => <CidrLink to={subnet} />,

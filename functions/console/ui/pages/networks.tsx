@@ -4,8 +4,9 @@ import type { Network, Subnet } from '../../../../client/networks.ts'
 import { type Api, useApi } from '../api.ts'
 import { byCidr, byLabel, count } from '../format.ts'
 import { useLoad } from '../load.ts'
-import { Loaded, Page } from '../parts/frame.tsx'
+import { FilterBox, Loaded, Page } from '../parts/frame.tsx'
 import { Meter } from '../parts/meter.tsx'
+import { NewNetwork } from '../parts/network-forms.tsx'
 import { Table } from '../parts/table.tsx'
 import { Badge, CidrLink, Known, Lines, Link, Text } from '../parts/text.tsx'
 
@@ -40,16 +41,15 @@ export function NetworksPage(): VNode {
   const load = useLoad(read, [])
   const [filter, setFilter] = useState('')
   const matches = ({ name, blocks }: Row): boolean =>
-    [name, ...blocks.map(({ cidr }) => cidr)].some((text) => text.toLowerCase().includes(filter.trim().toLowerCase()))
-  const box = (
-    <input
-      aria-label="Filter networks"
-      placeholder="Filter"
-      onInput={(event) => setFilter(event.currentTarget.value)}
-    />
+    [name, ...blocks.map(({ cidr }) => cidr)].some((text) => text.toLowerCase().includes(filter))
+  const actions = (
+    <>
+      {Boolean(load.data?.length) && <FilterBox label="Filter networks" onChange={setFilter} />}
+      {api.mayWrite && <NewNetwork />}
+    </>
   )
   return (
-    <Page title="Networks" actions={load.data?.length ? box : undefined}>
+    <Page title="Networks" actions={actions}>
       <Loaded from={load}>
         {(rows) => (
           <Table
@@ -79,8 +79,8 @@ export function NetworksPage(): VNode {
 function NoNetworks(): VNode {
   return (
     <>
-      There are no networks yet. Make one with <code>openstack network create</code>, bring yours with{' '}
-      <code>berth import</code>, or look around with <code>berth demo</code>.
+      There are no networks yet. Make one, bring yours with <code>berth import</code>, or look around with{' '}
+      <code>berth demo</code>.
     </>
   )
 }

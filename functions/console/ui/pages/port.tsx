@@ -1,27 +1,31 @@
 import type { VNode } from 'preact'
-import { useContext, useState } from 'preact/hooks'
 import type { Network, Port, Subnet } from '../../../../client/networks.ts'
 import { type Api, useApi } from '../api.ts'
 import { labelOf } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { href, type Place } from '../location.ts'
-import { Dialog } from '../parts/dialog.tsx'
+import { Ask, Rename } from '../parts/dialog.tsx'
 import { Facts, Loaded, Page, Section } from '../parts/frame.tsx'
 import { History } from '../parts/history.tsx'
-import { Changes, InUse, ReleaseButton } from '../parts/holding.tsx'
+import { InUse, ReleaseButton } from '../parts/holding.tsx'
+import { SecurityGroups } from '../parts/security-groups.tsx'
 import { Table } from '../parts/table.tsx'
-import { CidrLink, Known, Link, Lookup, Text, Time } from '../parts/text.tsx'
+import { CidrLink, HostLink, Known, Link, Lookup, Status, Text, Time } from '../parts/text.tsx'
 
 /** A project may have been given a port on a network that it cannot see, so the network is looked for in a list. */
 async function read(api: Api, id: string): Promise<[Port, Network[], Subnet[]]> {
   const port = await api.ports.get(id)
   const { network_id } = port
-  return Promise.all([port, api.networks.list({ id: network_id }), api.subnets.list({ network_id })])
+  return Promise.all([
+    port,
+    api.networks.list({ id: network_id }),
+    api.subnets.list({ network_id, fields: ['id', 'cidr'] }),
+  ])
 }
 
 export function PortPage({ id }: Place): VNode {
   const api = useApi()
-  const load = useLoad(() => read(api, id), [id, useContext(Changes).made])
+  const load = useLoad(() => read(api, id), [id])
   return (
     <Loaded from={load}>
       {([port, [network], subnets]) => {
@@ -36,19 +40,30 @@ export function PortPage({ id }: Place): VNode {
                 {network && <Link section="networks" to={network} />}
               </>
             }
-            actions={api.mayWrite && <DeleteButton port={port} onDeleted={leave} />}
+            badges={<Status of={port} />}
+            actions={
+              api.mayWrite && (
+                <>
+                  <Rename of={port} save={(labels) => api.ports.update(id, labels)} />
+                  <DeleteButton port={port} onDeleted={leave} />
+                </>
+              )
+            }
           >
             <Facts
               of={{
                 Description: port.description !== '' && <Text>{port.description}</Text>,
+                'Down because': Boolean(port.status_reason) && <Text>{port.status_reason}</Text>,
+                'DNS name': port.dns_name !== '' && <Text>{port.dns_assignment[0]?.fqdn ?? port.dns_name}</Text>,
                 MAC: <span class="code">{port.mac_address}</span>,
                 'Used by': <Text>{port.device_owner}</Text>,
                 Device: <Text>{port.device_id}</Text>,
-                Host: api.admin && <Text>{port['binding:host_id']}</Text>,
+                Host: api.admin && <HostLink name={port['binding:host_id']} />,
                 Project: <Known kind="projects" id={port.project_id} />,
                 Tags: port.tags.length > 0 && <Text>{port.tags.join(', ')}</Text>,
                 Created: <Time>{port.created_at}</Time>,
                 ID: <span class="code">{port.id}</span>,
+                Changes: <a href={href('events', '', { resource: id })}>Its events</a>,
               }}
             />
             <Section title="Addresses">
@@ -62,6 +77,7 @@ export function PortPage({ id }: Place): VNode {
                 }}
               />
             </Section>
+            <SecurityGroups port={port} />
             {port.fixed_ips.map(({ ip_address: address }) => (
               <Section key={address} title={`History of ${address}`}>
                 <History address={address} networkId={port.network_id} />
@@ -76,24 +92,15 @@ export function PortPage({ id }: Place): VNode {
 
 function DeleteButton({ port, onDeleted }: { port: Port; onDeleted(): void }): VNode {
   const api = useApi()
-  const { announce } = useContext(Changes)
-  const [asking, setAsking] = useState(false)
-  async function remove(): Promise<void> {
+  async function remove(): Promise<string> {
     await api.ports.delete(port.id, { revision: port.revision_number })
     onDeleted()
-    announce('The port is deleted.')
+    return 'The port is deleted.'
   }
   return (
-    <>
-      <button type="button" onClick={() => setAsking(true)}>
-        Delete port
-      </button>
-      {asking && (
-        <Dialog title="Delete this port?" verb="Delete" danger act={remove} onClose={() => setAsking(false)}>
-          <p>All of its addresses are released.</p>
-          <InUse port={port} />
-        </Dialog>
-      )}
-    </>
+    <Ask label="Delete port" title="Delete this port?" verb="Delete" danger act={remove}>
+      <p>All of its addresses are released.</p>
+      <InUse port={port} />
+    </Ask>
   )
 }

@@ -1,90 +1,99 @@
 import type { VNode } from 'preact'
-import { useContext } from 'preact/hooks'
-import type { Filters, Network, Port } from '../../../../client/networks.ts'
-import { formatAddress, parseAddress } from '../../../../core/ip/address.ts'
-import { parseMac } from '../../../../core/ip/mac.ts'
-import { parsePrefix, prefix } from '../../../../core/ip/prefix.ts'
+import type { HostView } from '../../../../client/hosts.ts'
+import type { Network, Port } from '../../../../client/networks.ts'
+import { prefix } from '../../../../core/ip/prefix.ts'
 import { overlaps } from '../../../../core/ip/range.ts'
 import type { Api } from '../api.ts'
-import { byLabel } from '../format.ts'
+import { type FoundPorts, findPorts, type Reading, readingOf } from '../find.ts'
+import { byLabel, shortId } from '../format.ts'
 import { useLoad } from '../load.ts'
-import type { Place } from '../location.ts'
+import { type Place, searchHref } from '../location.ts'
 import { Empty, Loaded, Page, Section } from '../parts/frame.tsx'
 import { History } from '../parts/history.tsx'
-import { Changes, ReleaseButton } from '../parts/holding.tsx'
+import { ReleaseButton } from '../parts/holding.tsx'
 import { usePortColumns } from '../parts/ports.tsx'
 import { Table } from '../parts/table.tsx'
-import { CidrLink, Link, Text } from '../parts/text.tsx'
+import { CidrLink, HostLink, Known, Lines, Link, Lookup, NetworkLink, Text, Time } from '../parts/text.tsx'
 import { Adjacency, type Brief, listBriefSubnets } from './networks.tsx'
 
-const MOST_PORTS = 200
-
-interface Found {
-  /** In its one spelling, if the text is an address. */
-  readonly address?: string
-  readonly ports: readonly Port[]
-  readonly morePorts: boolean
+interface Found extends Reading, FoundPorts {
   readonly subnets: readonly (Brief & { readonly network?: Network })[]
   readonly networks: readonly Network[]
+  readonly host?: HostView
 }
 
-/** Each of these is answered from an index, however many ports there are. */
-function portFilters(api: Api, text: string, address: string | undefined): Filters[] {
-  if (address) return [{ fixed_ips: `ip_address=${address}` }]
-  const mac = parseMac(text)
-  const fields = ['name', 'id', 'device_id', ...(api.admin ? ['binding:host_id'] : [])]
-  return [...(mac ? [{ mac_address: mac }] : []), ...fields.map((field) => ({ [field]: text }))]
-}
-
-async function find(api: Api, text: string): Promise<Found> {
-  const parsed = parseAddress(text)
-  const address = parsed && formatAddress(parsed)
-  const block = parsePrefix(address ? `${address}/${parsed.family === 4 ? 32 : 128}` : text)
-  const [pages, subnets, networks] = await Promise.all([
-    Promise.all(portFilters(api, text, address).map((filters) => api.ports.page({ ...filters, limit: MOST_PORTS }))),
+async function find(api: Api, text: string, networkId: string | undefined): Promise<Found> {
+  const reading = readingOf(text)
+  const { block } = reading
+  const [found, subnets, networks, host] = await Promise.all([
+    findPorts(api, reading, networkId),
     listBriefSubnets(api),
     api.networks.list({ fields: ['id', 'name', 'l2_adjacency'] }),
+    api.admin && !block
+      ? Promise.resolve()
+          .then(() => api.hosts.get(text))
+          .catch(() => undefined)
+      : undefined,
   ])
+  const lower = text.toLowerCase()
   const named = ({ id, name }: Brief | Network): boolean =>
-    id === text || name.toLowerCase().includes(text.toLowerCase())
+    (lower.startsWith(shortId(id)) && id.startsWith(lower)) || name.toLowerCase().includes(lower)
   const near = ({ cidr }: Brief): boolean =>
     block ? block.family === prefix(cidr).family && overlaps(block, prefix(cidr)) : cidr.startsWith(text)
   const byId = new Map(networks.map((network) => [network.id, network]))
   return {
-    address,
-    ports: [...new Map(pages.flatMap((page) => page.items).map((port) => [port.id, port])).values()].sort(byLabel),
-    morePorts: pages.some((page) => page.next),
+    ...reading,
+    ...found,
+    host,
     subnets: subnets
-      .filter((each) => named(each) || near(each))
-      .map((s) => ({ ...s, network: byId.get(s.network_id) })),
+      .filter((each) => (named(each) || near(each)) && each.network_id === (networkId ?? each.network_id))
+      .map((each) => ({ ...each, network: byId.get(each.network_id) })),
     networks: networks.filter(named).sort(byLabel),
   }
 }
 
-const HINT = 'Search for an address, a CIDR, a MAC, a name, a host or an id. Ports are found by their whole name.'
+const HINT = 'Search for an address, a CIDR, a MAC, a host, an id, or the beginning of any word of a name.'
 
 export function SearchPage({ query }: Place): VNode {
   const text = query.get('q')?.trim() ?? ''
-  return <Page title={text || 'Search'}>{text ? <Results key={text} text={text} /> : <Empty>{HINT}</Empty>}</Page>
+  const networkId = query.get('network') ?? undefined
+  return (
+    <Page title={text || 'Search'}>
+      {networkId && (
+        <p class="faint">
+          On <NetworkLink id={networkId} /> only. <a href={searchHref(text)}>Search every network</a>
+        </p>
+      )}
+      {text ? <Results key={text} text={text} networkId={networkId} /> : <Empty>{HINT}</Empty>}
+    </Page>
+  )
 }
 
-function Results({ text }: { text: string }): VNode {
-  const load = useLoad((api) => find(api, text), [text, useContext(Changes).made])
+function Results({ text, networkId }: { text: string; networkId?: string }): VNode {
+  const load = useLoad((api) => find(api, text, networkId), [text, networkId])
   return (
     <Loaded from={load}>
       {(found) => {
-        const { address, ports, subnets, networks } = found
-        if (!address && ports.length + subnets.length + networks.length === 0) {
+        const { address, host, ports, shares, past_holders: past, subnets, networks } = found
+        if (!address && !host && [ports, shares, past, subnets, networks].every(({ length }) => length === 0)) {
           return <Empty>Nothing was found. {HINT}</Empty>
         }
         return (
           <>
+            {host && (
+              <Section title="Host">
+                <HostLink name={host.name} />
+              </Section>
+            )}
             {(address || ports.length > 0) && <Ports {...found} />}
             {address && (
               <Section title="History">
-                <History address={address} />
+                <History address={address} networkId={networkId} />
               </Section>
             )}
+            {past.length > 0 && <PastHolders {...found} />}
+            {shares.length > 0 && <Shares {...found} />}
+            {found.more && <p class="faint">More may match. Type more of the name.</p>}
             {networks.length > 0 && <Networks {...found} />}
             {subnets.length > 0 && <Subnets {...found} />}
           </>
@@ -94,16 +103,55 @@ function Results({ text }: { text: string }): VNode {
   )
 }
 
-function Ports({ address, ports, morePorts }: Found): VNode {
+function Ports({ address, ports }: Found): VNode {
   const release = address !== undefined && ((port: Port) => <ReleaseButton port={port} address={address} />)
+  const { Port: name = false, ...others } = usePortColumns()
   return (
     <Section title={address ? 'Held by' : 'Ports'}>
       <Table
         rows={ports}
-        columns={{ ...usePortColumns(), Action: release }}
+        columns={{ Port: name, Network: (port) => <NetworkLink id={port.network_id} />, ...others, Action: release }}
         empty="No port that you can see holds it."
       />
-      {morePorts && <p class="faint">Only the first {MOST_PORTS} matches were read.</p>}
+    </Section>
+  )
+}
+
+function PastHolders({ past_holders: holders }: Found): VNode {
+  return (
+    <Section title="Past holders">
+      <Table
+        rows={holders}
+        empty="None."
+        columns={{
+          Port: ({ name, port_id: id }) => <Text>{name || shortId(id)}</Text>,
+          Network: (holder) => <NetworkLink id={holder.network_id} />,
+          Addresses: ({ addresses }) => (
+            <Lines>
+              {addresses.map((each) => (
+                <Lookup key={each}>{each}</Lookup>
+              ))}
+            </Lines>
+          ),
+          Project: (holder) => <Known kind="projects" id={holder.project_id} />,
+          Until: ({ until }) => <Time>{until}</Time>,
+        }}
+      />
+    </Section>
+  )
+}
+
+function Shares({ shares }: Found): VNode {
+  return (
+    <Section title="Shares">
+      <Table
+        rows={shares}
+        empty="None."
+        columns={{
+          Share: (share) => <Link section="share" to={share} />,
+          Project: (share) => <Known kind="projects" id={share.project_id} />,
+        }}
+      />
     </Section>
   )
 }

@@ -1,18 +1,27 @@
 import type { VNode } from 'preact'
-import { useState } from 'preact/hooks'
-import type { Network, Subnet } from '../../../../client/networks.ts'
+import type { Drain } from '../../../../client/drains.ts'
+import type { Network, Segment, Subnet } from '../../../../client/networks.ts'
 import { type Api, useApi } from '../api.ts'
+import { labelOf } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { href, type Place } from '../location.ts'
-import { AddressMap, isSelfAddressed } from '../parts/address-map.tsx'
+import { AddressMap } from '../parts/address-map.tsx'
+import { Rename } from '../parts/dialog.tsx'
 import { Empty, Facts, Loaded, Page, Section } from '../parts/frame.tsx'
-import { ReserveDialog } from '../parts/holding.tsx'
-import { PortPages } from '../parts/ports.tsx'
+import { isSelfAddressed, Reserve } from '../parts/holding.tsx'
+import { DrainButton, EditPools } from '../parts/network-forms.tsx'
+import { Ports } from '../parts/ports.tsx'
 import { Badge, Lines, Link, Text } from '../parts/text.tsx'
 
-async function read(api: Api, id: string): Promise<[Subnet, Network]> {
+/** Segments and drains are for admins to see. */
+async function read(api: Api, id: string): Promise<[Subnet, Network, Segment | undefined, Drain | undefined]> {
   const subnet = await api.subnets.get(id)
-  return [subnet, await api.networks.get(subnet.network_id)]
+  return Promise.all([
+    subnet,
+    api.networks.get(subnet.network_id),
+    api.admin && subnet.segment_id ? api.segments.get(subnet.segment_id) : undefined,
+    api.admin ? api.drains.get('subnet', id, 1).then(({ drain }) => drain) : undefined,
+  ])
 }
 
 function codes(texts: readonly string[]): VNode {
@@ -27,18 +36,14 @@ function codes(texts: readonly string[]): VNode {
   )
 }
 
-export function SubnetPage({ id, query }: Place): VNode {
+export function SubnetPage(place: Place): VNode {
+  const { id, query } = place
   const api = useApi()
   const load = useLoad(() => read(api, id), [id])
-  const [reserving, setReserving] = useState(false)
-  const reserve = (
-    <button type="button" class="primary" onClick={() => setReserving(true)}>
-      Reserve an address
-    </button>
-  )
+  const countHeld = async (): Promise<number> => Number((await api.subnets.map(id)).inventory.held)
   return (
     <Loaded from={load}>
-      {([subnet, network]) => (
+      {([subnet, network, segment, drain]) => (
         <Page
           title={subnet.cidr}
           trail={
@@ -47,13 +52,28 @@ export function SubnetPage({ id, query }: Place): VNode {
               <Link section="networks" to={network} />
             </>
           }
-          badges={subnet.ipv6_address_mode && <Badge>{subnet.ipv6_address_mode}</Badge>}
-          actions={api.mayWrite && !isSelfAddressed(subnet) && reserve}
+          badges={
+            <>
+              {subnet.ipv6_address_mode && <Badge>{subnet.ipv6_address_mode}</Badge>}
+              {drain?.subnets[0]?.drained && <Badge tone="warn">{drain.drained ? 'drained' : 'rack drained'}</Badge>}
+            </>
+          }
+          actions={
+            <>
+              {api.mayChange(network) && <Rename of={subnet} save={(labels) => api.subnets.update(id, labels)} />}
+              {api.mayChange(network) && !isSelfAddressed(subnet) && <EditPools subnet={subnet} />}
+              {api.mayAdminister && drain && (
+                <DrainButton kind="subnet" id={id} label={subnet.cidr} drained={drain.drained} />
+              )}
+              {api.mayWrite && !isSelfAddressed(subnet) && <Reserve subnet={subnet} />}
+            </>
+          }
         >
           <Facts
             of={{
               Name: <Text>{subnet.name}</Text>,
               Description: subnet.description !== '' && <Text>{subnet.description}</Text>,
+              Rack: segment && <Text>{segment.name || segment.physical_network || labelOf(segment)}</Text>,
               Gateway: codes(subnet.gateway_ip ? [subnet.gateway_ip] : []),
               Pools: codes(subnet.allocation_pools.map(({ start, end }) => `${start} – ${end}`)),
               DHCP: subnet.enable_dhcp ? 'on' : 'off',
@@ -68,10 +88,12 @@ export function SubnetPage({ id, query }: Place): VNode {
               <Empty>The map is for the project that owns this network. Your own ports are listed below.</Empty>
             )}
           </Section>
-          <Section title="Ports">
-            <PortPages filters={{ fixed_ips: `subnet_id=${id}` }} empty="No port has an address in this subnet." />
-          </Section>
-          {reserving && <ReserveDialog subnet={subnet} onClose={() => setReserving(false)} />}
+          <Ports
+            place={place}
+            filters={{ network_id: network.id, fixed_ips: `subnet_id=${id}` }}
+            total={api.owns(network) ? countHeld : undefined}
+            empty="No port has an address in this subnet."
+          />
         </Page>
       )}
     </Loaded>

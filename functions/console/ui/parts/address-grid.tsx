@@ -7,14 +7,9 @@ import { count, labelOf, ratio } from '../format.ts'
 
 export type Cell = SubnetMap['cells'][number]
 
-const COLUMNS = 16
-const STEPS: Readonly<Record<string, number>> = {
-  ArrowLeft: -1,
-  ArrowRight: 1,
-  ArrowUp: -COLUMNS,
-  ArrowDown: COLUMNS,
-  Home: -256,
-  End: 256,
+/** How far each key moves, in a grid with this many columns. */
+function stepsIn(columns: number): Readonly<Record<string, number>> {
+  return { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns, Home: -256, End: 256 }
 }
 
 const STATES = {
@@ -68,11 +63,11 @@ export function AddressGrid({ cells, gateway, chosen, onChoose }: Props): VNode 
   const single = cells.every(isSingle)
   const described = cells[pointed ?? -1]
   function move(event: KeyboardEvent): void {
-    const step = STEPS[event.key]
+    const grid = (event.currentTarget as HTMLElement).parentElement as HTMLElement
+    const step = stepsIn(getComputedStyle(grid).gridTemplateColumns.split(' ').length)[event.key]
     if (step === undefined || event.altKey || event.metaKey) return
     event.preventDefault()
-    const buttons = (event.currentTarget as HTMLElement).parentElement?.querySelectorAll('button')
-    buttons?.[Math.max(0, Math.min(cells.length - 1, at + step))]?.focus()
+    grid.querySelectorAll('button')[Math.max(0, Math.min(cells.length - 1, at + step))]?.focus()
   }
   return (
     <div>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useContext, useEffect, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import type { Subnet, SubnetMap } from '../../../../client/networks.ts'
 import { BITS } from '../../../../core/ip/address.ts'
 import { formatPrefix, prefix, prefixAround } from '../../../../core/ip/prefix.ts'
@@ -7,11 +7,11 @@ import { sizeOf } from '../../../../core/ip/range.ts'
 import { useApi } from '../api.ts'
 import { count, counted } from '../format.ts'
 import { useLoad } from '../load.ts'
-import { href, searchHref } from '../location.ts'
+import { href } from '../location.ts'
 import { AddressGrid, addressOf, type Cell, isSingle, Legend } from './address-grid.tsx'
 import { Loaded } from './frame.tsx'
-import { Changes, ReleaseButton, ReserveDialog } from './holding.tsx'
-import { Meter } from './meter.tsx'
+import { isSelfAddressed, obstacleTo, ReleaseButton, Reserve } from './holding.tsx'
+import { isBoundless, Meter } from './meter.tsx'
 import { Link, Text } from './text.tsx'
 
 /** Each level of the map has 2^8 cells. */
@@ -23,21 +23,12 @@ function around(cidr: string, length: number): string {
   return formatPrefix(prefixAround({ family, value: first }, Math.min(length, BITS[family] - LEVEL_BITS)))
 }
 
-export function isSelfAddressed({ ipv6_address_mode, ipv6_ra_mode }: Subnet): boolean {
-  return ['slaac', 'dhcpv6-stateless'].includes(ipv6_address_mode ?? ipv6_ra_mode ?? '')
-}
-
 /** A block of the subnet in 256 cells. Choosing a cell zooms in, down to single addresses. */
 export function AddressMap({ subnet, query }: { subnet: Subnet; query: URLSearchParams }): VNode {
   const cidr = query.get('cidr') ?? undefined
   const fit = cidr ? query.has('fit') : subnet.ip_version === 6
-  const load = useLoad((api) => api.subnets.map(subnet.id, { cidr, fit }), [cidr, fit, useContext(Changes).made])
+  const load = useLoad((api) => api.subnets.map(subnet.id, { cidr, fit }), [cidr, fit])
   const [chosenCidr, setChosenCidr] = useState<string>()
-  useEffect(() => {
-    // A change may take away the button that had the focus.
-    if (document.activeElement === document.body)
-      document.querySelector<HTMLElement>('.cell[aria-current=true]')?.focus()
-  }, [load.data])
   function choose(cell: Cell): void {
     if (isSingle(cell)) setChosenCidr(cell.cidr)
     else location.hash = href('subnets', subnet.id, { cidr: around(cell.cidr, prefix(cell.cidr).length), fit: '' })
@@ -80,11 +71,14 @@ function Zoom({ subnet, map }: { subnet: Subnet; map: SubnetMap }): VNode {
 }
 
 function Usage({ inventory: { total, held, free, resting } }: Pick<SubnetMap, 'inventory'>): VNode {
+  const counts = isBoundless(total)
+    ? { Held: held, Resting: resting }
+    : { Held: held, Free: free, Resting: resting, Pools: total }
   return (
     <div>
       <Meter label="In use" held={held} free={free} />
       <dl class="counts">
-        {Object.entries({ Held: held, Free: free, Resting: resting, Pools: total }).map(([name, value]) => (
+        {Object.entries(counts).map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>
             <dd>{count(value)}</dd>
@@ -97,27 +91,22 @@ function Usage({ inventory: { total, held, free, resting } }: Pick<SubnetMap, 'i
 
 function Chosen({ subnet, cell }: { subnet: Subnet; cell: Cell }): VNode {
   const { mayWrite } = useApi()
-  const [reserving, setReserving] = useState(false)
   const address = addressOf(cell)
+  const obstacle = obstacleTo(address, subnet)
+  const state =
+    cell.resting > 0 ? 'Released lately. It is handed out last, unless it is asked for.' : 'No port holds it.'
+  // A refusal has the map read again, and must not take the dialog away with the button.
+  const [wasFree] = useState(!cell.port)
   return (
     <section class="chosen" aria-label="Chosen address" aria-live="polite">
       <h3 class="code">{address}</h3>
-      {cell.port ? (
-        <Holder key={cell.port.id} id={cell.port.id} address={address} />
-      ) : (
-        <>
-          <p>
-            {cell.resting > 0 ? 'Released lately. It is handed out last, unless it is asked for.' : 'No port holds it.'}
-          </p>
-          {mayWrite && !isSelfAddressed(subnet) && (
-            <button type="button" class="small" onClick={() => setReserving(true)}>
-              Reserve it
-            </button>
-          )}
-        </>
+      {cell.port ? <Holder key={cell.port.id} id={cell.port.id} address={address} /> : <p>{obstacle ?? state}</p>}
+      {(wasFree || !cell.port) && mayWrite && !obstacle && !isSelfAddressed(subnet) && (
+        <div class={cell.port ? 'taken' : undefined}>
+          <Reserve subnet={subnet} address={address} />
+        </div>
       )}
-      <a href={searchHref(address)}>History</a>
-      {reserving && <ReserveDialog subnet={subnet} address={address} onClose={() => setReserving(false)} />}
+      <a href={href('search', '', { q: address, network: subnet.network_id })}>History</a>
     </section>
   )
 }

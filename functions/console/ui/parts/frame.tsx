@@ -37,12 +37,52 @@ export function Page({ title, trail, badges, actions, children }: PageProps): VN
   )
 }
 
-export function Section({ title, children }: { title: string; children: Children }): VNode {
+export function Section({ title, actions, children }: Pick<PageProps, 'title' | 'actions' | 'children'>): VNode {
   return (
-    <section aria-label={title}>
-      <h2>{title}</h2>
+    <section aria-label={title} tabIndex={-1}>
+      <header class="section-head">
+        <h2>{title}</h2>
+        {actions && <div class="actions">{actions}</div>}
+      </header>
       {children}
     </section>
+  )
+}
+
+interface ChoiceProps {
+  label: string
+  name: string
+  value: string
+  /** The label of each value. */
+  options: Readonly<Record<string, string>>
+}
+
+/** A filter's menu. Choosing submits its form. */
+export function Choice({ label, name, value, options }: ChoiceProps): VNode {
+  return (
+    <select
+      name={name}
+      aria-label={label}
+      value={value}
+      onChange={(event) => event.currentTarget.form?.requestSubmit()}
+    >
+      {Object.entries(options).map(([each, text]) => (
+        <option key={each} value={each}>
+          {text}
+        </option>
+      ))}
+    </select>
+  )
+}
+
+/** Narrows a list as it is typed. */
+export function FilterBox({ label, onChange }: { label: string; onChange(text: string): void }): VNode {
+  return (
+    <input
+      aria-label={label}
+      placeholder="Filter"
+      onInput={(event) => onChange(event.currentTarget.value.trim().toLowerCase())}
+    />
   )
 }
 
@@ -82,15 +122,21 @@ export function Failure({ error, retry }: { error: Error; retry?: () => void }):
   )
 }
 
-/** Shows the answer once there is one, and until then that it is on its way or why it failed. */
+/** Shows the answer once there is one, and why the latest read failed. */
 export function Loaded<T>({ from, children }: { from: Load<T>; children: (data: T) => Children }): VNode {
-  if (from.error) return <Failure error={from.error} retry={from.reload} />
+  const failure = from.error && <Failure error={from.error} retry={from.reload} />
   if (from.data === undefined) {
+    if (failure) return failure
     return (
       <p class="loading" role="status" aria-busy="true">
         Loading…
       </p>
     )
   }
-  return <div aria-busy={from.busy}>{children(from.data)}</div>
+  return (
+    <div aria-busy={from.busy}>
+      {failure}
+      {children(from.data)}
+    </div>
+  )
 }

@@ -1,9 +1,23 @@
 import type { VNode } from 'preact'
 import { type Count, count, percent, ratio } from '../format.ts'
 
+/** Whether so many addresses cannot run out, as those of a /64. */
+export function isBoundless(total: Count): boolean {
+  return total > 2 ** 32
+}
+
 /** How full something is. An address that is held outside the pools counts towards the whole, as well as the part. */
 export function Meter({ label, held: used, free }: { label?: string; held: Count; free: Count }): VNode {
   const total = BigInt(used) + BigInt(free)
+  if (isBoundless(total)) {
+    return (
+      <div class="meter">
+        <span>
+          {label && <b>{label}</b>} {count(used)} used
+        </span>
+      </div>
+    )
+  }
   const share = ratio(used, total)
   const tone = share >= 0.95 ? 'bad' : share >= 0.8 ? 'warn' : 'accent'
   return (

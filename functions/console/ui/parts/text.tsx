@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact'
+import type { Directory } from '../api.ts'
 import { labelOf, shortId } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { href, searchHref } from '../location.ts'
@@ -39,8 +40,8 @@ export function Lookup({ children }: { children: string }): VNode {
 }
 
 /** The name of a project or a user, if the caller may know it. */
-export function Known({ kind, id }: { kind: 'projects' | 'users'; id: string | null }): VNode {
-  const name = useLoad((api) => api.directory(kind), [kind]).data?.find((each) => each.id === id)?.name
+export function Known({ kind, id }: { kind: Directory; id: string | null }): VNode {
+  const name = useLoad(async (api) => (id ? api.nameOf(kind, id) : undefined), [kind, id]).data
   return (
     <span title={id ?? undefined}>
       <Text>{name ?? (id && /^[\da-f-]{32,}$/.test(id) ? shortId(id) : id)}</Text>
@@ -67,4 +68,19 @@ export function Time({ children }: { children: string }): VNode {
 export function Lines({ children }: { children: readonly ComponentChildren[] }): VNode {
   if (children.length === 0) return <Text>{null}</Text>
   return <div class="lines">{children}</div>
+}
+
+/** Of a port, a share, a server or a task. */
+export function Status({ of: { status } }: { of: { status: string } }): VNode {
+  const tone = /error|failed/i.test(status) ? 'bad' : /^(active|available)$/i.test(status) ? 'good' : 'warn'
+  return <Badge tone={status === 'DOWN' ? 'plain' : tone}>{status}</Badge>
+}
+
+export function HostLink({ name }: { name: string | null | undefined }): VNode {
+  return name ? <Link section="hosts" to={{ id: name, name }} /> : <Text>{null}</Text>
+}
+
+export function NetworkLink({ id }: { id: string }): VNode {
+  const [network] = useLoad((api) => api.networkNamed(id), [id]).data ?? []
+  return <Link section="networks" to={network ?? { id }} />
 }

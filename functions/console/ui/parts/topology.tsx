@@ -2,23 +2,38 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Aggregate } from '../../../../client/hosts.ts'
 import type { DhcpSeat, Subnet } from '../../../../client/networks.ts'
+import { useApi } from '../api.ts'
 import { byLabel, count, counted, labelOf, naturally } from '../format.ts'
 import { useLoad } from '../load.ts'
-import { searchHref } from '../location.ts'
+import { Ask, Field } from './dialog.tsx'
 import { Empty, Loaded } from './frame.tsx'
 import { Meter } from './meter.tsx'
-import { Badge, CidrLink, Text } from './text.tsx'
+import { DrainButton } from './network-forms.tsx'
+import { Badge, CidrLink, HostLink, Text } from './text.tsx'
 
 const HOSTS_AT_FIRST = 12
+const SEGMENTS_AT_FIRST = 12
 
 interface Props {
   networkId: string
   routed: boolean
   subnets: readonly Subnet[]
+  /** In lower case. Only the segments that have it in their name, physical network, subnets or hosts are shown. */
+  filter: string
 }
 
 /** A network's segments, each with its subnets, how full it is, its hosts and its DHCP servers. For admins. */
-export function Topology({ networkId: id, routed, subnets }: Props): VNode {
+export function Topology({ networkId: id, routed, subnets, filter }: Props): VNode {
+  const [all, setAll] = useState(false)
+  const subnetsOf = (segment: Aggregate): Subnet[] =>
+    subnets.filter((subnet) => !routed || subnet.segment_id === segment.id)
+  const matches = (segment: Aggregate): boolean =>
+    [
+      labelOf(segment),
+      segment.physical_network ?? '',
+      ...segment.hosts,
+      ...subnetsOf(segment).map(({ cidr }) => cidr),
+    ].some((text) => text.toLowerCase().includes(filter))
   const load = useLoad((api) => Promise.all([api.hosts.aggregates(id), api.networks.dhcpServers(id)]), [id])
   return (
     <Loaded from={load}>
@@ -33,17 +48,28 @@ export function Topology({ networkId: id, routed, subnets }: Props): VNode {
                 : 'One layer-2 domain: an address works on every segment'}
             </p>
             <div class="segments">
-              {segments.toSorted(byLabel).map((segment) => (
-                <Segment
-                  key={segment.id}
-                  segment={segment}
-                  subnets={subnets.filter((subnet) => !routed || subnet.segment_id === segment.id)}
-                  dhcpServers={dhcpServers.filter(({ segment_id, host }) =>
-                    routed ? segment_id === segment.id : host === null || segment.hosts.includes(host),
-                  )}
-                />
-              ))}
+              {segments
+                .filter(matches)
+                .sort(byLabel)
+                .slice(0, all ? undefined : SEGMENTS_AT_FIRST)
+                .map((segment) => (
+                  <Segment
+                    key={segment.id}
+                    segment={segment}
+                    subnets={subnetsOf(segment)}
+                    dhcpServers={dhcpServers.filter(({ segment_id, host }) =>
+                      routed ? segment_id === segment.id : host === null || segment.hosts.includes(host),
+                    )}
+                  />
+                ))}
             </div>
+            {!all && segments.filter(matches).length > SEGMENTS_AT_FIRST && (
+              <p class="pager">
+                <button type="button" onClick={() => setAll(true)}>
+                  Show all {count(segments.filter(matches).length)} segments
+                </button>
+              </p>
+            )}
           </div>
         )
       }
@@ -62,12 +88,13 @@ function Segment({ segment, subnets, dhcpServers }: SegmentProps): VNode {
   const families = Object.entries({ IPv4: inventory.ipv4, IPv6: inventory.ipv6 }).filter(
     ([, { total, used }]) => total > 0 || used > 0,
   )
+  const api = useApi()
   const served = dhcpServers.some((server) => server.alive)
   return (
     <article class="segment card" aria-label={`Segment ${labelOf(segment)}`}>
       <header>
         <h3>
-          <Text>{labelOf(segment)}</Text>
+          <Text>{labelOf(segment)}</Text> {segment.drained && <Badge tone="warn">drained</Badge>}
         </h3>
         <span class="faint">
           {type} {tag} {physical && 'on '}
@@ -88,6 +115,21 @@ function Segment({ segment, subnets, dhcpServers }: SegmentProps): VNode {
         {!served && subnets.some((subnet) => subnet.enable_dhcp) && <Badge tone="warn">no DHCP agent</Badge>}
       </h4>
       <Hosts segment={segment} dhcpServers={dhcpServers} />
+      {api.mayAdminister && (
+        <div class="actions">
+          <Ask
+            look="small"
+            of={labelOf(segment)}
+            label="Rename"
+            title="Name of the segment"
+            verb="Save"
+            act={(field) => api.segments.update(segment.id, { name: field('name') }).then(() => 'Saved.')}
+          >
+            <Field label="Name" name="name" value={segment.name} />
+          </Ask>
+          <DrainButton look="small" kind="segment" id={segment.id} label={labelOf(segment)} drained={segment.drained} />
+        </div>
+      )}
     </article>
   )
 }
@@ -105,9 +147,7 @@ function Hosts({ segment, dhcpServers }: Omit<SegmentProps, 'subnets'>): VNode {
         const server = serverOn.get(name)
         return (
           <li key={name}>
-            <a href={searchHref(name)}>
-              <bdi>{name}</bdi>
-            </a>
+            <HostLink name={name} />
             {server && <Badge tone={server.alive ? 'good' : 'bad'}>{server.alive ? 'DHCP' : 'DHCP, silent'}</Badge>}
             {disabled.has(name) && <Badge tone="warn">disabled</Badge>}
           </li>

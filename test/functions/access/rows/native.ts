@@ -21,6 +21,7 @@ const report = {
   vif_type: 'tap',
   vnic_types: ['normal'],
   active_when: 'reported',
+  storage: { total_gb: 100, free_gb: 50, volumes: true, snapshots: true },
 }
 
 /** It is off, and of a type that never happens, so that nothing is sent however a test mangles it. */
@@ -79,6 +80,10 @@ export const rows = [
   ),
   row('GET /subnets/{subnet}/map?cidr=10.0.0.0/25&fit=true', READ),
   row('GET /networks/{network}/usage', READ),
+  row('GET /networks/{network}/port-count', READ),
+  row('GET /networks/{sharedNetwork}/port-count', ADMINS_QUIETLY),
+  row('GET /search?text=private&limit=5', LIST),
+  row('GET /search?text={port}&network_id={network}', LIST),
   row('GET /networks/{sharedNetwork}/usage', ADMINS_QUIETLY),
   row('GET /subnets/{sharedSubnet}/map', policy('blind')),
 
@@ -86,6 +91,7 @@ export const rows = [
   row('GET /events?type=port.*&resource_id={port}', LIST),
   row('GET /events?project_id={project}', { ...LIST, outsider: 'blind' }),
   row('GET /events/recent?limit=500', LIST),
+  row('GET /events/recent?resource=private&user_id={user}&type=port.*', LIST),
   row('GET /events/recent?project_id={project}', { ...LIST, outsider: 'blind' }),
   row('GET /addresses/10.2.0.9/history', LIST),
   row('GET /addresses/10.0.0.9/history?network_id={network}', { ...LIST, outsider: 'blind' }),
@@ -116,6 +122,7 @@ export const rows = [
     network_allocation_update_support: false,
   }),
   row('POST /share-servers/{shareServer}/retry', ADMINS, undefined, { status: 409 }),
+  row('POST /shares/{share}/convert', ADMINS, undefined, { status: 400 }),
 
   row('GET /services', ANY_USER),
   row('PUT /services', ADMINS, { file: SERVICES.toReversed().join('\n') }),
