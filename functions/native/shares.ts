@@ -5,7 +5,7 @@ import type { Allocation, ShareServer } from '../../core/share/model.ts'
 import { retryShareServer, setUpdateSupport } from '../../core/share/servers/servers.ts'
 import { type HostedExport, type StoragePart, storageParts } from '../../core/share/servers/storage.ts'
 import { convertShare } from '../../core/share/shares/convert.ts'
-import { getShare } from '../console/ui/manila.ts'
+import { getShare } from '../../core/share/shares/shares.ts'
 import { implement } from '../http/endpoints.ts'
 import { takePage } from '../http/pager.ts'
 

@@ -1,4 +1,5 @@
 import { createContext, SYSTEM } from '../../core/platform/context.ts'
+import { migrationTask } from '../../core/platform/tasks/migrations.ts'
 import { ownTasks } from '../../core/platform/tasks/queue.ts'
 import { runDue, runSweeps } from '../../core/platform/tasks/sweeper.ts'
 import { createWorker, type WorkerOptions } from '../../functions/events/worker.ts'
@@ -39,4 +40,11 @@ export async function sweep(world: World, options: SettleOptions = {}) {
     throw new Error('A sweep failed.', { cause: world.logged.findLast(({ message }) => message === 'sweep failed') })
   }
   await settle(world, options)
+}
+
+/** Runs every migration, as the sweeper does some minutes after a deployment's start. */
+export async function migrate(world: World) {
+  const ctx = world.admin
+  for (const migration of ctx.domains.flatMap(({ migrations = [] }) => migrations))
+    await migrationTask(migration).run(ctx)
 }

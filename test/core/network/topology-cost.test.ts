@@ -10,7 +10,7 @@ import { networkCandidates } from '../../../core/placement/candidates.ts'
 import { createContext } from '../../../core/platform/context.ts'
 import { collect } from '../../../core/platform/store/read.ts'
 import { openApi } from '../../support/api.ts'
-import { settle, sweep } from '../../support/worker.ts'
+import { migrate, settle } from '../../support/worker.ts'
 import { ADMIN, createWorld } from '../../support/world.ts'
 import { callsOf, dhcpHost, host, servers } from '../hosts/site.ts'
 
@@ -29,12 +29,6 @@ async function site(racks: number) {
   return { world, id, units, elsewhere }
 }
 
-async function migrated(world) {
-  await sweep(world)
-  world.advance(6 * 60_000)
-  await sweep(world)
-}
-
 test("disabling a host moves its rack's server, and reads no other rack", async () => {
   const costs = []
   for (const racks of [3, 20]) {
@@ -51,7 +45,7 @@ test('a subnet is found by its CIDR, in any spelling, without reading the others
   const { world, id, units } = await site(20)
   const find = async () => (await collect(listSubnets(world.admin, { cidr: ['10.0.7.0/24'] }))).map(({ cidr }) => cidr)
   expect(await find()).toEqual(['10.0.7.0/24'])
-  await migrated(world)
+  await migrate(world)
   expect(await find()).toEqual(['10.0.7.0/24'])
   expect(await units(find)).toBeLessThanOrEqual(4)
 

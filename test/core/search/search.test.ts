@@ -99,7 +99,7 @@ test('events are filtered by resource, type and actor, page by page back to the 
   const { events } = await site.api.client()
   async function all(filters) {
     const found = []
-    for (let before; before !== null; ) {
+    for (let before = ''; before !== null; ) {
       const page = await events.recentPage({ ...filters, before, limit: 2 })
       found.push(...page.events)
       before = page.next

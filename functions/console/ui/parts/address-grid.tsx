@@ -63,11 +63,11 @@ export function AddressGrid({ cells, gateway, chosen, onChoose }: Props): VNode 
   const single = cells.every(isSingle)
   const described = cells[pointed ?? -1]
   function move(event: KeyboardEvent): void {
-    const grid = (event.currentTarget as HTMLElement).parentElement as HTMLElement
-    const step = stepsIn(getComputedStyle(grid).gridTemplateColumns.split(' ').length)[event.key]
+    const buttons = [...((event.currentTarget as HTMLElement).parentElement?.querySelectorAll('button') ?? [])]
+    const step = stepsIn(buttons.filter(({ offsetTop }) => offsetTop === buttons[0]?.offsetTop).length)[event.key]
     if (step === undefined || event.altKey || event.metaKey) return
     event.preventDefault()
-    grid.querySelectorAll('button')[Math.max(0, Math.min(cells.length - 1, at + step))]?.focus()
+    buttons[Math.max(0, Math.min(cells.length - 1, at + step))]?.focus()
   }
   return (
     <div>

@@ -9,6 +9,7 @@ import { transact } from '../../../../core/platform/store/transaction.ts'
 import { logIn, MODULES, populate } from '../../../formats/site.ts'
 import { dyingAfter } from '../../../support/crash.ts'
 import { outcome, plainNetwork } from '../../../support/network.ts'
+import { migrate } from '../../../support/worker.ts'
 import { createWorld, member, openWorld } from '../../../support/world.ts'
 import { copyInto, progressIn } from '../backup/table.ts'
 
@@ -21,6 +22,7 @@ let site: Awaited<ReturnType<typeof populate>>
 beforeAll(async () => {
   const world = await openWorld({ modules: MODULES })
   site = await populate(world)
+  await migrate(world)
   sound = await world.rows()
   await world.close()
 })
