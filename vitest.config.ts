@@ -2,12 +2,17 @@ import { defineConfig } from 'vitest/config'
 
 /** Too slow for `npm test`. `npm run test:slow` runs them. */
 const SLOW = [
-  'test/cli/commands/admin.test.ts',
-  'test/cli/tree.test.ts',
+  'test/cli/{commands,demo,tree}.test.ts',
+  'test/cli/commands/*.test.ts',
   'test/core/dhcp/{faults,races,schedule}.test.ts',
-  'test/core/identity/overload.test.ts',
-  'test/core/network/allocation/{cost,free-tree,races}.test.ts',
-  'test/core/share/faults.test.ts',
+  'test/core/identity/{attempts,overload}.test.ts',
+  'test/core/network/{bulk,subnets,topology-cost}.test.ts',
+  'test/core/network/allocation/{cost,free-tree,model,races}.test.ts',
+  'test/core/nova/events.test.ts',
+  'test/core/operations/{backup/restore,check/check}.test.ts',
+  'test/core/share/{faults,flat-claims,storage/crashes}.test.ts',
+  'test/functions/access/access.test.ts',
+  'test/functions/keystone/{directory,tokens}.test.ts',
   'test/functions/bad-input/**/*.test.ts',
   'test/functions/events/unkind-stream.test.ts',
   'test/local/{durability,serve}/**/*.test.ts',

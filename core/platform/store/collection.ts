@@ -6,7 +6,7 @@ import type { Resource } from './resource.ts'
 import { type Shards, shardKey, type Walk, walkShards } from './shards.ts'
 import { withoutStaged } from './staging.ts'
 import type { Transaction } from './transaction.ts'
-import { registerUpgrade, type Upgrade, upgraded } from './upgrades.ts'
+import { registerDefaults, registerUpgrade, type Upgrade, upgraded } from './upgrades.ts'
 
 /** A way to list resources by a value. It is written with the resource, so it never lags. */
 export interface Index<T> {
@@ -24,7 +24,7 @@ export interface CollectionOptions<T, I extends string> {
   readonly indexes?: Record<I, Index<T>>
   /** Berth's own bookkeeping: its changes are no events, and its deletes leave no tombstone. */
   readonly internal?: boolean
-  /** For fields that came after the first release: what a resource has that was stored without them. */
+  /** For fields that came after the first release: what a resource has that is stored without them. Never change one. */
   readonly defaults?: Partial<T>
   /** For any other change of the stored shape. It runs after the defaults. */
   readonly upgrade?: Upgrade<T>
@@ -58,6 +58,7 @@ export class Collection<T extends Resource, I extends string = never> {
     this.shards = options.shards ?? 1
     this.indexes = options.indexes ?? ({} as Record<I, Index<T>>)
     const { defaults, upgrade = (stored) => stored } = options
+    if (defaults) registerDefaults(this.kind, defaults)
     if (defaults || options.upgrade) registerUpgrade<T>(this.kind, (stored) => upgrade({ ...defaults, ...stored }))
   }
 

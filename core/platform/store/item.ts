@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import type { AttributeValue } from '@aws-sdk/client-dynamodb'
 import type { Actor } from '../context.ts'
 import { refusal } from '../errors.ts'
-import { upgraded } from './upgrades.ts'
+import { upgraded, withoutDefaults } from './upgrades.ts'
 
 /** The version of the stored format that this release writes. See docs/internals/storage.md. */
 export const FORMAT = 1
@@ -65,7 +65,7 @@ export function encodeKey({ pk, sk }: Key): Item {
 
 export function encodeItem(row: Row): Item {
   const item: Item = { pk: { S: row.pk }, sk: { S: row.sk }, f: { N: String(FORMAT) }, v: { S: row.stamp } }
-  if (row.data !== undefined) item.d = { S: JSON.stringify(row.data) }
+  if (row.data !== undefined) item.d = { S: JSON.stringify(withoutDefaults(familyOf(row), row.data)) }
   if (row.kind) item.kind = { S: row.kind }
   if (row.actor) item.by = { S: JSON.stringify([row.actor.userId, row.actor.projectId, row.actor.requestId]) }
   if (row.bulkId) item.bulk = { S: row.bulkId }

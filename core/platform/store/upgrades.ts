@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util'
+
 // A stored resource has the shape of the release that last wrote it. It is upgraded as it is decoded, which covers
 // every path into the code: reads, stream records, tombstones and the check. The next write stores the new shape.
 
@@ -18,4 +20,19 @@ export function upgraded<T>(family: string, data: T): T {
     return { ...data, resource: upgraded(String(data.kind), data.resource) }
   }
   return (upgrades.get(family)?.(data) as T | undefined) ?? data
+}
+
+const defaultsByKind = new Map<string, [field: string, value: unknown][]>()
+
+export function registerDefaults(kind: string, defaults: object): void {
+  defaultsByKind.set(kind, Object.entries(defaults))
+}
+
+/** What reading puts back need not be stored. That keeps a usual port under 1 KB, and so within one write unit. */
+export function withoutDefaults(kind: string, data: unknown): unknown {
+  const defaults = defaultsByKind.get(kind)
+  if (!defaults) return data
+  const stored: Record<string, unknown> = { ...(data as object) }
+  for (const [field, value] of defaults) if (isDeepStrictEqual(stored[field], value)) stored[field] = undefined
+  return stored
 }
