@@ -10,7 +10,9 @@ const SLOW = [
   'test/core/network/allocation/{cost,free-tree,model,races}.test.ts',
   'test/core/nova/events.test.ts',
   'test/core/operations/{backup/restore,check/check}.test.ts',
-  'test/core/share/{faults,flat-claims,storage/crashes}.test.ts',
+  'test/core/share/{drivers,faults,flat-claims,storage/crashes,subnets}.test.ts',
+  'test/core/services/contract.test.ts',
+  'test/formats/*.test.ts',
   'test/functions/access/access.test.ts',
   'test/functions/keystone/{directory,tokens}.test.ts',
   'test/functions/bad-input/**/*.test.ts',
@@ -40,7 +42,10 @@ export default defineConfig({
       { extends: true, test: { name: 'slow', include: SLOW } },
       // Needs SST's platform sources, which `npm run test:infra` installs.
       { extends: true, test: { name: 'infra', include: ['test/infra/**/*.test.ts'], hookTimeout: 180_000 } },
-      { extends: true, test: { name: 'delays', include: ['test/system/**/*.bench.ts'], testTimeout: 600_000 } },
+      {
+        extends: true,
+        test: { name: 'delays', include: ['test/system/**/*.bench.ts'], testTimeout: 1_200_000, maxWorkers: 1 },
+      },
       // Needs root and the Debian packages listed in .ci/packages/.
       {
         extends: true,

@@ -1,7 +1,7 @@
 import { brotliDecompressSync } from 'node:zlib'
 import type { Context } from '../context.ts'
 import { isRefusal, refusal } from '../errors.ts'
-import { packInParts, unpack } from './blob.ts'
+import { pack, packInParts, unpack } from './blob.ts'
 import { type Key, keyPart } from './item.ts'
 import { type Plan, type Transaction, transact } from './transaction.ts'
 import { transactGetRow, transactGetRows } from './transactional-read.ts'
@@ -11,6 +11,8 @@ import type { Upgrade } from './upgrades.ts'
 interface IdempotencyRecord {
   readonly fingerprint: string
   readonly result?: unknown
+  /** In its place, if it would not fit in one write unit. */
+  readonly packed?: string
   readonly parts?: number
   /** Missing where release 0.1.0 wrote the parts, with Brotli. */
   readonly deflated?: true
@@ -18,6 +20,7 @@ interface IdempotencyRecord {
 
 /** A key holds for at least this long. */
 const RETENTION_MS = 24 * 3600_000
+const PLAIN_CHARACTERS = 800
 const INLINE_CHARACTERS = 8000
 
 function recordKey(key: string, part?: number): Key {
@@ -35,7 +38,7 @@ export function recordResult(tx: Transaction, result: unknown): void {
     const parts = packInParts(text)
     for (const [n, part] of parts.entries()) tx.overwrite(recordKey(key, n), part, { expiresAt })
     record = { fingerprint, parts: parts.length, deflated: true }
-  }
+  } else if (text.length > PLAIN_CHARACTERS) record = { fingerprint, packed: pack(text) }
   // This refusal is never shown: on any refusal, `replaying` returns the recorded result.
   tx.create(recordKey(key), record, { expiresAt, refusal: () => refusal('conflict', 'This request was a repeat.') })
 }
@@ -49,6 +52,7 @@ export async function firstAnswer<T>(ctx: Context): Promise<{ result: T } | unde
   if (row.data.fingerprint !== fingerprint) {
     throw refusal('idempotency_key_reused', 'This Idempotency-Key was used with another body. Choose a new key.')
   }
+  if (row.data.packed) return { result: unpack<T>(row.data.packed) }
   if (!row.data.parts) return { result: row.data.result as T }
   const keys = Array.from({ length: row.data.parts }, (_, n) => recordKey(key, n))
   const parts = await transactGetRows<string>(ctx, keys)

@@ -66,7 +66,7 @@ function Shell({ onSession }: { onSession(session: Session | undefined): void })
   const page = `${place.section}/${place.id}`
   const main = useRef<HTMLElement>(null)
   const [{ made, notice }, setChanges] = useState({ made: 0, notice: '' })
-  const tell = (message: string): void => setChanges((old) => ({ made: old.made + 1, notice: message || old.notice }))
+  const tell = (message: string): void => setChanges((old) => ({ made: old.made + 1, notice: message }))
   useEffect(() => {
     const timer = setTimeout(() => setChanges((old) => ({ ...old, notice: '' })), NOTICE_MS)
     return () => clearTimeout(timer)

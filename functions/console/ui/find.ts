@@ -4,7 +4,8 @@ import { formatAddress, parseAddress } from '../../../core/ip/address.ts'
 import { parseMac } from '../../../core/ip/mac.ts'
 import { type Prefix, parsePrefix } from '../../../core/ip/prefix.ts'
 import type { Api } from './api.ts'
-import { byLabel } from './format.ts'
+import { byLabel, labelOf } from './format.ts'
+import { listShareNetworks, listShareServers } from './manila.ts'
 
 export const MOST_FOUND = 100
 
@@ -55,4 +56,36 @@ export async function findPorts(
   )
   const ports = [...new Map(pages.flatMap((page) => page.items).map((port) => [port.id, port])).values()].sort(byLabel)
   return { ...results, ports: ports.slice(0, MOST_FOUND), more: results.more || ports.length > MOST_FOUND }
+}
+
+/** Something that has no page of its own in the results, with the page that shows it. */
+export interface Other {
+  readonly kind: string
+  readonly section: string
+  readonly to: { readonly id: string; readonly name: string }
+}
+
+/** The other things whose short ids the console shows. They have no index, so they are listed only for such an id. */
+export async function findOthers(api: Api, text: string): Promise<Other[]> {
+  const start = text.toLowerCase()
+  if (!/^[\da-f]{8}[\da-f-]*$/.test(start)) return []
+  const [networks, servers, segments] = await Promise.all([
+    listShareNetworks(api),
+    api.admin ? listShareServers(api) : [],
+    api.admin ? api.segments.list({ fields: ['id', 'name', 'network_id'] }) : [],
+  ])
+  const others = <T extends Parameters<typeof labelOf>[0]>(
+    kind: string,
+    section: string,
+    all: T[],
+    pageOf: (each: T) => string,
+  ): Other[] =>
+    all
+      .filter(({ id }) => id.startsWith(start))
+      .map((each) => ({ kind, section, to: { id: pageOf(each), name: labelOf(each) } }))
+  return [
+    ...others('Share network', 'shares', networks, ({ id }) => id),
+    ...others('Share server', 'shares', servers, (server) => server.share_network_id),
+    ...others('Segment', 'networks', segments, (segment) => segment.network_id),
+  ]
 }

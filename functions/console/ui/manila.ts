@@ -43,7 +43,7 @@ export async function getShareNetwork(api: Api, id: string): Promise<ShareNetwor
   return (await get(api, path`/share-networks/${id}`)).share_network as ShareNetwork
 }
 
-export function listShareServers(api: Api, shareNetworkId: string): Promise<ShareServer[]> {
+export function listShareServers(api: Api, shareNetworkId?: string): Promise<ShareServer[]> {
   return list(api, '/share-servers', 'share_servers', { share_network_id: shareNetworkId })
 }
 

@@ -16,7 +16,7 @@ const LABELS: Readonly<Record<string, string>> = {
 }
 
 const FIELD = /(?:Invalid input for )(?:provider:)?(\w+)(?:\.\w+)*(?:\. Reason)?[:.]/g
-const ID = /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/g
+const ID = /\b([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\b(, )?/g
 
 /** A refusal in the console's words. `names` has what to call the ids that may be in it. */
 export function inPlainWords(error: Error, names: Readonly<Record<string, string>>): Error {
@@ -27,6 +27,6 @@ export function inPlainWords(error: Error, names: Readonly<Record<string, string
   if (error.status === 412) return new Error('Someone has changed it meanwhile. Close this, look again, and repeat it.')
   const message = error.message
     .replace(FIELD, (whole, field: string) => (LABELS[field] ? `${LABELS[field]}:` : whole))
-    .replace(ID, (id) => names[id] ?? id)
+    .replace(ID, (whole, id: string, comma = '') => (names[id] === undefined ? whole : names[id] && names[id] + comma))
   return new ApiError(error.status, error.code, message, error.requestId)
 }

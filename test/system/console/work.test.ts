@@ -145,6 +145,9 @@ test('search takes what people type, and a port shows its status, names and grou
   await search(page, bare(gone.mac_address))
   await shows(section(page, 'Past holders'), /retired\s+found/)
   await inspect(page, 'past-holders')
+  const short = (await client.segments.list({ network_id }))[0].id.slice(0, 8)
+  await search(page, short)
+  await follow(page, short, 'found')
 })
 
 test('events are filtered on the server, and show what changed', async () => {

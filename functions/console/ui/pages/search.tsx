@@ -1,10 +1,9 @@
 import type { VNode } from 'preact'
-import type { HostView } from '../../../../client/hosts.ts'
 import type { Network, Port } from '../../../../client/networks.ts'
 import { prefix } from '../../../../core/ip/prefix.ts'
 import { overlaps } from '../../../../core/ip/range.ts'
 import type { Api } from '../api.ts'
-import { type FoundPorts, findPorts, type Reading, readingOf } from '../find.ts'
+import { type FoundPorts, findOthers, findPorts, type Other, type Reading, readingOf } from '../find.ts'
 import { byLabel, shortId } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { type Place, searchHref } from '../location.ts'
@@ -13,20 +12,21 @@ import { History } from '../parts/history.tsx'
 import { ReleaseButton } from '../parts/holding.tsx'
 import { usePortColumns } from '../parts/ports.tsx'
 import { Table } from '../parts/table.tsx'
-import { CidrLink, HostLink, Known, Lines, Link, Lookup, NetworkLink, Text, Time } from '../parts/text.tsx'
+import { CidrLink, Known, Lines, Link, Lookup, NetworkLink, Text, Time } from '../parts/text.tsx'
 import { Adjacency, type Brief, listBriefSubnets } from './networks.tsx'
 
 interface Found extends Reading, FoundPorts {
   readonly subnets: readonly (Brief & { readonly network?: Network })[]
   readonly networks: readonly Network[]
-  readonly host?: HostView
+  readonly others: readonly Other[]
 }
 
 async function find(api: Api, text: string, networkId: string | undefined): Promise<Found> {
   const reading = readingOf(text)
   const { block } = reading
-  const [found, subnets, networks, host] = await Promise.all([
+  const [found, others, subnets, networks, host] = await Promise.all([
     findPorts(api, reading, networkId),
+    findOthers(api, text),
     listBriefSubnets(api),
     api.networks.list({ fields: ['id', 'name', 'l2_adjacency'] }),
     api.admin && !block
@@ -44,7 +44,7 @@ async function find(api: Api, text: string, networkId: string | undefined): Prom
   return {
     ...reading,
     ...found,
-    host,
+    others: host ? [{ kind: 'Host', section: 'hosts', to: { id: text, name: text } }, ...others] : others,
     subnets: subnets
       .filter((each) => (named(each) || near(each)) && each.network_id === (networkId ?? each.network_id))
       .map((each) => ({ ...each, network: byId.get(each.network_id) })),
@@ -74,17 +74,17 @@ function Results({ text, networkId }: { text: string; networkId?: string }): VNo
   return (
     <Loaded from={load}>
       {(found) => {
-        const { address, host, ports, shares, past_holders: past, subnets, networks } = found
-        if (!address && !host && [ports, shares, past, subnets, networks].every(({ length }) => length === 0)) {
+        const { address, others, ports, shares, past_holders: past, subnets, networks } = found
+        if (!address && [others, ports, shares, past, subnets, networks].every(({ length }) => length === 0)) {
           return <Empty>Nothing was found. {HINT}</Empty>
         }
         return (
           <>
-            {host && (
-              <Section title="Host">
-                <HostLink name={host.name} />
+            {others.map(({ kind, section, to }) => (
+              <Section key={kind + to.id} title={kind}>
+                <Link section={section} to={to} />
               </Section>
-            )}
+            ))}
             {(address || ports.length > 0) && <Ports {...found} />}
             {address && (
               <Section title="History">

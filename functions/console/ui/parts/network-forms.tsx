@@ -90,10 +90,7 @@ interface Props {
 }
 
 function namesIn({ network, subnets }: Props): Record<string, string> {
-  return Object.fromEntries([
-    [network.id, labelOf(network)],
-    ...subnets.map((each) => [each.id, each.name || 'unnamed']),
-  ])
+  return Object.fromEntries([[network.id, labelOf(network)], ...subnets.map((each) => [each.id, each.name])])
 }
 
 export function AddSubnet(props: Props): VNode {
