@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { type Context, createContext, SYSTEM } from '../context.ts'
 import type { Change } from '../domain.ts'
 import { isRefusal } from '../errors.ts'
@@ -50,6 +51,7 @@ export async function dispatch(
   const outage = unfed.failures.find(({ error }) => isRefusal(error, 'overloaded'))
   if (outage) throw outage.error
   const signal = patience?.()
+  if (signal) setMaxListeners(others.length, signal)
   const deferred = await Promise.all([
     defer(ctx, feed, unfed),
     ...others.map(async (consumer) => defer(ctx, consumer, await offer(ctx, consumer, changes, signal))),
