@@ -16,9 +16,10 @@ const WEATHER = ['throttle', 'throttledItem', 'conflict', 'serverError']
 async function during(faults, row) {
   await site.reset()
   const request = await site.prepare(row)
+  const mark = await site.mark()
   site.world.engine.faults = faults
   try {
-    return await site.send(ADMIN, request)
+    return { ...(await site.send(ADMIN, request)), mark }
   } finally {
     site.world.engine.faults = undefined
   }
@@ -48,7 +49,7 @@ test.each(DIALECTS)('%s answers 503, and changes nothing, while no write gets th
     const answer = await during(({ operation }) => (operation === 'TransactWriteItems' ? fault : undefined), row)
     // Some of these have nothing to write.
     if (answer.status >= 300) expectBusy(row.path, answer)
-    expect(await site.changed(0)).toEqual([])
+    expect(await site.changed(answer.mark)).toEqual([])
   }
   expect(oneOfEach.length).toBeGreaterThan(2)
 })
@@ -68,7 +69,8 @@ test.each(DIALECTS)('%s answers a write with 503 and Retry-After while a backup 
   await site.reset()
   await site.must(ADMIN, 'PUT /v1/pauses/a-pause-of-this-test')
   const row = ROWS.find(({ method, path, body, policy }) => {
-    return method === 'POST' && body && path.startsWith(dialect) && policy.nobody === 401 && !/check|tokens/.test(path)
+    const writes = method === 'POST' && body && !/check|tokens|v1\/snapshots/.test(path)
+    return writes && path.startsWith(dialect) && policy.nobody === 401
   })
   const answer = await site.send(ADMIN, await site.prepare(row))
   expect([answer.status, Number(answer.headers.get('Retry-After')) > 0]).toEqual([503, true])

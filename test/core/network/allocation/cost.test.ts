@@ -56,12 +56,22 @@ test.each([
   const instance = world.instance()
   await createPort(world.as(ADMIN, instance), { networkId, fixedIps: [] })
   await createPort(world.as(ADMIN, instance), { networkId, fixedIps: [], name: 'again' })
-  const cost = await costOf(world, () => createPort(world.as(ADMIN, instance), { networkId, name: 'measured' }))
+  const measured = { networkId, name: 'measured', securityGroups: [] }
+  const cost = await costOf(world, () => createPort(world.as(ADMIN, instance), measured))
   // Reading the configuration, once in five seconds, may add one call and no item.
   expect(cost.calls).toBeLessThanOrEqual(bound.calls + 1)
   expect(cost.itemsRead).toBeLessThanOrEqual(bound.itemsRead)
   // Eleven items at two units each, and one page more in a fragmented lane.
   expect(cost.writeUnits).toBeLessThanOrEqual(24)
+})
+
+test('joining the default group adds two items to a create, and no call', async () => {
+  const world = await createWorld()
+  const { networkId } = await plainNetwork(world.admin, '10.0.0.0/24')
+  await createPort(world.admin, { networkId })
+  const alone = await costOf(world, () => createPort(world.admin, { networkId, securityGroups: [] }))
+  const joining = await costOf(world, () => createPort(world.admin, { networkId }))
+  expect([joining.calls, joining.writeUnits]).toEqual([alone.calls, alone.writeUnits + 4])
 })
 
 test('the last of 2,048 creates on a /20 costs what the first did', async () => {
