@@ -13,6 +13,9 @@ import { isMounted, MOUNT_POINT_MODE } from './layout.ts'
 const UNMOUNT_ATTEMPTS = 20
 const UNMOUNT_PAUSE_MS = 250
 
+/** In a smaller image, data and metadata share their chunks. Apart, a few large files would leave none for metadata. */
+const MIXED_BELOW_BYTES = 5 * 2 ** 30
+
 /** For commands whose time grows with the data. */
 export function executeLong(...argv: string[]): Promise<string> {
   return execute(argv, '', { timeoutMs: 0 })
@@ -36,7 +39,14 @@ export function lengthOf(file: string): Promise<number> {
 
 /** A discard would give the reserved blocks back. Redundancy is for the disk underneath to provide. */
 export async function format(image: string): Promise<void> {
-  await executeLong('mkfs.btrfs', '--quiet', '--nodiscard', '--metadata', 'single', '--data', 'single', image)
+  const profiles = ['--metadata', 'single', '--data', 'single']
+  const mixed = (await lengthOf(image)) < MIXED_BELOW_BYTES ? ['--mixed'] : []
+  await executeLong('mkfs.btrfs', '--quiet', '--nodiscard', ...profiles, ...mixed, image)
+}
+
+/** Gives back the chunks that deleted files have left empty. btrfs does so by itself only after a while. */
+export async function dropEmptyChunks(folder: string): Promise<void> {
+  await executeLong('btrfs', 'balance', 'start', '-dusage=0', '-musage=0', folder)
 }
 
 /** A copy that shares its blocks with the original. It is atomic, so it is like the original after a power cut. */

@@ -186,11 +186,15 @@ async function shrink(share: SharePaths, bytes: number): Promise<void> {
   await images.flush(share.folder)
   const { bsize, blocks, bfree } = await statfs(share.folder)
   const used = (blocks - bfree) * bsize
-  const tooSmall = new Refusal(`It holds ${inGib(used)}, which with its metadata does not fit in ${inGib(bytes)}.`)
-  if (used >= bytes) throw tooSmall
-  await images.fit(share.image, share.folder, bytes).catch((error: unknown) => {
-    throw isOutOfSpace(error) ? tooSmall : error
-  })
+  const holds = `It holds ${inGib(used)}`
+  if (used >= bytes) throw new Refusal(`${holds}, which does not fit in ${inGib(bytes)}.`)
+  try {
+    await images.dropEmptyChunks(share.folder)
+    await images.fit(share.image, share.folder, bytes)
+  } catch (error) {
+    if (!isOutOfSpace(error)) throw error
+    throw new Refusal(`${holds}, which btrfs found no room to move into ${inGib(bytes)}. Choose a larger size.`)
+  }
 }
 
 async function requireVolume(share: SharePaths): Promise<void> {

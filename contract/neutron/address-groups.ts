@@ -9,13 +9,6 @@ import { defineResource, ifMatch } from './resource.ts'
 import { hostPrefix } from './security-groups.ts'
 import { listOf } from './values.ts'
 
-const addresses = listOf(
-  v.pipe(
-    hostPrefix,
-    v.transform((given) => formatPrefix(prefix(given))),
-  ),
-)
-
 const { tags: _, ...untagged } = ownedFields
 
 const fields = {
@@ -23,7 +16,7 @@ const fields = {
   addresses: {
     stored: 'addresses',
     type: strings,
-    create: addresses,
+    create: listOf(cidr),
     event: true,
     record: saved.some(cidr, MAX_GROUP_ADDRESSES),
   },
@@ -31,9 +24,15 @@ const fields = {
 
 export const addressGroup = defineResource({ name: 'address_group', fields, verbs: ['create', 'update', 'delete'] })
 
+/** Unlike a create, a change takes an address without a length too. */
+const block = v.pipe(
+  hostPrefix,
+  v.transform((given) => formatPrefix(prefix(given))),
+)
+
 const change = {
   headers: ifMatch,
-  body: v.object({ addresses: v.pipe(addresses, v.nonEmpty('must not be empty')) }),
+  body: v.object({ addresses: v.pipe(listOf(block), v.nonEmpty('must not be empty')) }),
   answer: v.object({ address_group: schemaOf(fields, 'answer') }),
 }
 

@@ -17,7 +17,7 @@ import {
 } from './fields.ts'
 import { byFlag } from './filters.ts'
 import { defineResource } from './resource.ts'
-import { flag, integerFrom, oneOf, text, textUpTo } from './values.ts'
+import { flag, integer, oneOf, text, textUpTo } from './values.ts'
 
 const event = true
 
@@ -47,7 +47,7 @@ const protocol = v.pipe(
 
 const portNumber = {
   type: v.nullable(number),
-  create: v.nullable(integerFrom(0, LAST_PORT)),
+  create: v.nullable(integer),
   ...searchableNumber,
   event,
   record: saved.orNull(v.pipe(saved.whole, v.maxValue(LAST_PORT))),

@@ -1,7 +1,7 @@
 import type { OwnedFilter } from '../network/pools/listing.ts'
-import { canSee, projectFor, requireOwner, requireRole, visibleRow } from '../platform/access.ts'
+import { canSee, owns, projectFor, requireRole, visibleRow } from '../platform/access.ts'
 import type { Context } from '../platform/context.ts'
-import { idTaken, refusal } from '../platform/errors.ts'
+import { idTaken, notFound, refusal } from '../platform/errors.ts'
 import { dropPolicies } from '../platform/rbac/grants.ts'
 import { createOnce } from '../platform/store/idempotency.ts'
 import type { Row } from '../platform/store/item.ts'
@@ -108,8 +108,10 @@ async function ownRow(
   revision: number | undefined,
   action: string,
 ): Promise<Row<AddressGroup>> {
-  const row = await visibleRow(ctx, addressGroups, id)
-  requireOwner(ctx, row.data, action)
+  const row = await addressGroups.get(ctx, id)
+  // As in Neutron, that includes one that is only shared with the caller.
+  if (!row || !owns(ctx, row.data)) throw notFound(addressGroups.kind, id)
+  requireRole(ctx, 'member', action)
   requireRevision(row.data, revision)
   return row
 }

@@ -121,6 +121,7 @@ const TYPES: Readonly<Record<Code, string> & Partial<Record<string, string>>> = 
   prefix_unavailable: 'SubnetAllocationError',
   pool_quota_exceeded: 'SubnetPoolQuotaExceeded',
   scope_of_other_family: 'IllegalSubnetPoolIpVersionAssociationToAddressScope',
+  scope_of_other_project: 'IllegalSubnetPoolUpdate',
   scope_affinity: 'NetworkAddressScopeAffinityError',
   scope_stays_shared: 'AddressScopeUpdateError',
   scope_overlap: 'AddressScopePrefixConflict',

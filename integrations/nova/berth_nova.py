@@ -81,7 +81,7 @@ class AddressFilter(filters.BaseHostFilter):
     def _ask(self, path: str) -> Reach | None:
         root = CONF.berth.url or re.sub(r"/network(/v2\.0)?/?$", "", self._network.get_endpoint())
         try:
-            answer = self._network.get(f"{root.rstrip('/')}/v1{path}").json()
+            answer = self._network.get(f"{root.rstrip('/')}/v1{path}", raise_exc=True).json()
         except exceptions.NotFound:
             LOG.warning("Berth at %s does not know %s, which therefore rules out no host", root, path)
             return None

@@ -69,7 +69,7 @@ test('openstack lists the catalog, the endpoints and the roles', async () => {
   )
   expect(catalog.map((service) => service.Type)).toEqual(['identity', 'network', 'sharev2', 'shared-file-system'])
   expect(endpoints.map((endpoint) => endpoint.URL)).toEqual(Array(3).fill(`${server.url}/network`))
-  expect(roles.map((role) => role.Name)).toEqual(['admin', 'member', 'reader'])
+  expect(roles.map((role) => role.Name)).toEqual(['admin', 'observer', 'member', 'reader'])
 })
 
 test('both commands trust a self-signed certificate through clouds.yaml, and not otherwise', async () => {

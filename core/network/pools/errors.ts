@@ -15,6 +15,7 @@ export const subnetPoolError = defineErrors({
   prefix_unavailable: 'conflict',
   pool_quota_exceeded: 'conflict',
   scope_of_other_family: 'invalid',
+  scope_of_other_project: 'invalid',
   scope_affinity: 'invalid',
   scope_stays_shared: 'invalid',
   scope_overlap: 'conflict',

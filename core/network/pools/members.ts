@@ -1,6 +1,6 @@
 import { prefix } from '../../ip/prefix.ts'
 import { covers, subtract } from '../../ip/range.ts'
-import { visibleRow } from '../../platform/access.ts'
+import { owns, visibleRow } from '../../platform/access.ts'
 import { refusal } from '../../platform/errors.ts'
 import { type Key, keyPart } from '../../platform/store/item.ts'
 import { Retry } from '../../platform/store/retry.ts'
@@ -40,6 +40,7 @@ export async function planMembership(
   if (!after || !to) return
   if (from !== to) await requireJoinable(tx, to, after)
   else if (subtract(spaceOf(after.prefixes), spaceOf(before?.prefixes ?? [])).length === 0) return
+  else await requireMayGrow(tx, to)
   const others = (await poolsOf(tx, to)).filter(({ id }) => id !== after.id)
   if (others.length >= MOST_POOLS) {
     throw refusal(
@@ -69,4 +70,12 @@ async function requireJoinable(tx: Transaction, scopeId: string, { family }: Sub
   if (row.data.family === family) return
   const message = `Address scope ${scopeId} is IPv${row.data.family}, and the subnet pool is IPv${family}.`
   throw subnetPoolError('scope_of_other_family', message)
+}
+
+/** Only the owner of a scope decides how much of it a pool may take. */
+async function requireMayGrow({ ctx }: Transaction, scopeId: string): Promise<void> {
+  const { data: scope } = await addressScopes.require(ctx, scopeId)
+  if (owns(ctx, scope)) return
+  const message = `The subnet pool is in address scope ${scopeId} of another project. Ask an admin to add prefixes.`
+  throw subnetPoolError('scope_of_other_project', message)
 }

@@ -60,9 +60,9 @@ export function updateAddressScope(ctx: Context, id: string, change: AddressScop
   return transact(ctx, async (tx) => {
     const row = await ownScope(ctx, id, 'Changing an address scope')
     const renamed = patched(row.data, { name: change.name })
+    if (change.shared !== undefined) requireRole(ctx, 'admin', "Setting an address scope's shared")
     const { shared = renamed.shared } = change
     if (shared === renamed.shared) return addressScopes.update(tx, row, renamed).data
-    requireRole(ctx, 'admin', 'Sharing an address scope')
     if (!shared) {
       const message = `Address scope ${id} is shared, and an update cannot undo that. Delete its RBAC policy instead.`
       throw subnetPoolError('scope_stays_shared', message)

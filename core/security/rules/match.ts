@@ -22,7 +22,8 @@ export function matchOf(request: MatchRequest): Match {
   const match = { direction, family, protocol, ...ports, remotePrefix, remoteGroupId, remoteAddressGroupId }
   requirePorts(match)
   if (remotePrefix !== null && prefix(remotePrefix).family !== family) {
-    throw securityError('prefix_of_other_family', `${remotePrefix} is not IPv${family}. Change the rule's ethertype.`)
+    const message = `Conflicting value ethertype IPv${family}: ${remotePrefix} is of the other family. Change one of them.`
+    throw securityError('prefix_of_other_family', message)
   }
   if ([remotePrefix, remoteGroupId, remoteAddressGroupId].filter((remote) => remote !== null).length > 1) {
     const remotes = 'remote_ip_prefix or remote_group_id or remote_address_group_id'
@@ -44,6 +45,8 @@ function protocolFor(family: Match['family'], protocol: string | null): string |
 
 function requirePorts({ protocol, portMin, portMax }: Match): void {
   if (portMin === null && portMax === null) return
+  const outside = [portMin, portMax].find((port) => port !== null && (port < 0 || port > LAST_PORT))
+  if (outside !== undefined) throw invalidPort(outside)
   const number = protocolNumber(protocol)
   if (number === null)
     throw securityError('ports_without_protocol', 'Must also specify protocol if port range is given.')
@@ -53,11 +56,15 @@ function requirePorts({ protocol, portMin, portMax }: Match): void {
     const others = 'Only TCP, UDP, UDP-Lite, SCTP and DCCP have ports.'
     throw securityError('protocol_without_ports', `Ports cannot be specified for protocol ${protocol}. ${others}`)
   } else if (portMin === 0 || portMax === 0) {
-    throw securityError('invalid_port', `Invalid value for port 0. Ports are from 1 to ${LAST_PORT}.`)
+    throw invalidPort(0)
   } else if (portMin === null || portMax === null || portMin > portMax) {
     const given = `Give both, in order, not ${portMin} and ${portMax}.`
     throw securityError('invalid_port_range', `port_range_min must be <= port_range_max. ${given}`)
   }
+}
+
+function invalidPort(port: number | null): Error {
+  return securityError('invalid_port', `Invalid value for port ${port}. Ports are from 1 to ${LAST_PORT}.`)
 }
 
 function requireIcmp(type: number | null, code: number | null): void {

@@ -71,7 +71,8 @@ const FILTERS: readonly (readonly [MessageCause, (candidate: Choice, request: Sh
       subnets.some(({ neutronSubnetId }) => neutronSubnetId === null) &&
       "the back end serves tenants' own networks, and the share network names no network and subnet",
   ],
-  ['no_valid_host', ({ enabled, up }) => (!enabled && 'the back end is disabled') || (!up && 'the back end is down')],
+  ['no_valid_host', ({ enabled }) => !enabled && 'the back end is disabled'],
+  ['no_valid_host', ({ up, fault = '' }) => !up && `the back end is down: ${fault.replace(/\.$/, '')}`],
   ['no_capacity', (candidate, { size }) => shortageOf(candidate, size) ?? false],
 ]
 

@@ -179,7 +179,9 @@ test('quotas count the default group and its rules, and never refuse them', asyn
 
 test('an address group holds each prefix once, and stays while a rule names it', async () => {
   const { alice, rule } = await withGroup()
-  const { id, addresses } = await alice.create('address_group', { addresses: ['192.0.2.9/24', '192.0.2.0/24', '::1'] })
+  const { id, addresses } = await alice.create('address_group', {
+    addresses: ['192.0.2.9/24', '192.0.2.0/24', '::1/128'],
+  })
   expect(addresses).toEqual(['192.0.2.0/24', '::1/128'])
   const edit = (verb, ...addresses) => alice.send('PUT', `address-groups/${id}/${verb}_addresses`, { addresses })
   expect(outcome(await edit('add', '10.0.0.1', '::1'))).toBe('400 AddressesAlreadyExist')

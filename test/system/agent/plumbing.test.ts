@@ -67,6 +67,6 @@ test('a flat_dhcp instance cannot forge its source, and its floating address rea
 
   await api.floatingIps.delete(floating.id)
   await eventually(async () => expect(await host.ip('address show dev br-public')).not.toContain(floating.address))
-  await services.tearDown(host.host, [one.vnic.id])
+  await site.call('PUT', `/network/v2.0/ports/${one.vnic.port_id}`, { port: { admin_state_up: false } })
   await eventually(async () => expect(await one.reaches(two.ip_address)).toBe(false))
 })

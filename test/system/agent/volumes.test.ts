@@ -65,7 +65,7 @@ test('a share holds its size and no more, on a file system of its own, until the
   await share.act({ extend: { new_size: 2 } })
   expect(await client.write(share.at, 'later', BLOCK)).toBe(true)
 
-  await must('fallocate', ['--length', '300M', join(share.folder, 'more')])
+  for (const name of ['a', 'b', 'c']) await must('fallocate', ['--length', '100M', join(share.folder, name)])
   await share.act({ shrink: { new_size: 1 } })
   expect([(await share.show()).size, await messageOf(share)]).toEqual([
     2,

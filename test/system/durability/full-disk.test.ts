@@ -45,12 +45,15 @@ test.each(['goes on', 'is killed'])('a full disk gives errors and no damage, whe
   await writers.verify(await createServer({ data }))
 })
 
-test('a backup onto a full disk fails, leaves no file, and lets writes resume', async () => {
+test.each([
+  ['backup', /no space left/],
+  ['backup --pause', /Writes have resumed.*no space left/s],
+])('%s onto a full disk fails, leaves no file, and lets writes go on', async (command, message) => {
   const disk = smallDisk()
   const server = await createServer()
   disk.fill(0)
-  const { code, stderr } = await server.berth('backup', join(disk.path, 'backup'))
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/Writes have resumed.*no space left/s)])
+  const { code, stderr } = await server.berth(...command.split(' '), join(disk.path, 'backup'))
+  expect([code, stderr]).toEqual([1, expect.stringMatching(message)])
   expect(readdirSync(disk.path)).toEqual(['ballast'])
   await server.client.connection.request('POST', '/network/v2.0/networks', { body: { network: {} } })
 })

@@ -10,7 +10,7 @@ import { transact } from '../../../core/platform/store/transaction.ts'
 import { openApi } from '../../support/api.ts'
 import { berth, run, type Server, scratchFolder, startServer } from '../../support/server.ts'
 import { createWorld } from '../../support/world.ts'
-import { arrive, inspect, launch, logIn, openTab } from '../console/browser.ts'
+import { arrive, follow, inspect, launch, logIn, openTab } from '../console/browser.ts'
 import { type KeystonePeer, startKeystone } from './peer.ts'
 
 const NETWORKS = '/network/v2.0/networks'
@@ -55,7 +55,7 @@ test("a member's token makes a network in Keystone's project", async () => {
 test('a token works in every dialect, with the rights of its roles', async () => {
   const { api } = await joined('observer_roles = Inspector')
   const member = api.as(await ann.token())
-  for (const path of [NETWORKS, '/share/v2/shares', '/services/v1/flat/networks', '/v1/events']) {
+  for (const path of [NETWORKS, '/share/v2/shares', '/services/v1/vlan/networks', '/v1/events']) {
     expect([path, (await member.get(path)).status]).toEqual([path, 200])
   }
   const statuses = async (token: string) => [
@@ -178,7 +178,7 @@ test("the console logs in at Keystone or at Berth, and logging out ends Keystone
 
   await page.getByLabel('Account at').selectOption('Berth')
   await logIn(page, 'admin', server.password)
-  await arrive(page, 'Networks')
+  await follow(page, 'Networks')
   await page.getByRole('cell', { name: 'web', exact: true }).first().waitFor()
 })
 

@@ -24,6 +24,7 @@ test('a shared address group cannot be withdrawn under a rule, and its policies 
   const offices = await alice.create('address_group', { addresses: ['192.0.2.0/24'] })
   const policy = await alice.create('rbac_policy', grant('address_group', offices, 'bob'))
   expect(ids(await bob.read('address-groups'))).toEqual([offices.id])
+  expect(await bob.tryDelete('address_group', offices.id)).toBe('404 AddressGroupNotFound')
   const security_group_id = (await bob.create('security_group')).id
   const fields = { security_group_id, direction: 'ingress', remote_address_group_id: offices.id }
   const rule = await bob.create('security_group_rule', fields)
