@@ -80,3 +80,12 @@ test('the check finds a lost list of pools, and a lost policy', async () => {
   expect(without('scope_pools')).toMatchObject([{ code: 'claim', repair: [{ put: { data: [expect.any(String)] } }] }])
   expect(without('rbac_policy').map(({ code }) => code)).toContain('dangling')
 })
+
+test("a pool in another project's scope grows only by an admin's hand", async () => {
+  const { admin, bob, scope, pool } = await openScope()
+  await admin.update('address_scope', scope.id, { shared: true })
+  const { id } = await bob.create('subnetpool', pool('10.8.0.0/16'))
+  const wider = { prefixes: ['10.8.0.0/15'] }
+  expect(await bob.tryUpdate('subnetpool', id, wider)).toBe('400 IllegalSubnetPoolUpdate')
+  expect(await admin.update('subnetpool', id, wider)).toMatchObject(wider)
+})
