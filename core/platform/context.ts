@@ -84,14 +84,14 @@ export function createContext(
   caller: Caller,
   extra: Partial<Pick<Context, 'requestId' | 'deadline' | 'idempotency'>> = {},
 ): Context {
-  return {
-    ...runtime,
+  return Object.assign({}, runtime, {
     runtime,
     caller,
     requestId: extra.requestId ?? `req-${runtime.random.uuid()}`,
     deadline: extra.deadline ?? runtime.clock.now() + REQUEST_BUDGET_MS,
     idempotency: extra.idempotency,
-  }
+    bulkId: undefined,
+  })
 }
 
 /** Long work stops this far ahead of its deadline, and goes on in another run. */

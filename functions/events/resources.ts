@@ -34,7 +34,7 @@ const OPAQUE = 'value'
 /** A resource as an event shows it. */
 export function renderResource(kind: string, { revision, ...resource }: Resource): Fields {
   const { retiring: _, ...fields } = renamed(kind, resource)
-  return { ...fields, revision_number: revision }
+  return Object.assign(fields, { revision_number: revision })
 }
 
 function renamed(context: string, object: object): Fields {

@@ -48,7 +48,7 @@ export function parseAction({ tables }: Database, kind: ActionKind, unchecked: U
   }
   const address = addressOf(table, request.Key ?? keyOf(table, request.Item ?? {}))
   raise(db.validateUpdates(undefined, request._updates, table))
-  return { ...address, kind, request, returnOldOnFailure: unchecked.ReturnValuesOnConditionCheckFailure === 'ALL_OLD' }
+  return { kind, request, returnOldOnFailure: unchecked.ReturnValuesOnConditionCheckFailure === 'ALL_OLD', ...address }
 }
 
 /** Works out an action's effect, and stores nothing. */

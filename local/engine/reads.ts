@@ -22,7 +22,7 @@ export function parseGet({ tables }: Database, unchecked: Unchecked): Get {
   const request = checkRequest(unchecked, getRules)
   const table = tables.get(request.TableName)
   raise(db.validateKeyPaths(request._projection?.nestedPaths, table))
-  return { ...addressOf(table, request.Key ?? {}), request }
+  return { request, ...addressOf(table, request.Key ?? {}) }
 }
 
 /** Reads one item, and bills all of it whatever the projection. */
@@ -45,7 +45,7 @@ export function batchGetItem(database: Database, call: Call): object {
   const gets = Object.entries(structure(call.request.RequestItems, 'RequestItems')).flatMap(([TableName, wanted]) => {
     const { Keys, ...options } = structure(wanted, `RequestItems.${TableName}`)
     const keys = boundedList(Keys, `RequestItems.${TableName}.Keys`, MAX_BATCH_KEYS)
-    return keys.map((Key) => ({ options, ...parseGet(database, { ...options, TableName, Key }) }))
+    return keys.map((Key) => ({ options, ...parseGet(database, Object.assign({}, options, { TableName, Key })) }))
   })
   boundedList(gets, 'RequestItems', MAX_BATCH_KEYS)
   if (new Set(gets.map(({ id }) => id)).size < gets.length)

@@ -116,5 +116,5 @@ function checkPlain(request: Unchecked, types: object): TableRequest | undefined
   const shape = JSON.stringify(rest)
   const known = shapes.get(shape) ?? checkFully(rest, types)
   shapes.set(shape, known)
-  return { ...known, ...values }
+  return Object.assign({}, known, values)
 }

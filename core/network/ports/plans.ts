@@ -62,8 +62,8 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
     const addressed = { id, mac, deviceOwner, adminStateUp, fixedIps: addressing.fixedIps }
     const addressPairs = pairsFor(mac, input.addressPairs) ?? []
     const port: Port = {
-      ...newResource(ctx, id),
       projectId,
+      ...newResource(ctx, id),
       networkId,
       name: input.name ?? '',
       description: input.description ?? '',
@@ -79,7 +79,7 @@ export function planCreatePort(tx: Transaction, input: NewPort & { readonly id: 
       dhcpOptions: input.dhcpOptions ?? [],
       dnsName: input.dnsName ?? '',
       dnsDomain: input.dnsDomain ?? '',
-      chargedAddresses: chargeAddresses(tx, { ...addressed, projectId }),
+      chargedAddresses: chargeAddresses(tx, { projectId, ...addressed }),
       addressPairs,
       ...(await planNewSecurity(tx, topology.network, { projectId, deviceOwner, addressPairs }, input)),
     }

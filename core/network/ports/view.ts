@@ -17,11 +17,10 @@ export function portView(topology: Topology, port: Port): PortView {
     binding.boundSegmentId === null || topology.segments.some(({ id }) => id === binding.boundSegmentId)
       ? binding
       : { ...binding, ...UNBOUND, downReason: `Segment ${binding.boundSegmentId} has been deleted.` }
-  return {
-    ...shown(port),
+  return Object.assign({}, shown(port), {
     fixedIps,
     inactiveBindings: port.inactiveBindings.map(shown),
     segmentId: segmentOfAddresses(topology, fixedIps),
     networkDomain: topology.network.dnsDomain || undefined,
-  }
+  })
 }

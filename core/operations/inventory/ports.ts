@@ -139,8 +139,8 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
       throw refusal('invalid', `A bound segment needs a host, and must be one of network ${networkId}.`)
     }
     const port: Port = {
-      ...newResource(ctx, id),
       chargedAddresses: 0,
+      ...newResource(ctx, id),
       ...entry,
       ...AT_REST,
       plugged: entry.plugged && entry.adminStateUp && boundSegmentId !== null,

@@ -59,7 +59,8 @@ export class Collection<T extends Resource, I extends string = never> {
     this.indexes = options.indexes ?? ({} as Record<I, Index<T>>)
     const { defaults, upgrade = (stored) => stored } = options
     if (defaults) registerDefaults(this.kind, defaults)
-    if (defaults || options.upgrade) registerUpgrade<T>(this.kind, (stored) => upgrade({ ...defaults, ...stored }))
+    if (defaults || options.upgrade)
+      registerUpgrade<T>(this.kind, (stored) => upgrade(Object.assign({}, defaults, stored)))
   }
 
   /** Upgrades a resource stored inside another item, such as an idempotency record. Other reads do this themselves. */
@@ -130,7 +131,7 @@ export class Collection<T extends Resource, I extends string = never> {
 
   /** Adds a resource. `taken` is the refusal if its id is in use; without it the plan is retried. */
   insert(tx: Transaction, resource: T, taken?: () => BerthError): Row<T> {
-    const options = { ...this.labels(tx), bulkId: tx.ctx.bulkId, refusal: taken }
+    const options = { bulkId: tx.ctx.bulkId, refusal: taken, ...this.labels(tx) }
     const row = tx.create(this.key(resource.id), resource, options)
     this.reindex(tx, undefined, resource)
     return row

@@ -162,14 +162,14 @@ function encodeWrite(TableName: string, stamp: string, { key, action, expect }: 
   switch (action.type) {
     case 'put': {
       const row = { pk: key.pk, sk: key.sk, ...action.labels, stamp, data: action.data, counts: action.counts }
-      return { Put: { ...shared, Item: encodeItem(row) } }
+      return { Put: { Item: encodeItem(row), ...shared } }
     }
     case 'count':
-      return { Update: { ...shared, Key: encodeKey(key), UpdateExpression } }
+      return { Update: { Key: encodeKey(key), UpdateExpression, ...shared } }
     case 'delete':
-      return { Delete: { ...shared, Key: encodeKey(key) } }
+      return { Delete: { Key: encodeKey(key), ...shared } }
     case 'check':
-      return { ConditionCheck: { ...shared, Key: encodeKey(key) } }
+      return { ConditionCheck: { Key: encodeKey(key), ...shared } }
   }
 }
 
