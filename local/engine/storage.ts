@@ -41,6 +41,9 @@ export const SPACE = {
 /** LevelDB maps every open table file into memory. These, its smallest settings, keep that to about 64 MB. */
 const BOUNDED_MAPPING = { maxOpenFiles: 74, maxFileSize: MB }
 
+/** Three times LevelDB's default, which spends a fifth of a long import on merging small files. */
+const WRITE_BUFFER_BYTES = 12 * MB
+
 /** Reopening writes out up to two write buffers and a manifest. */
 const ROOM_TO_REOPEN = 32 * MB
 
@@ -79,7 +82,7 @@ export class Storage {
     const real = await realpath(path)
     if (openFolders.has(real)) throw new DataFolderLockedError(path)
     openFolders.add(real)
-    const level = new ClassicLevel(real, BOUNDED_MAPPING)
+    const level = new ClassicLevel(real, { ...BOUNDED_MAPPING, writeBufferSize: WRITE_BUFFER_BYTES })
     await level.open().catch((error) => {
       openFolders.delete(real)
       throw explain(path, error)
