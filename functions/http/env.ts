@@ -29,7 +29,7 @@ export interface AppEnv {
     /** Added to Lambda's event by `behindGateway`. */
     event?: { doubts?: PathDoubts }
     /** Node's, under `berth serve`. */
-    incoming?: { url?: string; socket: { remoteAddress?: string } }
+    incoming?: { url?: string; complete?: boolean; socket: { remoteAddress?: string } }
   }
   Variables: {
     /** Its caller has no roles until `authenticated` has run. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { perInstance } from '../../core/platform/context.ts'
 import { type BerthError, refusal } from '../../core/platform/errors.ts'
 import type { Exchange } from './env.ts'
@@ -57,6 +58,8 @@ const uploadsOf = perInstance(() => new Uploads())
 
 /** Reads a body until it ends, or is longer than `limit`. It must arrive by the request's deadline. */
 export async function receive(c: Exchange, limit: number): Promise<Uint8Array> {
+  // That cannot stall, and a stream would take longer to make than the body takes to read.
+  if (await cameWithHeaders(c)) return new Uint8Array(await c.req.raw.arrayBuffer())
   const { ctx } = c.var
   const reader = c.req.raw.body?.getReader()
   if (!reader) return new Uint8Array()
@@ -87,6 +90,13 @@ export async function receive(c: Exchange, limit: number): Promise<Uint8Array> {
     clearTimeout(timer)
     uploads.release(userId, upload)
   }
+}
+
+async function cameWithHeaders({ env }: Exchange): Promise<boolean> {
+  if (!env?.incoming) return false
+  // Node starts the app before it parses the rest of what it has received.
+  await setImmediate()
+  return env.incoming.complete === true
 }
 
 function tooSlow(): BerthError {

@@ -6,6 +6,7 @@ import {
   checkValues,
   type Item,
   inBytes,
+  isPlain,
   itemSize,
   MAX_ITEM_BYTES,
   sameValue,
@@ -83,7 +84,7 @@ export function applyUpdate(schema: Schema, key: Item, old: Item | undefined, up
   })
   raise(outcome.error)
   if (!outcome.item) throw new Error('dynalite did not apply the update at once')
-  checkValues(outcome.item)
+  if (!isPlain(outcome.item)) checkValues(outcome.item)
   if (itemSize(outcome.item) > MAX_ITEM_BYTES)
     throw invalid('Item size to update has exceeded the maximum allowed size')
   return outcome.item

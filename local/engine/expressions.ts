@@ -59,6 +59,7 @@ const templates = new LRUCache<string, Template>({ max: 1000 })
  */
 export function parseExpressions(request: Expressions): Parsed {
   const values = request.ExpressionAttributeValues
+  if (!values && !request.ExpressionAttributeNames && TEXTS.every((text) => request[text] === undefined)) return {}
   const types = values && Object.entries(values).map(([name, value]) => [name, Object.keys(value)[0]])
   const shape = JSON.stringify([TEXTS.map((text) => request[text]), request.ExpressionAttributeNames, types])
   let template = templates.get(shape)

@@ -137,14 +137,15 @@ class Placeholders {
 
   count(name: string): string {
     const placeholder = `#${this.used++}`
-    this.names = Object.assign(this.names ?? {}, { [placeholder]: COUNT_PREFIX + name })
+    this.names ??= {}
+    this.names[placeholder] = COUNT_PREFIX + name
     return placeholder
   }
 
   value(value: string | number): string {
     const placeholder = `:${this.used++}`
-    const encoded = typeof value === 'string' ? { S: value } : { N: String(value) }
-    this.values = Object.assign(this.values ?? {}, { [placeholder]: encoded })
+    this.values ??= {}
+    this.values[placeholder] = typeof value === 'string' ? { S: value } : { N: String(value) }
     return placeholder
   }
 }
