@@ -9,7 +9,7 @@ import { expire } from './expiry.ts'
 import { type Faults, inject } from './faults.ts'
 import { Meter, type ObservedCall } from './meter.ts'
 import { perform } from './operations.ts'
-import { parseBody } from './requests.ts'
+import { parseBody, structure } from './requests.ts'
 import { type Answer, inProcessClient, type Listener, listen } from './transport.ts'
 
 export type { Change, Changes } from './changes.ts'
@@ -59,14 +59,14 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   const listeners: Listener[] = []
   let closing: Promise<void> | undefined
 
-  async function handle(operation: string, body: string): Promise<Answer> {
+  async function handle(operation: string, body: string | object): Promise<Answer> {
     // Without this, a caller that retries at once would keep the write that it waits for from ever finishing.
     await database.pause()
     await database.journal.recover()
     const call: Call = { request: {}, meter: observers.size > 0 ? new Meter() : undefined }
     const { outcome, ...answer } = await answerOf(() => {
       if (closing) throw new Error('The engine is closed')
-      call.request = parseBody(body)
+      call.request = typeof body === 'string' ? parseBody(body) : structure(body, 'The request')
       const fault = engine.faults?.({ operation, request: call.request })
       call.fault = fault && inject(fault)
       return perform(database, operation, call)

@@ -35,7 +35,10 @@ export class Instance {
     }
     this.#cloud = cloud
     this.runtime = {
-      table: { name: 'berth', client: directClient((operation, body) => this.#send(operation, body)) },
+      table: {
+        name: 'berth',
+        client: directClient((operation, request) => this.#send(operation, JSON.stringify(request))),
+      },
       clock: { now: () => scheduler.now() + Math.round(drift * cloud.weather.skewMs), sleep: scheduler.sleep },
       random: seededRandom(dice.seed()),
       log: { info() {}, warn: logged, error: logged },
