@@ -23,22 +23,20 @@ async function enrol({ url, native }: Berth, n: number): Promise<ComputeHost> {
   return host
 }
 
-/** Has every host send heartbeats at an agent's pace. The result stops them, and answers how many failed. */
-function poll(hosts: readonly ComputeHost[], counts: { sent: number }): () => Promise<number> {
-  let [stopped, failures] = [false, 0]
-  const loops = hosts.map(async (host) => {
-    for (let wait = Math.random() * HEARTBEAT_MS; ; ) {
-      await setTimeout(wait)
-      if (stopped) return
-      counts.sent++
-      await host.heartbeat().catch(() => failures++)
-      wait = pauseMs({ chosenMs: null, heartbeatMs: HEARTBEAT_MS, prompt: false, failures: 0 })
-    }
-  })
-  return async () => {
-    stopped = true
-    await Promise.all(loops)
-    return failures
+interface Polling {
+  sent: number
+  failed: number
+  stopped: boolean
+}
+
+/** Has a host send heartbeats at an agent's pace. */
+async function poll(host: ComputeHost, polling: Polling): Promise<void> {
+  for (let wait = Math.random() * HEARTBEAT_MS; ; ) {
+    await setTimeout(wait)
+    if (polling.stopped) return
+    polling.sent++
+    await host.heartbeat().catch(() => polling.failed++)
+    wait = pauseMs({ chosenMs: null, heartbeatMs: HEARTBEAT_MS, prompt: false, failures: 0 })
   }
 }
 
@@ -48,34 +46,32 @@ export function fleet(): Promise<Figure[]> {
     const creates = (seconds: number): Promise<number> => rate(16, seconds, () => newPort(berth.network, networkId))
     await creates(3)
     const alone = await creates(CREATE_SECONDS)
-    const hosts: ComputeHost[] = []
+    const polling = { sent: 0, failed: 0, stopped: false }
+    const loops: Promise<void>[] = []
     await drive(
       16,
       (n) => n < HOSTS,
-      async (n) => hosts.push(await enrol(berth, n)),
+      async (n) => loops.push(poll(await enrol(berth, n), polling)),
     )
     await caughtUp(berth)
+    await setTimeout(HEARTBEAT_MS)
 
-    const counts = { sent: 0 }
-    const stop = poll(hosts, counts)
-    // In the first round, hosts that fell silent while the others enrolled come back.
-    await setTimeout(HEARTBEAT_MS * 1.25)
-    await caughtUp(berth)
-    const [sentBefore, cpuBefore] = [counts.sent, berth.cpuSeconds()]
+    const [sentBefore, cpuBefore] = [polling.sent, berth.cpuSeconds()]
     await setTimeout(QUIET_SECONDS * 1000)
     const [perSecond, cores] = [
-      (counts.sent - sentBefore) / QUIET_SECONDS,
+      (polling.sent - sentBefore) / QUIET_SECONDS,
       (berth.cpuSeconds() - cpuBefore) / QUIET_SECONDS,
     ]
     const memory = berth.memory()
     const beside = await creates(CREATE_SECONDS)
-    const failures = await stop()
+    polling.stopped = true
+    await Promise.all(loops)
     return [
       {
         name: `${rounded(HOSTS)} quiet hosts poll one \`berth serve\``,
-        measured: `${rounded(perSecond)} requests a second, ${failures} failed; ${rounded(cores)} cores; ${rounded(memory.now)} MB, peak ${rounded(memory.peak)}`,
+        measured: `${rounded(perSecond)} requests a second, ${polling.failed} failed; ${rounded(cores)} cores; ${rounded(memory.now)} MB, peak ${rounded(memory.peak)}`,
         target: 'one core, 400 MB',
-        met: cores < 1 && memory.peak < 400 && failures === 0,
+        met: cores < 1 && memory.peak < 400 && polling.failed === 0,
       },
       {
         name: 'Creates a second meanwhile',

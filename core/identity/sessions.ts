@@ -36,11 +36,14 @@ export interface Session {
 }
 
 interface Cached {
+  /** Kept beyond `until`, so that a token's signature is verified once. */
+  readonly claims: Claims
   readonly session: Promise<Session | undefined>
   readonly until: number
 }
 
-const cacheOf = perInstance(() => new LRUCache<string, Cached>({ max: 10_000 }))
+/** Room for the agents of 10,000 hosts, while they change over to new tokens. */
+const cacheOf = perInstance(() => new LRUCache<string, Cached>({ max: 20_000 }))
 
 /** Makes a change of rights take effect at once on this instance. */
 export function forgetSessions(ctx: Context): void {
@@ -65,13 +68,13 @@ async function ownSession(ctx: Context, key: string, token: string): Promise<Ses
   const now = ctx.clock.now()
   const cached = cache.get(token)
   if (cached && now < cached.until) return cached.session
-  const claims = await readToken(key, token)
+  const claims = cached?.claims ?? (await readToken(key, token))
   if (!claims || now >= claims.expiresAt) return undefined
   // A request with the same token may have begun the look-up meanwhile.
   const begun = cache.get(token)
   if (begun && now < begun.until) return begun.session
   const session = sessionOf(ctx, claims)
-  cache.set(token, { session, until: Math.min(now + SESSION_CACHE_MS, claims.expiresAt) })
+  cache.set(token, { claims, session, until: Math.min(now + SESSION_CACHE_MS, claims.expiresAt) })
   session.catch(() => cache.delete(token))
   return session
 }
