@@ -23,7 +23,8 @@ async function backUpUnderCreates(berth: Berth, file: string): Promise<Figure> {
   await caughtUp(berth)
 
   let [done, refused] = [false, 0]
-  const backup = timeOf(() => command(berth, 'backup', file)).finally(() => {
+  const backup = timeOf(() => command(berth, 'backup', file))
+  Promise.allSettled([backup]).then(() => {
     done = true
   })
   const creates: Promise<number>[] = []

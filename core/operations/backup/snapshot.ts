@@ -1,3 +1,4 @@
+import pMap from 'p-map'
 import { requireAdminForSecrets, requireRole } from '../../platform/access.ts'
 import type { Context } from '../../platform/context.ts'
 import { type DumpedPage, dumpPage, dumpRows } from '../../platform/store/dump.ts'
@@ -5,10 +6,10 @@ import { distinctKeys, type Key, keyId, type Row } from '../../platform/store/it
 import { entryKey, JOURNAL_SHARDS, type JournalEntry, journalOf } from '../../platform/store/journal.ts'
 import { MODE_KEY, type Mode, type Snapshot } from '../../platform/store/mode.ts'
 import type { Dumped } from '../../platform/store/model.ts'
-import { chunks } from '../../platform/store/read.ts'
+import { chunks, FAN_OUT } from '../../platform/store/read.ts'
 import { walkShards } from '../../platform/store/shards.ts'
 import { transact } from '../../platform/store/transaction.ts'
-import { writeEach } from '../../platform/store/write-each.ts'
+import { MAX_WRITES } from '../../platform/store/write.ts'
 import { drain } from '../../platform/store/write-gate.ts'
 import { backupError } from './errors.ts'
 import {
@@ -77,15 +78,19 @@ export async function snapshotPage(ctx: Context, id: string, after?: Key): Promi
 export async function readChanges(ctx: Context, id: string, carried: Carried): Promise<Changes> {
   requireAdminForSecrets(ctx, 'Taking a backup')
   await renew(ctx, id)
-  await writeEach(ctx, chunks(carried.entries, 50), (tx, some) => {
-    for (const entry of some) tx.discard(entryKey(id, entry))
-  })
+  await pMap(chunks(carried.entries, MAX_WRITES), (some) => discard(ctx, id, some), { concurrency: FAN_OUT })
   if (carried.unread.length > 0) return read(ctx, [], carried.unread)
   const { ended, open, whole } = await readJournal(ctx, id)
   const stuck = open.some(({ data }) => ctx.clock.now() - data.at > HOLD_MS)
   if (whole && !stuck) return readUnderHold(ctx, id)
   if (ended.length === 0) await ctx.clock.sleep(HOLD_MS)
   return read(ctx, ended)
+}
+
+function discard(ctx: Context, id: string, entries: readonly string[]): Promise<void> {
+  return transact(ctx, (tx) => {
+    for (const entry of entries) tx.discard(entryKey(id, entry))
+  })
 }
 
 async function readUnderHold(ctx: Context, id: string): Promise<Changes> {

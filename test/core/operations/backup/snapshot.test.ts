@@ -62,6 +62,16 @@ test('a snapshot does not end while a write whose answer was lost may yet land',
   expect(await readChanges(world.admin, ID, START)).toMatchObject({ deleted: entry.keys, takenAt: expect.any(Number) })
 })
 
+test('a journal that is longer than a round, and than a transaction, is read to its end', async () => {
+  const world = await createWorld()
+  await beginSnapshot(world.admin, ID)
+  for (let n = 0; n < 550; n++) await transact(world.admin, (tx) => tx.overwrite({ pk: 'small', sk: `${n}` }, n))
+  const first = await readChanges(world.admin, ID, START)
+  const second = await readChanges(world.admin, ID, first)
+  expect([first.takenAt, second.takenAt]).toEqual([undefined, expect.any(Number)])
+  expect([...first.rows, ...second.rows].filter(({ pk }) => pk === 'small')).toHaveLength(550)
+})
+
 test('changes that do not fit in one answer are carried to the next', async () => {
   const world = await createWorld()
   await beginSnapshot(world.admin, ID)
