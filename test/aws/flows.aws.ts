@@ -201,7 +201,9 @@ test('the sweeper runs a task that the stream has missed, and reports what the a
   await stage.drain({ loseTasks: true })
   expect(await servers()).toBe(2)
   await stage.sweep()
-  expect([await servers(), await client.tasks.list()]).toEqual([3, []])
+  // The sweep also starts the migrations, which wait for five minutes.
+  const unfinished = (await client.tasks.list()).filter(({ type }) => !type.startsWith('migration.'))
+  expect([await servers(), unfinished]).toEqual([3, []])
   const watched = stack.all('MetricAlarm').filter(({ inputs }) => inputs.namespace === 'Berth')
   expect(watched).not.toEqual([])
   for (const { inputs } of watched) {
