@@ -42,7 +42,7 @@ export const rows = ['-', '_'].flatMap((joint) => {
     row(`POST ${rules}`, CHANGE_OWN, { security_group_rule: { ...web, remote_ip_prefix: '192.0.2.0/24' } }),
     row(`DELETE ${rules}/{securityRule}`, CHANGE_OWN),
 
-    row(`POST ${addressGroups}`, CREATE, { address_group: { ...described, ...addresses('192.0.2.1') } }),
+    row(`POST ${addressGroups}`, CREATE, { address_group: { ...described, ...addresses('192.0.2.1/32') } }),
     row(`PUT ${addressGroups}/{addressGroup}`, CHANGE_OWN, { address_group: described }),
     row(`PUT ${addressGroups}/{addressGroup}/add_addresses`, CHANGE_OWN, addresses('198.51.100.0/24')),
     row(`PUT ${addressGroups}/{addressGroup}/remove_addresses`, CHANGE_OWN, addresses('192.0.2.0/24')),
