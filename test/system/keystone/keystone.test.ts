@@ -162,13 +162,15 @@ test("the command and openstack log in at Keystone, find Berth in its catalog, a
 })
 
 test("the console logs in at Keystone or at Berth, and logging out ends Keystone's token", async () => {
+  // With several projects and no default, the one that opens would depend on Keystone's order.
+  const { password } = await keystone.user('web-only', 'web', ['member'])
   const browser = await launch()
   onTestFinished(() => browser.close())
   const page = await openTab(browser, server.url)
   await inspect(page, 'login-keystone')
-  await logIn(page, 'ann', 'wrong')
+  await logIn(page, 'web-only', 'wrong')
   await page.getByText('Keystone refused this login').waitFor()
-  await logIn(page, 'ann', ann.password)
+  await logIn(page, 'web-only', password)
   await arrive(page, 'Networks')
   await page.getByRole('link', { name: 'front', exact: true }).waitFor()
   const { token } = JSON.parse(await page.evaluate('Object.values(sessionStorage)[0]'))
