@@ -7,6 +7,8 @@ export interface Load<T> {
   readonly data?: T
   readonly error?: Error
   readonly busy: boolean
+  /** The inputs have changed, and `data` still answers the earlier ones. */
+  readonly stale: boolean
   reload(): void
 }
 
@@ -14,7 +16,7 @@ export interface Load<T> {
 export function useLoad<T>(read: (api: Api) => Promise<T>, inputs: readonly unknown[]): Load<T> {
   const api = useApi()
   const [round, setRound] = useState(0)
-  const [state, setState] = useState<Omit<Load<T>, 'reload'>>({ busy: true })
+  const [state, setState] = useState<Omit<Load<T>, 'stale' | 'reload'>>({ busy: true })
   const asked = JSON.stringify(inputs)
   const answered = useRef(asked)
   useEffect(() => {
@@ -35,7 +37,8 @@ export function useLoad<T>(read: (api: Api) => Promise<T>, inputs: readonly unkn
       wanted = false
     }
   }, [api, round, asked, useContext(Changes).made])
-  return { ...state, reload: () => setRound((n) => n + 1) }
+  const stale = state.data !== undefined && answered.current !== asked
+  return { ...state, stale, reload: () => setRound((n) => n + 1) }
 }
 
 const LOOK_EVERY_MS = 5000

@@ -128,8 +128,18 @@ export function Ports(props: Props): VNode {
     form.current?.scrollIntoView()
     isReturn.current = false
   }, [page.data])
-  const turn = (markers: readonly string[]): void => {
-    if (!page.busy) amendQuery(place, { after: markers.join() })
+  /** The markers of a stale page lead to the wrong place. */
+  const turnTo = (label: string, markers: readonly string[] | undefined): VNode => {
+    const target = page.stale ? undefined : markers
+    return (
+      <button
+        type="button"
+        aria-disabled={!target}
+        onClick={() => target && amendQuery(place, { after: target.join() })}
+      >
+        {label}
+      </button>
+    )
   }
   const controls = (
     <form ref={form} class="filters" onSubmit={submit}>
@@ -160,12 +170,8 @@ export function Ports(props: Props): VNode {
               </span>
               {(next || after.length > 0) && (
                 <>
-                  <button type="button" aria-disabled={after.length === 0} onClick={() => turn(after.slice(0, -1))}>
-                    Previous
-                  </button>
-                  <button type="button" aria-disabled={!next} onClick={() => next && turn([...after, next])}>
-                    Next
-                  </button>
+                  {turnTo('Previous', after.length > 0 ? after.slice(0, -1) : undefined)}
+                  {turnTo('Next', next ? [...after, next] : undefined)}
                 </>
               )}
             </p>
