@@ -116,6 +116,8 @@ async function notePastHolders(ctx: Context, changes: readonly Change<Port>[]): 
 export const searchReaction: Reaction = batched({
   name: 'search',
   kinds: [ports.kind, shares.kind],
+  // With names of three words, these fill one transaction.
+  resourcesAtOnce: 15,
   async reactAll(ctx, changes) {
     const of = <T extends Resource>({ kind }: { kind: string }): Change<T>[] =>
       changes.filter((change) => change.kind === kind) as Change<T>[]

@@ -38,12 +38,13 @@ export function renderResource(kind: string, { revision, ...resource }: Resource
 }
 
 function renamed(context: string, object: object): Fields {
-  return Object.fromEntries(
-    Object.entries(object).map(([field, value]) => {
-      const { name = snakeCase(field), show } = DECLARED.get(context)?.get(field) ?? {}
-      return [name, show ? show(object as never) : rendered(name, value)]
-    }),
-  )
+  const declared = DECLARED.get(context)
+  const fields: Fields = {}
+  for (const field in object) {
+    const { name = snakeCase(field), show } = declared?.get(field) ?? {}
+    fields[name] = show ? show(object as never) : rendered(name, object[field as never])
+  }
+  return fields
 }
 
 function rendered(name: string, value: unknown): unknown {

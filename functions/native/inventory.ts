@@ -20,7 +20,9 @@ const camelNames = new Map(
 )
 
 function camel<T extends object>(record: T): Camel<T> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [camelNames.get(name), value])) as Camel<T>
+  const entry: Record<string, unknown> = {}
+  for (const name in record) entry[camelNames.get(name) ?? name] = record[name]
+  return entry as Camel<T>
 }
 
 function entryOf(record: InventoryRecord): Entry {

@@ -6,7 +6,7 @@ import { encodeChange } from './changes.ts'
 import type { Database } from './database.ts'
 import { invalid, isRefusal, type Reason, raise } from './errors.ts'
 import { applyUpdate, holds } from './evaluation.ts'
-import { decodeItem, type Item, itemSize, MAX_ITEM_BYTES, sameValue } from './items.ts'
+import { decodeItem, type Item, itemSize, MAX_ITEM_BYTES, sameValue, surelyWithin } from './items.ts'
 import { type Address, addressOf, expiryKey, keyOf } from './keys.ts'
 import type { Meter } from './meter.ts'
 import { checkRequest, type TableRequest, type Unchecked } from './requests.ts'
@@ -20,6 +20,8 @@ export type ActionKind = keyof typeof RULES
 export interface Action extends Address {
   kind: ActionKind
   request: TableRequest
+  /** The item of a put, as it is to be stored. */
+  encoded?: string
   returnOldOnFailure?: boolean
 }
 
@@ -42,13 +44,16 @@ export function parseAction({ tables }: Database, kind: ActionKind, unchecked: U
   const request = checkRequest(unchecked, RULES[kind])
   const table = tables.get(request.TableName)
   if (kind === 'ConditionCheck' && !request._condition) throw invalid('ConditionCheck needs a ConditionExpression')
-  if (request.Item) {
+  const encoded = request.Item && JSON.stringify(request.Item)
+  if (request.Item && encoded) {
     raise(db.validateItem(request.Item, table))
-    if (itemSize(request.Item) > MAX_ITEM_BYTES) throw invalid('Item size has exceeded the maximum allowed size')
+    if (!surelyWithin(MAX_ITEM_BYTES, encoded.length) && itemSize(request.Item) > MAX_ITEM_BYTES)
+      throw invalid('Item size has exceeded the maximum allowed size')
   }
-  const address = addressOf(table, request.Key ?? keyOf(table, request.Item ?? {}))
+  const { key, id } = addressOf(table, request.Key ?? keyOf(table, request.Item ?? {}))
   raise(db.validateUpdates(undefined, request._updates, table))
-  return { kind, request, returnOldOnFailure: unchecked.ReturnValuesOnConditionCheckFailure === 'ALL_OLD', ...address }
+  const returnOldOnFailure = unchecked.ReturnValuesOnConditionCheckFailure === 'ALL_OLD'
+  return { kind, request, encoded, returnOldOnFailure, table, key, id }
 }
 
 /** Works out an action's effect, and stores nothing. */
@@ -103,11 +108,12 @@ export function commit(database: Database, effects: Effect[], edits: Edit[] = []
   const changes: string[] = []
   const at = database.now()
   for (const { action, stored, old, next } of effects.filter(isChange)) {
-    const encoded = next && JSON.stringify(next)
+    const encoded = next && (action.encoded ?? JSON.stringify(next))
     edits.push([action.id, encoded])
     // TTL may have been enabled since the action was parsed.
     const table = database.tables.get(action.table.TableName)
-    const [before, after] = [old, next].map((item) => expiryKey(table, action.id, item))
+    const before = expiryKey(table, action.id, old)
+    const after = expiryKey(table, action.id, next)
     if (before && before !== after) edits.push([before, undefined])
     if (after && before !== after) edits.push([after, action.id])
     if (database.streamed(next))

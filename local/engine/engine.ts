@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb'
 import type { Changes } from './changes.ts'
 import { type Call, type Database, openDatabase } from './database.ts'
-import { directClient } from './direct-client.ts'
+import { directClient, type Reply } from './direct-client.ts'
 import { isRefusal, serverError } from './errors.ts'
 import { expire } from './expiry.ts'
 import { type Faults, inject } from './faults.ts'
@@ -59,12 +59,12 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   const listeners: Listener[] = []
   let closing: Promise<void> | undefined
 
-  async function handle(operation: string, body: string | object): Promise<Answer> {
+  async function reply(operation: string, body: string | object): Promise<Reply> {
     // Without this, a caller that retries at once would keep the write that it waits for from ever finishing.
     await database.pause()
     await database.journal.recover()
     const call: Call = { request: {}, meter: observers.size > 0 ? new Meter() : undefined }
-    const { outcome, ...answer } = await answerOf(() => {
+    const { outcome, ...answer } = await replyOf(() => {
       if (closing) throw new Error('The engine is closed')
       call.request = typeof body === 'string' ? parseBody(body) : structure(body, 'The request')
       const fault = engine.faults?.({ operation, request: call.request })
@@ -82,9 +82,14 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
     return answer
   }
 
+  async function handle(operation: string, request: string): Promise<Answer> {
+    const { status, body } = await reply(operation, request)
+    return { status, body: JSON.stringify(body) }
+  }
+
   const engine: Engine = {
     client: () => inProcessClient(handle),
-    directClient: () => directClient(handle),
+    directClient: () => directClient(reply),
     handle,
     async listen(port = 0) {
       const listener = await listen(handle, port)
@@ -106,14 +111,14 @@ export async function openEngine(options: EngineOptions = {}): Promise<Engine> {
   return engine
 }
 
-async function answerOf(work: () => Promise<object>): Promise<Answer & { outcome: string }> {
+async function replyOf(work: () => Promise<object>): Promise<Reply & { outcome: string }> {
   try {
-    return { status: 200, body: JSON.stringify(await work()), outcome: 'ok' }
+    return { status: 200, body: await work(), outcome: 'ok' }
   } catch (error) {
     const { statusCode, body } = isRefusal(error)
       ? error
       : serverError(error instanceof Error ? error.message : `${error}`)
-    return { status: statusCode, body: JSON.stringify(body), outcome: body.__type.replace(/.*#/, '') }
+    return { status: statusCode, body, outcome: body.__type.replace(/.*#/, '') }
   }
 }
 

@@ -1,6 +1,5 @@
 import db from 'dynalite/db/index.js'
 import validations from 'dynalite/validations/index.js'
-import { LRUCache } from 'lru-cache'
 import { invalid, raise } from './errors.ts'
 import { type Item, inBytes, KB, type Value } from './items.ts'
 
@@ -46,31 +45,18 @@ export type Expressions = Partial<Record<(typeof TEXTS)[number], string>> & {
 }
 
 /** Builds a fresh tree around the given values: dynalite changes the trees that it evaluates. */
-type Template = (values: Item) => unknown
+export type Template<Tree = unknown> = (values: Item) => Tree
 
 const MAX_EXPRESSION_BYTES = 4 * KB
 const MAX_PLACEHOLDER_BYTES = 255
 const MAX_IN_OPERANDS = 100
-const templates = new LRUCache<string, Template>({ max: 1000 })
 
-/**
- * Parses and checks a request's expressions. Parsing costs more than the rest of a write, so the result is kept by
- * all that its validity depends on: the texts, the names and the types of the values.
- */
-export function parseExpressions(request: Expressions): Parsed {
+/** Parses and checks a request's expressions. The result also serves other values of the same names and types. */
+export function compileExpressions(request: Expressions): Template<Parsed> {
   const values = request.ExpressionAttributeValues
-  if (!values && !request.ExpressionAttributeNames && TEXTS.every((text) => request[text] === undefined)) return {}
-  const types = values && Object.entries(values).map(([name, value]) => [name, Object.keys(value)[0]])
-  const shape = JSON.stringify([TEXTS.map((text) => request[text]), request.ExpressionAttributeNames, types])
-  let template = templates.get(shape)
-  if (!template) {
-    const samples = Object.entries(values ?? {}).map(([name, value]) => [name, inBytes(value)] as const)
-    const parsed = parse({ ...request, ExpressionAttributeValues: values && Object.fromEntries(samples) })
-    template = compile(parsed, new Map(samples.map(([name, value]) => [value, name])))
-    // The parser also looks at the type name that attribute_type is given.
-    if (!shape.includes('attribute_type')) templates.set(shape, template)
-  }
-  return template(values ?? {}) as Parsed
+  const samples = Object.entries(values ?? {}).map(([name, value]) => [name, inBytes(value)] as const)
+  const parsed = parse({ ...request, ExpressionAttributeValues: values && Object.fromEntries(samples) })
+  return compile(parsed, new Map(samples.map(([name, value]) => [value, name]))) as Template<Parsed>
 }
 
 function parse(request: Expressions): Parsed {

@@ -29,6 +29,11 @@ export function itemSize(item: Item | undefined): number {
   return size
 }
 
+/** Whether items, given as JSON of this length, surely have no more than `bytes`. It saves measuring them. */
+export function surelyWithin(bytes: number, jsonLength: number): boolean {
+  return jsonLength * 3 <= bytes
+}
+
 /** One value's share of {@link itemSize}. */
 export function valueSize(value: Value): number {
   if (value.S !== undefined) return Buffer.byteLength(value.S)
@@ -71,13 +76,17 @@ export function checkValues(values: Item | undefined): void {
 }
 
 /** Whether every value of a map is a string, or a small integer in its plain form. */
-export function isPlain(values: unknown): boolean {
+export function isPlain(values: unknown): values is Item {
   if (typeof values !== 'object' || values === null || Array.isArray(values)) return false
-  return Object.entries(values).every(([name, value]: [string, Value | null]) => {
-    const plain =
-      typeof value?.S === 'string' || (typeof value?.N === 'string' && /^(0|-?[1-9]\d{0,15})$/.test(value.N))
-    return name !== '' && plain && Object.keys(value).length === 1
-  })
+  for (const name in values) if (name === '' || !isPlainValue((values as Item)[name])) return false
+  return true
+}
+
+function isPlainValue(value: Value | null | undefined): boolean {
+  let types = 0
+  for (const _ in value) types++
+  if (types !== 1) return false
+  return typeof value?.S === 'string' || (typeof value?.N === 'string' && /^(0|-?[1-9]\d{0,15})$/.test(value.N))
 }
 
 function checkNesting(value: Value | undefined, depth: number): asserts value is Value {

@@ -21,11 +21,10 @@ const KEY_LIMITS = [2 * KB, KB] as const
 /** Checks a key against its table. */
 export function addressOf(table: Table, key: Item): Address {
   raise(db.validateKey(key, table))
-  const [partition = {}, sort] = table.KeySchema.map((element, position) => {
-    const value = key[element?.AttributeName ?? ''] ?? {}
-    checkKeyValue(value, position === 0 ? 0 : 1)
-    return value
-  })
+  const partition = key[table.KeySchema[0].AttributeName] ?? {}
+  const sort = table.KeySchema[1] && key[table.KeySchema[1].AttributeName]
+  checkKeyValue(partition, 0)
+  if (sort) checkKeyValue(sort, 1)
   return { table, key, id: partitionPrefix(table, partition) + (sort ? ordered(sort) : '') }
 }
 

@@ -22,7 +22,8 @@ export function parseGet({ tables }: Database, unchecked: Unchecked): Get {
   const request = checkRequest(unchecked, getRules)
   const table = tables.get(request.TableName)
   raise(db.validateKeyPaths(request._projection?.nestedPaths, table))
-  return { request, ...addressOf(table, request.Key ?? {}) }
+  const { key, id } = addressOf(table, request.Key ?? {})
+  return { request, table, key, id }
 }
 
 /** Reads one item, and bills all of it whatever the projection. */
@@ -45,7 +46,9 @@ export function batchGetItem(database: Database, call: Call): object {
   const gets = Object.entries(structure(call.request.RequestItems, 'RequestItems')).flatMap(([TableName, wanted]) => {
     const { Keys, ...options } = structure(wanted, `RequestItems.${TableName}`)
     const keys = boundedList(Keys, `RequestItems.${TableName}.Keys`, MAX_BATCH_KEYS)
-    return keys.map((Key) => ({ options, ...parseGet(database, Object.assign({}, options, { TableName, Key })) }))
+    return keys.map((Key) =>
+      Object.assign(parseGet(database, Object.assign({}, options, { TableName, Key })), { options }),
+    )
   })
   boundedList(gets, 'RequestItems', MAX_BATCH_KEYS)
   if (new Set(gets.map(({ id }) => id)).size < gets.length)

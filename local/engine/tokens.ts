@@ -16,13 +16,13 @@ type Use = [at: number, digest: string]
 const LIFETIME_MS = 10 * 60_000
 const MAX_LENGTH = 36
 
-/** The token of a transaction, if it has one. */
-export function parseToken({ ClientRequestToken: token, TransactItems }: Unchecked): Token | undefined {
+/** The token of a transaction, if it has one. `actions` tells what it does from anything else. */
+export function parseToken({ ClientRequestToken: token }: Unchecked, actions: string): Token | undefined {
   if (token === undefined || token === null) return undefined
   if (typeof token !== 'string' || token.length < 1 || token.length > MAX_LENGTH) {
     throw invalid(`ClientRequestToken ${JSON.stringify(token)} must be a string of 1 to ${MAX_LENGTH} characters`)
   }
-  const digest = createHash('sha256').update(JSON.stringify(TransactItems)).digest('base64')
+  const digest = createHash('sha256').update(actions).digest('base64')
   return { id: SPACE.token + byteString(token), digest }
 }
 

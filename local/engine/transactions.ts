@@ -13,7 +13,7 @@ import type { Call, Database } from './database.ts'
 import { CONFLICT, cancellation, invalid, NO_REASON, type Reason, refusal, THROTTLED } from './errors.ts'
 import { project } from './evaluation.ts'
 import type { Injection } from './faults.ts'
-import { type Item, itemSize, MB } from './items.ts'
+import { type Item, itemSize, MB, surelyWithin } from './items.ts'
 import type { Address } from './keys.ts'
 import { RATE } from './meter.ts'
 import { parseGet, readItem } from './reads.ts'
@@ -31,9 +31,11 @@ export async function transactWriteItems(database: Database, call: Call): Promis
     parseElement(database, element),
   )
   checkDistinct(actions)
-  checkSize(actions.flatMap(({ request }) => [request.Item ?? request.Key, request.ExpressionAttributeValues]))
+  const text = actions.map(textOf).join('\n')
+  if (!surelyWithin(MAX_BYTES, text.length))
+    checkSize(actions.flatMap(({ request }) => [request.Item ?? request.Key, request.ExpressionAttributeValues]))
 
-  const token = parseToken(request)
+  const token = parseToken(request, text)
   if (token && database.locks.holder(token.id)) {
     throw refusal('TransactionInProgressException', 'The transaction with the given request token is in progress')
   }
@@ -55,7 +57,9 @@ export async function transactWriteItems(database: Database, call: Call): Promis
     const effects = actions.map((action) => (meter ? evaluate : evaluateBlind)(database, action))
     if (meter) for (const effect of effects) bill(meter, effect, RATE.transactional)
     if (effects.some(({ failure }) => failure)) throw cancellation(effects.map(({ failure }) => failure ?? NO_REASON))
-    checkSize(effects.map(({ action, next }) => (action.kind === 'ConditionCheck' ? undefined : next)))
+    const updates = effects.filter(({ action }) => action.kind === 'Update').map(({ next }) => next)
+    if (!surelyWithin(MAX_BYTES - sizeOf(updates), text.length))
+      checkSize(effects.map(({ action, next }) => (action.kind === 'ConditionCheck' ? undefined : next)))
     const edits = token ? tokenEdits(token, database.now()) : []
     await (fault?.kind === 'tornCommit'
       ? commitTorn(database, fault.shuffle(effects), edits)
@@ -94,8 +98,21 @@ function checkDistinct(addresses: Address[]): void {
   throw invalid('Transaction request cannot include multiple operations on one item')
 }
 
+/** All that an action says. */
+function textOf({ kind, request, encoded, returnOldOnFailure }: Action): string {
+  const { TableName, ConditionExpression = '', UpdateExpression = '', Key } = request
+  const { ExpressionAttributeNames: names, ExpressionAttributeValues: values } = request
+  const placeholders = names || values ? JSON.stringify([names, values]) : ''
+  const item = encoded ?? JSON.stringify(Key)
+  return `${kind} ${TableName} ${item} ${ConditionExpression};${UpdateExpression};${placeholders} ${returnOldOnFailure}`
+}
+
+function sizeOf(items: (Item | undefined)[]): number {
+  return items.reduce((sum, item) => sum + itemSize(item), 0)
+}
+
 function checkSize(items: (Item | undefined)[]): void {
-  const size = items.reduce((sum, item) => sum + itemSize(item), 0)
+  const size = sizeOf(items)
   if (size > MAX_BYTES) throw invalid(`Transaction request cannot be larger than 4 MB: its items have ${size} bytes`)
 }
 

@@ -2,7 +2,7 @@ import { isAdmin, requireRole } from '../../platform/access.ts'
 import type { Actor, Context } from '../../platform/context.ts'
 import type { Change } from '../../platform/domain.ts'
 import { subjectOf } from '../../platform/events/changes.ts'
-import type { Consumer } from '../../platform/events/consumer.ts'
+import { byResource, type Consumer } from '../../platform/events/consumer.ts'
 import { DAY_MS, eventSettings } from '../../platform/events/settings.ts'
 import { groupBy } from '../../platform/group-by.ts'
 import { type Key, keyId, keyPart } from '../../platform/store/item.ts'
@@ -52,8 +52,7 @@ export const history: Consumer = {
   name: 'history',
   batches(changes) {
     const marking = changes.filter((change) => change.kind === ports.kind && marksOf(change as Change<Port>).length > 0)
-    const byPort = [...groupBy(marking, (change) => subjectOf(change).id).values()]
-    return chunks(byPort, PORTS_PER_BATCH).map((batch) => batch.flat())
+    return byResource(marking, PORTS_PER_BATCH)
   },
   async consume(ctx, batch) {
     const marked = (batch as Change<Port>[]).flatMap(marksOf)

@@ -68,10 +68,10 @@ function laneHint({ networkId, addresses: [first] }: PortEntry): { lane: number;
   return { lane: laneOf(value), key: `${networkId} ${value >> 8n} ${laneOf(value)}` }
 }
 
-/** Ports that share a lane lie side by side, so that one write of the lane serves them all. */
+/** Ports that share a subnet and a lane lie side by side, so that one write of a lane or a counter serves them all. */
 function streamsOf(entries: readonly PortEntry[]): PortEntry[][] {
   const hinted = entries.map((entry) => ({ entry, ...laneHint(entry) }))
-  hinted.sort((a, b) => a.lane - b.lane || (a.key < b.key ? -1 : Number(a.key > b.key)))
+  hinted.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
   return Array.from({ length: STREAMS }, (_, stream) =>
     hinted.filter(({ lane }) => lane % STREAMS === stream).map(({ entry }) => entry),
   )

@@ -2,8 +2,9 @@ import pMap from 'p-map'
 import type { Context } from '../context.ts'
 import type { Change } from '../domain.ts'
 import { isRefusal } from '../errors.ts'
-import { FAN_OUT } from '../store/read.ts'
-import { NOTICE } from './changes.ts'
+import { groupBy } from '../group-by.ts'
+import { chunks, FAN_OUT } from '../store/read.ts'
+import { NOTICE, subjectOf } from './changes.ts'
 
 export interface Failure {
   readonly change: Change
@@ -20,6 +21,12 @@ export interface Consumer {
   batches(changes: readonly Change[]): Change[][]
   /** Returns the changes that failed, or throws if it cannot tell which. */
   consume(ctx: Context, batch: readonly Change[]): Promise<Failure[]>
+}
+
+/** Batches that each hold all the changes of up to `count` resources, in their order. */
+export function byResource(changes: readonly Change[], count: number): Change[][] {
+  const groups = [...groupBy(changes, (change) => subjectOf(change).id).values()]
+  return chunks(groups, count).map((batch) => batch.flat())
 }
 
 /** What a consumer did not take: what failed, and what it had not finished when its time was up. */

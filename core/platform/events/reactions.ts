@@ -1,15 +1,16 @@
 import { type Context, elevated } from '../context.ts'
 import type { Change, Reaction } from '../domain.ts'
-import { groupBy } from '../group-by.ts'
 import type { Collection } from '../store/collection.ts'
 import { distinctKeys } from '../store/item.ts'
 import type { Resource } from '../store/resource.ts'
 import { transactGetRows } from '../store/transactional-read.ts'
 import { subjectOf } from './changes.ts'
-import type { Consumer, Failure } from './consumer.ts'
+import { byResource, type Consumer, type Failure } from './consumer.ts'
 
 interface BatchReaction extends Reaction {
   reactAll(ctx: Context, changes: readonly Change[]): Promise<void>
+  /** For work that grows with each resource: how many to take at once. By default, all. */
+  readonly resourcesAtOnce?: number
 }
 
 /**
@@ -42,10 +43,11 @@ export function reacting(reaction: Reaction | BatchReaction): Consumer {
   const { name } = reaction
   const wanted = (changes: readonly Change[]): Change[] => changes.filter(({ kind }) => reaction.kinds.includes(kind))
   if ('reactAll' in reaction) {
+    const { resourcesAtOnce } = reaction
     return {
       name,
       takesNotices: true,
-      batches: (changes) => [wanted(changes)],
+      batches: (changes) => (resourcesAtOnce ? byResource(wanted(changes), resourcesAtOnce) : [wanted(changes)]),
       async consume(ctx, batch) {
         await reaction.reactAll(ctx, batch)
         return []
@@ -54,7 +56,7 @@ export function reacting(reaction: Reaction | BatchReaction): Consumer {
   }
   return {
     name,
-    batches: (changes) => [...groupBy(wanted(changes), (change) => subjectOf(change).id).values()],
+    batches: (changes) => byResource(wanted(changes), 1),
     async consume(ctx, batch) {
       const failures: Failure[] = []
       for (const change of batch) {

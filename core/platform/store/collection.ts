@@ -171,11 +171,13 @@ export class Collection<T extends Resource, I extends string = never> {
 
   /** The index rows that should exist for a resource. The data of each is the resource's id. */
   indexKeys(resource: T, names = Object.keys(this.indexes) as I[]): { key: Key; taken?: () => BerthError }[] {
-    return names.flatMap((name) => {
-      const index = this.indexes[name]
-      const taken = index.taken?.bind(undefined, resource)
-      return valuesOf(index, resource).map((value) => ({ key: this.pointerKey(name, value, resource.id), taken }))
-    })
+    const keys = []
+    for (const name of names) {
+      const taken = this.indexes[name].taken?.bind(undefined, resource)
+      for (const value of this.valuesIn(name, resource))
+        keys.push({ key: this.pointerKey(name, value, resource.id), taken })
+    }
+    return keys
   }
 
   private labels(tx: Transaction): Pick<Row, 'kind' | 'actor'> {
@@ -210,7 +212,7 @@ export class Collection<T extends Resource, I extends string = never> {
   private reindex(tx: Transaction, before: T | undefined, after: T | undefined): void {
     const stale = new Map(before ? this.indexKeys(before).map(({ key }) => [keyId(key), key]) : [])
     for (const { key, taken } of after ? this.indexKeys(after) : []) {
-      if (!after || stale.delete(keyId(key))) continue
+      if (!after || (before && stale.delete(keyId(key)))) continue
       if (taken) tx.create(key, after.id, { refusal: taken })
       else tx.overwrite(key, after.id)
     }
@@ -219,7 +221,9 @@ export class Collection<T extends Resource, I extends string = never> {
 }
 
 function valuesOf<T>(index: Index<T>, resource: T): string[] {
-  return [...new Set([index.of(resource) ?? []].flat())].filter((value) => value !== '')
+  const values = index.of(resource)
+  if (!values) return []
+  return typeof values === 'string' ? [values] : [...new Set(values)].filter((value) => value !== '')
 }
 
 /** A caller's page marker may be any text, so it is made safe for use in a key. */

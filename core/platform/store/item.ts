@@ -70,7 +70,7 @@ export function encodeItem(row: Row): Item {
   if (row.actor) item.by = { S: JSON.stringify([row.actor.userId, row.actor.projectId, row.actor.requestId]) }
   if (row.bulkId) item.bulk = { S: row.bulkId }
   if (row.expiresAt) item.ttl = { N: String(Math.ceil(row.expiresAt / 1000)) }
-  for (const [name, count] of Object.entries(row.counts)) item[COUNT_PREFIX + name] = { N: String(count) }
+  for (const name in row.counts) item[COUNT_PREFIX + name] = { N: String(row.counts[name]) }
   return item
 }
 

@@ -126,12 +126,13 @@ export class Transaction {
     const { counts = {}, kind, actor, bulkId, expiresAt } = options
     const labels = { kind, actor, bulkId, expiresAt }
     this.plan({ key, action: { type: 'put', data, labels, counts }, expect, refusal })
-    return { pk: key.pk, sk: key.sk, stamp: this.stamp, data, counts, ...labels }
+    return { pk: key.pk, sk: key.sk, stamp: this.stamp, data, counts, kind, actor, bulkId, expiresAt }
   }
 
   private plan(write: PlannedWrite): void {
-    const earlier = this.writes.get(keyId(write.key))
-    this.writes.set(keyId(write.key), earlier ? merge(earlier, write, this.stamp) : write)
+    const id = keyId(write.key)
+    const earlier = this.writes.get(id)
+    this.writes.set(id, earlier ? merge(earlier, write, this.stamp) : write)
   }
 }
 
