@@ -92,8 +92,10 @@ async function record(ctx: Context, news: readonly Keyed[]): Promise<void> {
   const retention = await retentionOf(ctx)
   const horizon = ctx.clock.now() - retention
   const keys = news.map(({ key }) => key)
+  // A new port has no history, unless its change comes late or twice. Then the first attempt fails.
+  const likelyNew = news.every(({ marks: [first] }) => first?.revision === 1 && first.at >= horizon)
   await transact(ctx, async (tx) => {
-    const rows = await getRows<HistoryItem>(ctx, keys)
+    const rows = likelyNew && tx.attempt === 1 ? [] : await getRows<HistoryItem>(ctx, keys)
     for (const [n, { key, ...item }] of news.entries()) {
       const row = rows[n]
       const byRevision = new Map([...(row?.data.marks ?? []), ...item.marks].map((mark) => [mark.revision, mark]))
