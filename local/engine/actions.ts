@@ -57,9 +57,8 @@ export function parseAction({ tables }: Database, kind: ActionKind, unchecked: U
 }
 
 /** Works out an action's effect, and stores nothing. */
-export function evaluate({ storage }: Database, action: Action): Effect {
+export function evaluate(action: Action, stored: string | undefined): Effect {
   const { kind, request, table, key } = action
-  const stored = storage.get(action.id)
   const old = decodeItem(stored)
   const effect: Effect = { action, stored, old, next: old }
   if (request._condition && !holds(request._condition.expression, old ?? {})) {
@@ -79,13 +78,11 @@ export function evaluate({ storage }: Database, action: Action): Effect {
 }
 
 /**
- * The effect of an action whose old item nobody asks for. A put without a condition or a stream record needs no read,
- * and most index rows are that. An expiry entry that it leaves behind is only a hint.
+ * Whether an action can be evaluated as if its item were absent. That holds for a put without a condition or a stream
+ * record, and most index rows are that. An expiry entry that it leaves behind is only a hint.
  */
-export function evaluateBlind(database: Database, action: Action): Effect {
-  const { Item: next, _condition } = action.request
-  if (!next || _condition || database.streamed(next)) return evaluate(database, action)
-  return { action, stored: undefined, old: undefined, next }
+export function isBlind(database: Database, { request }: Action): boolean {
+  return request.Item !== undefined && !request._condition && !database.streamed(request.Item)
 }
 
 /** Bills an effect, failed or not, by the largest form of its item. */

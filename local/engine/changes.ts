@@ -84,13 +84,13 @@ export class ChangeLog implements Changes {
   async read(after: number, limit: number): Promise<Change[]> {
     if (this.#closed) throw new Error('The engine is closed')
     await this.#journal.recover()
-    const changes: Change[] = []
-    const head = this.#head()
-    for (let sequence = Math.max(after, this.#checkpoint) + 1; sequence <= head && changes.length < limit; sequence++) {
-      const stored = this.#storage.get(changeKey(sequence))
-      if (stored) changes.push({ sequence, record: decodeChange(sequence, stored) })
-    }
-    return changes
+    const first = Math.max(after, this.#checkpoint) + 1
+    const sequences = Array.from({ length: Math.min(limit, this.#head() - first + 1) }, (_, n) => first + n)
+    const found = await this.#storage.getMany(sequences.map(changeKey))
+    return sequences.flatMap((sequence) => {
+      const stored = found.get(changeKey(sequence))
+      return stored ? { sequence, record: decodeChange(sequence, stored) } : []
+    })
   }
 
   wait(after: number, signal?: AbortSignal): Promise<void> {

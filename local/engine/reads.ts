@@ -42,7 +42,7 @@ export function getItem(database: Database, call: Call): object {
 }
 
 /** BatchGetItem. As on AWS, the answer is not in the order of the request. */
-export function batchGetItem(database: Database, call: Call): object {
+export async function batchGetItem(database: Database, call: Call): Promise<object> {
   const gets = Object.entries(structure(call.request.RequestItems, 'RequestItems')).flatMap(([TableName, wanted]) => {
     const { Keys, ...options } = structure(wanted, `RequestItems.${TableName}`)
     const keys = boundedList(Keys, `RequestItems.${TableName}.Keys`, MAX_BATCH_KEYS)
@@ -58,10 +58,11 @@ export function batchGetItem(database: Database, call: Call): object {
   const skipped = leftUnprocessed(gets, call.fault)
   const Responses: Record<string, Item[]> = Object.create(null)
   const UnprocessedKeys: Record<string, { Keys: Item[] }> = Object.create(null)
+  const items = await database.view.getMany(gets.map(({ id }) => id))
   let bytes = 0
-  for (const get of gets) {
+  for (const [n, get] of gets.entries()) {
     const name = get.table.TableName
-    const item = skipped.has(get) || bytes > MAX_BATCH_BYTES ? undefined : database.view.get(get.id)
+    const item = skipped.has(get) || bytes > MAX_BATCH_BYTES ? undefined : items[n]
     const size = itemSize(item)
     bytes += size
     Responses[name] ??= []

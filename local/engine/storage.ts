@@ -44,6 +44,9 @@ const BOUNDED_MAPPING = { maxOpenFiles: 74, maxFileSize: MB }
 /** Three times LevelDB's default, which spends a fifth of a long import on merging small files. */
 const WRITE_BUFFER_BYTES = 12 * MB
 
+/** Fewer are found sooner than another thread could answer. */
+const KEYS_WORTH_A_THREAD = 12
+
 /** Reopening writes out up to two write buffers and a manifest. */
 const ROOM_TO_REOPEN = 32 * MB
 
@@ -92,6 +95,16 @@ export class Storage {
 
   get(key: string): string | undefined {
     return this.#level.getSync(key)
+  }
+
+  /**
+   * What is stored under each key. Many keys are looked up on another thread. Closing waits for that, so the caller
+   * goes on before the storage can have been reopened.
+   */
+  async getMany(keys: string[]): Promise<Map<string, string | undefined>> {
+    const elsewhere = this.#folder && keys.length >= KEYS_WORTH_A_THREAD
+    const values = elsewhere ? await this.#level.getMany(keys) : keys.map((key) => this.get(key))
+    return new Map(keys.map((key, n) => [key, values[n]]))
   }
 
   /** The entries of a range as they stood at the first step, a batch at a time. */

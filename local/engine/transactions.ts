@@ -4,8 +4,8 @@ import {
   commit,
   type Effect,
   evaluate,
-  evaluateBlind,
   isActionKind,
+  isBlind,
   isChange,
   parseAction,
 } from './actions.ts'
@@ -46,7 +46,8 @@ export async function transactWriteItems(database: Database, call: Call): Promis
   }
   const obstacles = findObstacles(database, actions, fault)
   if (obstacles) {
-    if (meter) for (const action of actions) bill(meter, evaluate(database, action), RATE.transactional)
+    if (meter)
+      for (const action of actions) bill(meter, evaluate(action, database.storage.get(action.id)), RATE.transactional)
     throw cancellation(obstacles)
   }
 
@@ -54,7 +55,9 @@ export async function transactWriteItems(database: Database, call: Call): Promis
   await database.locks.holding(token ? [...ids, token.id] : ids, true, async () => {
     // On disk the sync is the time in which others can run into the locks.
     if (database.inMemory) await database.pause()
-    const effects = actions.map((action) => (meter ? evaluate : evaluateBlind)(database, action))
+    const read = actions.filter((action) => meter || !isBlind(database, action))
+    const stored = await database.storage.getMany(read.map(({ id }) => id))
+    const effects = actions.map((action) => evaluate(action, stored.get(action.id)))
     if (meter) for (const effect of effects) bill(meter, effect, RATE.transactional)
     if (effects.some(({ failure }) => failure)) throw cancellation(effects.map(({ failure }) => failure ?? NO_REASON))
     const updates = effects.filter(({ action }) => action.kind === 'Update').map(({ next }) => next)

@@ -23,6 +23,13 @@ export class View {
     return decodeItem(this.#veiled.has(id) ? this.#veiled.get(id) : this.#storage.get(id))
   }
 
+  /** In the order of `ids`, and not all at one instant. */
+  async getMany(ids: string[]): Promise<(Item | undefined)[]> {
+    const veiled = new Map(this.#veiled)
+    const stored = await this.#storage.getMany(ids)
+    return ids.map((id) => decodeItem((veiled.has(id) ? veiled : stored).get(id)))
+  }
+
   /** The stored items of a range in its order, a batch at a time. It may run past the range's limit. */
   async *read(range: Range): AsyncGenerator<Edit[]> {
     const direction = range.reverse ? -1 : 1

@@ -57,7 +57,7 @@ async function writeAlone(database: Database, { meter }: Call, action: Action): 
     await holder.released
   }
   return locks.holding([action.id], false, async () => {
-    const effect = evaluate(database, action)
+    const effect = evaluate(action, database.storage.get(action.id))
     if (meter) bill(meter, effect, RATE.plain)
     if (!effect.failure) await commit(database, [effect])
     return effect
