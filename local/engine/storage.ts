@@ -44,6 +44,9 @@ const BOUNDED_MAPPING = { maxOpenFiles: 74, maxFileSize: MB }
 /** Three times LevelDB's default, which spends a fifth of a long import on merging small files. */
 const WRITE_BUFFER_BYTES = 12 * MB
 
+/** An iterator keeps room for a whole batch until it is garbage collected, and most ranges are short. */
+const BATCH = { first: 32, most: 1000 }
+
 /** Fewer are found sooner than another thread could answer. */
 const KEYS_WORTH_A_THREAD = 12
 
@@ -111,7 +114,9 @@ export class Storage {
   async *read(range: Range): AsyncGenerator<Entry[]> {
     const iterator = this.#level.iterator({ ...range, highWaterMarkBytes: MB / 4 })
     try {
-      for (let entries = await iterator.nextv(1000); entries.length > 0; entries = await iterator.nextv(1000)) {
+      for (let size = BATCH.first; ; size = Math.min(size * 8, BATCH.most)) {
+        const entries = await iterator.nextv(size)
+        if (entries.length === 0) return
         yield entries
       }
     } finally {
