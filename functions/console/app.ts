@@ -32,7 +32,7 @@ export const consoleApp = new Hono<AppEnv>()
   .get('/', async (c) => {
     // Behind a proxy the deployment's root may have a path.
     const folder = new URL(`${publicUrl(c)}/console/`).pathname
-    const keystone = (await outsideKeystone(c.var.ctx)) ? 'outside' : 'own'
+    const keystone = (await outsideKeystone(c.get('ctx'))) ? 'outside' : 'own'
     c.header('Cache-Control', 'no-cache')
     return c.html(html`<!doctype html>
 <html lang="en" data-keystone="${keystone}">

@@ -18,13 +18,13 @@ const SERVICE_TYPES = new Map([
   ['share', ['sharev2', 'shared-file-system']],
 ])
 
-/** Puts the token's caller into `c.var.ctx`, and on a POST the idempotency key. It throws; the dialect renders. */
+/** Puts the token's caller into `ctx`, and on a POST the idempotency key. It throws; the dialect renders. */
 export const authenticated: MiddlewareHandler<AppEnv> = (c, next) => authenticatedBy(tokenOf(c))(c, next)
 
 export function authenticatedBy(token: string | undefined): MiddlewareHandler<AppEnv> {
   return async (c, next) => {
     await identify(c, token)
-    if (c.var.ctx.caller.roles.length === 0) {
+    if (c.get('ctx').caller.roles.length === 0) {
       throw identityError('scope_refused', 'This token is for no project. Log in to one, as with OS_PROJECT_NAME.')
     }
     await next()
@@ -43,19 +43,19 @@ export function tokenOf(c: Exchange): string | undefined {
 
 async function identify(c: Exchange, token: string | undefined): Promise<void> {
   requireIntactPath(c)
-  const { www_authenticate_uri, auth_url } = await authTokenSettings.read(c.var.ctx)
+  const { www_authenticate_uri, auth_url } = await authTokenSettings.read(c.get('ctx'))
   c.set('loginUrl', www_authenticate_uri ?? auth_url)
   if (!token) {
-    const source = c.var.loginUrl ? `Keystone at ${c.var.loginUrl}` : '/identity/v3/auth/tokens'
+    const source = c.get('loginUrl') ? `Keystone at ${c.get('loginUrl')}` : '/identity/v3/auth/tokens'
     throw identityError('token_missing', `This request needs a token in X-Auth-Token. Get one from ${source}.`)
   }
   const presented = { token, serviceToken: c.req.header('X-Service-Token') || undefined, operation: operationOf(c) }
-  const session = await authenticate(c.var.ctx, c.var.options.tokenKey, presented)
+  const session = await authenticate(c.get('ctx'), c.get('options').tokenKey, presented)
   c.set('session', session)
   const reads = c.req.method === 'GET' || c.req.method === 'HEAD'
-  c.set('ctx', { ...c.var.ctx, caller: reads ? observing(session.caller) : session.caller })
+  c.set('ctx', { ...c.get('ctx'), caller: reads ? observing(session.caller) : session.caller })
   const key = c.req.method === 'POST' ? c.req.header('Idempotency-Key') : undefined
-  if (key !== undefined) c.set('ctx', { ...c.var.ctx, idempotency: await idempotencyOf(c, session.caller, key) })
+  if (key !== undefined) c.set('ctx', { ...c.get('ctx'), idempotency: await idempotencyOf(c, session.caller, key) })
 }
 
 /** Access rules name a path below the service's endpoint, or the whole of it. Any token may ask about itself. */
@@ -75,6 +75,6 @@ async function idempotencyOf(c: Exchange, caller: Caller, key: string): Promise<
   return {
     key: JSON.stringify([caller.projectId || caller.userId, c.req.path, key]),
     // Keyed, because a body may hold a password.
-    fingerprint: createHmac('sha256', c.var.options.tokenKey).update(request).digest('base64url'),
+    fingerprint: createHmac('sha256', c.get('options').tokenKey).update(request).digest('base64url'),
   }
 }

@@ -12,7 +12,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 /** The body as text, bounded in size. It can be asked for again. Never read a body through `c.req`. */
 export function readText(c: Exchange): Promise<string> {
-  const text = c.var.text ?? readBytes(c).then(decode)
+  const text = c.get('text') ?? readBytes(c).then(decode)
   c.set('text', text)
   return text
 }
@@ -41,7 +41,7 @@ function parseJson(text: string): unknown {
 }
 
 async function readBytes(c: Exchange): Promise<Uint8Array> {
-  const limit = c.var.session ? LARGEST_BODY : LARGEST_ANONYMOUS_BODY
+  const limit = c.get('session') ? LARGEST_BODY : LARGEST_ANONYMOUS_BODY
   if (Number(c.req.header('Content-Length')) > limit) throw tooLarge(limit)
   const bytes = await receive(c, limit)
   if (bytes.byteLength > limit) throw tooLarge(limit)

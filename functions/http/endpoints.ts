@@ -64,7 +64,7 @@ export function implement<Table extends Routes<R>, R extends Route = Route, Extr
       const query = route.query && (dialect.readQuery ?? readQuery)(c, route.query)
       const body = route.body && (await (dialect.readBody ?? readBody)(c, route))
       const answer = await handlers[signature as keyof Table]({
-        ctx: c.var.ctx,
+        ctx: c.get('ctx'),
         params: route.params ? parse(route.params, params) : params,
         query,
         body,

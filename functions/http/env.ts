@@ -49,7 +49,7 @@ export type Exchange = HonoContext<AppEnv>
 
 /** The deployment's root as its clients see it, with no slash at the end. */
 export function publicUrl(c: Exchange): string {
-  return c.var.options.publicUrl ?? new URL(c.req.url).origin
+  return c.get('options').publicUrl ?? new URL(c.req.url).origin
 }
 
 /** The peer's address. X-Forwarded-For is not believed: anyone can send it. */

@@ -35,7 +35,7 @@ export interface Failure {
  * Retry-After and WWW-Authenticate where they are due. The dialect then writes the body through `c`.
  */
 export function failureOf(c: Exchange, error: unknown): Failure {
-  const { log, requestId } = c.var.ctx
+  const { log, requestId } = c.get('ctx')
   if (error instanceof AnswerTooLarge) {
     log.error({ requestId, err: error }, 'answer too large')
     const way = ['GET', 'HEAD'].includes(c.req.method)
@@ -49,7 +49,7 @@ export function failureOf(c: Exchange, error: unknown): Failure {
     return { status: 500, code: 'internal', message }
   }
   const status = statusOf(error.kind)
-  const loginUrl = c.var.loginUrl ?? `${publicUrl(c)}/identity/v3`
+  const loginUrl = c.get('loginUrl') ?? `${publicUrl(c)}/identity/v3`
   if (status === 401) c.header('WWW-Authenticate', `Keystone uri="${loginUrl}"`)
   if (status === 429 || status === 503) {
     c.header('Retry-After', String(error instanceof RateLimited ? error.retryAfterSeconds : 1))

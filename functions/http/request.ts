@@ -16,7 +16,7 @@ export function requestScope(runtime: Runtime, options: AppOptions): MiddlewareH
     c.set('ctx', createContext(runtime, NOBODY, { deadline }))
     c.set('options', options)
     await next()
-    const { requestId, caller } = c.var.ctx
+    const { requestId, caller } = c.get('ctx')
     c.res.headers.set('X-OpenStack-Request-ID', requestId)
     c.res.headers.set('X-Content-Type-Options', 'nosniff')
     const answered = { method: c.req.method, path: c.req.path, status: c.res.status, ms: runtime.clock.now() - started }

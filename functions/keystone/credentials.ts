@@ -46,7 +46,7 @@ export const credentialEndpoints = serve(credentialRoutes, {
       expiresAt: given.expires_at,
       roles: given.roles.map(roleOf),
     }
-    const made = await createCredential(ctx, c.var.session, { userId: params.user }, input)
+    const made = await createCredential(ctx, c.get('session'), { userId: params.user }, input)
     c.header('Cache-Control', 'no-store')
     return { application_credential: { ...view(c, made), secret: made.secret } }
   },
@@ -54,5 +54,5 @@ export const credentialEndpoints = serve(credentialRoutes, {
     application_credential: view(c, await getCredential(ctx, { userId: params.user }, params.id)),
   }),
   'DELETE /users/:user/application_credentials/:id': ({ ctx, c, params }) =>
-    deleteCredential(ctx, c.var.session, { userId: params.user }, params.id),
+    deleteCredential(ctx, c.get('session'), { userId: params.user }, params.id),
 })

@@ -108,8 +108,8 @@ export const tokenEndpoints = serve(tokenRoutes, {
   },
   async 'GET /auth/tokens'({ ctx, c }) {
     const token = subjectToken(c)
-    return tokenAnswer(c, token, await inspectToken(ctx, c.var.options.tokenKey, token))
+    return tokenAnswer(c, token, await inspectToken(ctx, c.get('options').tokenKey, token))
   },
-  'DELETE /auth/tokens': ({ ctx, c }) => revokeToken(ctx, c.var.options.tokenKey, subjectToken(c)),
+  'DELETE /auth/tokens': ({ ctx, c }) => revokeToken(ctx, c.get('options').tokenKey, subjectToken(c)),
   'GET /auth/catalog': ({ c }) => ({ catalog: catalog(c), links: { self: identityUrl(c, '/auth/catalog') } }),
 })

@@ -48,7 +48,7 @@ export const manilaEndpoints = Object.entries(declaredRoutes)
 export const manilaApp = new Hono<AppEnv>()
   .onError(renderFault)
   .use((c, next) => {
-    c.header('X-Compute-Request-Id', c.var.ctx.requestId)
+    c.header('X-Compute-Request-Id', c.get('ctx').requestId)
     return next()
   })
   .get('/', (c) => json(c, { versions: [describeVersion('v1', rootUrl(c)), describeVersion('v2', rootUrl(c))] }, 300))

@@ -26,7 +26,7 @@ export function router(endpoints: readonly ManilaEndpoint[]): (c: Exchange) => P
     const match = matches.find(([{ route }]) => within(version, route))
     if (!match) throw noRoute(what, version, matches[0]?.[0])
     const [found, { id = '', item = '' }] = match
-    requireRole(c.var.ctx, found.route.admin ? 'admin' : 'reader', found.variant ?? what)
+    requireRole(c.get('ctx'), found.route.admin ? 'admin' : 'reader', found.variant ?? what)
     return found.respond(c, { id: unescaped(id), item: unescaped(item) })
   }
 }

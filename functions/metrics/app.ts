@@ -17,14 +17,14 @@ export const metricsApp = new Hono<AppEnv>().onError(problem).get(
       credential: { id: basic.username },
       secret: basic.password,
     } as const
-    const { token } = await logIn(c.var.ctx, c.var.options.tokenKey, { proof, source: sourceAddress(c) })
+    const { token } = await logIn(c.get('ctx'), c.get('options').tokenKey, { proof, source: sourceAddress(c) })
     return authenticatedBy(token)(c, next)
   },
   async (c) => {
     // Loaded late, so that no other request pays for it at a cold start.
     const { exposition } = await import('./exposition.ts')
-    const text = await exposition(await survey(c.var.ctx))
-    const own = (await c.var.options.requestMetrics?.text()) ?? ''
+    const text = await exposition(await survey(c.get('ctx')))
+    const own = (await c.get('options').requestMetrics?.text()) ?? ''
     return c.body(text + own, 200, { 'Content-Type': 'text/plain; version=0.0.4; charset=utf-8' })
   },
 )

@@ -35,7 +35,7 @@ export function problem(error: unknown, c: Exchange): Response {
     status,
     detail: message,
     code,
-    request_id: c.var.ctx.requestId,
+    request_id: c.get('ctx').requestId,
   }
   return c.body(JSON.stringify(document), status, { 'Content-Type': 'application/problem+json' })
 }

@@ -18,7 +18,7 @@ function renderCredential({ id, host = '', description, createdAt, expiresAt }: 
 export const credentialEndpoints = implement(credentialRoutes, {
   'POST /hosts/:name/credentials': async ({ ctx, params, body, c }) => {
     const input = { description: body?.credential.description, expiresAt: body?.credential.expires_at }
-    const made = await createCredential(ctx, c.var.session, { host: params.name }, input)
+    const made = await createCredential(ctx, c.get('session'), { host: params.name }, input)
     c.header('Cache-Control', 'no-store')
     return { credential: { ...renderCredential(made), secret: made.secret } }
   },
@@ -28,5 +28,5 @@ export const credentialEndpoints = implement(credentialRoutes, {
     return takePage('credentials', rest, { cursorOf: byId, render: renderCredential, limit })
   },
   'DELETE /hosts/:name/credentials/:id': ({ ctx, params, c }) =>
-    deleteCredential(ctx, c.var.session, { host: params.name }, params.id),
+    deleteCredential(ctx, c.get('session'), { host: params.name }, params.id),
 })

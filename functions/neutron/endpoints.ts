@@ -52,7 +52,7 @@ export function mountPaths(app: Hono<AppEnv>, endpoints: readonly Endpoint<Neutr
     const spellings = [...new Set([path, path.replace(/^\/\w+/, (collection) => collection.replaceAll('_', '-'))])]
     for (const spelling of spellings.flatMap((each) => (endsInParameter ? each : [each, `${each}.json`]))) {
       app.all(spelling, (c) => {
-        if (served.some(({ route }) => route.hidden) && !isAdmin(c.var.ctx)) return noSuchRoute(c)
+        if (served.some(({ route }) => route.hidden) && !isAdmin(c.get('ctx'))) return noSuchRoute(c)
         const params: Record<string, string> = { ...c.req.param() }
         for (const name in params) if (name !== 'tag') params[name] = params[name]?.replace(/\.json$/, '') ?? ''
         const endpoint = served.find(({ method }) => method === (c.req.method === 'HEAD' ? 'GET' : c.req.method))

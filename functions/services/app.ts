@@ -77,8 +77,8 @@ function partsOf(c: Exchange): string[] {
 
 async function dispatch(c: Exchange): Promise<Response> {
   const name = c.req.param('service') ?? ''
-  if (!findService(c.var.ctx, name)) throw notFound('network_service', name)
-  const service = await enabledService(c.var.ctx, name)
+  if (!findService(c.get('ctx'), name)) throw notFound('network_service', name)
+  const service = await enabledService(c.get('ctx'), name)
   const parts = partsOf(c)
   const method = c.req.method === 'HEAD' ? 'GET' : c.req.method
   for (const route of routesOf(service)) {
@@ -129,7 +129,7 @@ async function projectOf(ctx: Context, service: NetworkService, route: ServiceRo
 export const servicesApp = new Hono<AppEnv>()
   .onError((error, c) => {
     const { status, code, message } = failureOf(c, error)
-    return respond(c, { error: { status, code, message, request_id: c.var.ctx.requestId } }, status)
+    return respond(c, { error: { status, code, message, request_id: c.get('ctx').requestId } }, status)
   })
   .use(authenticated)
   .all('/v1/:service/*', dispatch)
