@@ -14,20 +14,26 @@ export interface Scope {
   readonly subnets: readonly Subnet[]
 }
 
+const scopesByTopology = new WeakMap<Topology, ReadonlyMap<string | null, Scope>>()
+
 /** The parts of a network that need DHCP servers. Given `segmentIds`, only those racks of a routed network. */
 export function scopesOf(topology: Topology, segmentIds?: readonly string[]): Scope[] {
+  const scopes = scopesByTopology.get(topology) ?? new Map(allScopes(topology).map((scope) => [scope.segmentId, scope]))
+  scopesByTopology.set(topology, scopes)
+  return segmentIds ? segmentIds.flatMap((id) => scopes.get(id) ?? []) : [...scopes.values()]
+}
+
+function allScopes(topology: Topology): Scope[] {
   const { network } = topology
-  if (segmentIds && !isRouted(topology)) return []
-  const segments = topology.segments.filter(({ id, dhcp }) => dhcp && (segmentIds?.includes(id) ?? true))
   const served = topology.subnets.filter((subnet) => subnet.dhcp)
-  const subnets = groupBy(served, (subnet) => subnet.segmentId)
-  const scopes = isRouted(topology)
-    ? segments.map((segment) => ({ segmentId: segment.id, segments: [segment] }))
-    : [{ segmentId: null, segments }]
-  return scopes
-    .map((scope) => ({ ...scope, network, subnets: subnets.get(scope.segmentId) ?? [] }))
-    .filter((scope) => scope.segments.length > 0 && scope.subnets.length > 0)
-    .map((scope) => ({ ...scope, subnets: [...new Set([...scope.subnets, ...(subnets.get(null) ?? [])])] }))
+  const bySegment = groupBy(served, (subnet) => subnet.segmentId)
+  const scope = (segmentId: string | null, segments: readonly Segment[]): Scope[] => {
+    const own = bySegment.get(segmentId)
+    if (!own || segments.length === 0) return []
+    return [{ network, segmentId, segments, subnets: [...new Set([...own, ...(bySegment.get(null) ?? [])])] }]
+  }
+  const segments = topology.segments.filter(({ dhcp }) => dhcp)
+  return isRouted(topology) ? segments.flatMap((segment) => scope(segment.id, [segment])) : scope(null, segments)
 }
 
 /** The segment on which a host would serve the scope. */

@@ -34,13 +34,13 @@ export async function reconcilePort(ctx: Context, server: ServerState): Promise<
   const { topology, scope, group, portId, host, port } = server
   const held = port ? portView(topology, port.data).fixedIps : []
   const served = new Set(scope.subnets.map(({ id }) => id))
-  const automatic = new Set(topology.subnets.filter(isSelfAddressed).map(({ id }) => id))
+  const isAutomatic = (id: string): boolean => topology.subnets.some((each) => each.id === id && isSelfAddressed(each))
   const holding = new Set(held.map((ip) => ip.subnetId))
   const lacking = host ? scope.subnets.filter(({ id }) => !holding.has(id)) : []
   const most = Math.min(ADDRESSES_PER_STEP, MAX_ADDRESSES - held.length)
   const gained = (await withRoom(ctx, topology, lacking)).slice(0, most)
   const dropped = held
-    .filter((ip) => !served.has(ip.subnetId) && !automatic.has(ip.subnetId))
+    .filter((ip) => !served.has(ip.subnetId) && !isAutomatic(ip.subnetId))
     .slice(0, ADDRESSES_PER_STEP)
   const kept = held.filter((ip) => !dropped.includes(ip))
   const idle = lacking.length > 0 ? 'starved' : 'unchanged'

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest'
 import { createPort, createPorts, deletePort, updatePort } from '../../../core/network/ports/ports.ts'
+import { reacting } from '../../../core/platform/events/reactions.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
+import { searchReaction } from '../../../core/search/indexing.ts'
 import { openApi } from '../../support/api.ts'
 import { plainNetwork } from '../../support/network.ts'
 import { createSite, OTHER_PROJECT, PROJECT } from '../../support/shares.ts'
@@ -112,4 +114,14 @@ test('events are filtered by resource, type and actor, page by page back to the 
     expect((await all({ resource })).map(({ type }) => type)).toEqual(['port.updated', 'port.created'])
   }
   expect(await all({ type: ['port.created'], user_id: ADMIN.userId })).toHaveLength(12)
+})
+
+test('a batch of the stream is indexed in parts, so that one which runs out of time repeats little', () => {
+  const change = (id: number) => ({ id: `c${id}`, kind: 'port', after: { id: `p${id % 40}` } })
+  const batches = reacting(searchReaction).batches(Array.from({ length: 80 }, (_, n) => change(n)))
+  expect(batches.map((batch) => [batch.length, new Set(batch.map(({ after }) => after.id)).size])).toEqual([
+    [30, 15],
+    [30, 15],
+    [20, 10],
+  ])
 })

@@ -83,6 +83,40 @@ describe.each(['in memory', 'on disk'])('%s', (mode) => {
     expect((await get('a')).n.N).toBe('2')
   })
 
+  test('a token is refused for actions that differ in anything', async () => {
+    const { transact } = await open()
+    const unless = (name, value) => ({
+      ConditionExpression: '#n <> :v',
+      ExpressionAttributeNames: { '#n': name },
+      ExpressionAttributeValues: { ':v': { S: value } },
+    })
+    await transact([put('a', {}, unless('n', 'x'))], 'token')
+    for (const other of [
+      put('a', { n: { S: 'y' } }, unless('n', 'x')),
+      put('a', {}, unless('m', 'x')),
+      put('a', {}, unless('n', 'y')),
+      put('a', {}, { ...unless('n', 'x'), ConditionExpression: '#n = :v' }),
+      { Delete: { ...remove('a').Delete, ...unless('n', 'x') } },
+    ])
+      expect(await outcome(transact([other], 'token'))).toBe('IdempotentParameterMismatchException')
+  })
+
+  test('of many items, each is judged and read by itself', async () => {
+    const { transact, send, query } = await open()
+    const names = Array.from({ length: 60 }, (_, n) => `k${100 + n}`)
+    const stored = names.filter((_, n) => n % 3 > 0)
+    await transact(stored.map((name) => put(name)))
+    const creates = names.map((name) => put(name, {}, { ConditionExpression: 'attribute_not_exists(pk)' }))
+    expect(await outcome(transact(creates))).toEqual(
+      names.map((name) => (stored.includes(name) ? 'ConditionalCheckFailed' : 'None')),
+    )
+    const { Responses } = await send('BatchGetItem', {
+      RequestItems: { [TableName]: { Keys: names.map((name) => key(name)) } },
+    })
+    expect(sortKeys({ Items: Responses[TableName] }).sort()).toEqual(stored)
+    expect(sortKeys(await query())).toEqual(stored)
+  })
+
   test('a cancelled transaction does not use up its token', async () => {
     const { transact, get } = await open()
     const actions = [check('a', 'attribute_exists(pk)'), put('b')]
