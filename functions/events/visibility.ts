@@ -1,6 +1,7 @@
 import { FIELDS, storedFields } from '../../contract/neutron/stored.ts'
 import type { Resource } from '../../core/platform/store/resource.ts'
 import type { FloatingIp, Instance, Vnic } from '../../core/services/model.ts'
+import type { UserMessage } from '../../core/share/messages/model.ts'
 import type {
   AccessRule,
   ExportLocation,
@@ -8,7 +9,6 @@ import type {
   Share,
   ShareNetwork,
   Snapshot,
-  UserMessage,
 } from '../../core/share/model.ts'
 
 /** What the members of a resource's project may know of it. */

@@ -1,4 +1,4 @@
-import type { MessageAction, MessageCause, UserMessage } from '../../../core/share/model.ts'
+import type { MessageAction, MessageCause, UserMessage } from '../../../core/share/messages/model.ts'
 import { instant } from '../../values.ts'
 import * as f from '../fields.ts'
 import { byCreation, byEach } from '../filters.ts'

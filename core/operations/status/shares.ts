@@ -1,7 +1,7 @@
 import pMap from 'p-map'
 import type { Context } from '../../platform/context.ts'
 import { collect, FAN_OUT } from '../../platform/store/read.ts'
-import { userMessages } from '../../share/messages.ts'
+import { userMessages } from '../../share/messages/messages.ts'
 import { type Share, shareServers, shares } from '../../share/model.ts'
 import type { Concern } from './model.ts'
 

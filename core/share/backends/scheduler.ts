@@ -1,4 +1,5 @@
-import type { MessageCause, ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
+import type { MessageCause } from '../messages/model.ts'
+import type { ShareNetwork, ShareServer, ShareSubnet } from '../model.ts'
 import { unmetSpec } from '../specs/match.ts'
 import { type ExtraSpecs, specZones } from '../specs/model.ts'
 import type { BackendStatus } from './pools.ts'

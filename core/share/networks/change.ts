@@ -7,7 +7,7 @@ import { shareError } from '../errors.ts'
 import { callForServer } from '../jobs/driver-calls.ts'
 import { defineJob, type Start, withJobs } from '../jobs/jobs.ts'
 import { contentsOf } from '../members.ts'
-import { recordMessage } from '../messages.ts'
+import { recordMessage } from '../messages/messages.ts'
 import {
   isPending,
   type NetworkChange,

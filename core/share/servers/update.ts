@@ -9,7 +9,7 @@ import { withShareUpdate, withSnapshotUpdate } from '../jobs/export-locations.ts
 import { defineJob } from '../jobs/jobs.ts'
 import { planRuleChange } from '../jobs/rule-states.ts'
 import { changeEach, contentsOf, rulesOf, sharesOn } from '../members.ts'
-import { recordMessage } from '../messages.ts'
+import { recordMessage } from '../messages/messages.ts'
 import {
   type AccessRule,
   accessRules,

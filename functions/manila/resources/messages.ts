@@ -1,5 +1,5 @@
 import type { messageRoutes } from '../../../contract/manila/resources/messages.ts'
-import { deleteMessage, getMessage, listMessages } from '../../../core/share/messages.ts'
+import { deleteMessage, getMessage, listMessages } from '../../../core/share/messages/messages.ts'
 import type { Handlers } from '../dialect.ts'
 
 export const messageHandlers: Handlers<typeof messageRoutes> = {
