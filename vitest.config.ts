@@ -27,6 +27,7 @@ export default defineConfig({
     maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 30_000 } },
     globalSetup: ['scripts/build-console.mjs'],
     projects: [
       // These two need only Node. The first one's files share a process, so a test restores any global that it changes.

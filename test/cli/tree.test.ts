@@ -98,7 +98,7 @@ test('every command prints JSON or a plain refusal, and no control character fro
   await server.client.subnets.create({ network_id, ip_version: 4, cidr: '192.0.2.0/24' })
   await server.client.ports.create({ network_id, name: hostile, fixed_ips: [{ ip_address: '192.0.2.10' }] })
   const history = async () => (await server.client.events.history('192.0.2.10')).history
-  await expect.poll(history, { timeout: 30_000 }).toHaveLength(1)
+  await expect.poll(history).toHaveLength(1)
   expect(JSON.parse((await berth('history', '192.0.2.10', '--json')).stdout)[0].name).toBe(hostile)
   expect((await berth('history', '192.0.2.10')).stdout).toContain('a\\u001b[2J\\u009b2J\\u202eb')
 

@@ -37,7 +37,7 @@ export class Instance {
     this.runtime = {
       table: {
         name: 'berth',
-        client: directClient((operation, request) => this.#send(operation, JSON.stringify(request))),
+        client: directClient((operation, request) => this.#send(operation, request)),
       },
       clock: { now: () => scheduler.now() + Math.round(drift * cloud.weather.skewMs), sleep: scheduler.sleep },
       random: seededRandom(dice.seed()),
@@ -58,9 +58,11 @@ export class Instance {
     })
   }
 
-  async #send(operation: string, body: string) {
+  async #send(operation: string, request: object) {
+    const sent = JSON.stringify(request)
     await this.#whileAlive()
-    return this.#exchange(operation, body).finally(() => this.#afterCall())
+    const { status, body } = await this.#exchange(operation, sent).finally(() => this.#afterCall())
+    return { status, body: JSON.parse(body) }
   }
 
   async #exchange(operation: string, body: string): Promise<Answer> {

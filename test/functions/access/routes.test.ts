@@ -53,7 +53,7 @@ function reaches(row, route) {
   )
 }
 
-test('every route of the app has a row in test/access/rows', async () => {
+test('every route of the app has a row in test/functions/access/rows', async () => {
   const routes = await declaredRoutes()
   // A row counts for the one route that answers it.
   const reached = new Set(ROWS.map((row) => routes.find((route) => reaches(row, route))))

@@ -1,7 +1,13 @@
 import { describe, expect, it } from 'vitest'
 import { collect } from '../../../core/platform/store/read.ts'
 import { transact } from '../../../core/platform/store/transaction.ts'
-import { getMessage, listMessages, messageSweep, recordMessage, userMessages } from '../../../core/share/messages.ts'
+import {
+  getMessage,
+  listMessages,
+  messageSweep,
+  recordMessage,
+  userMessages,
+} from '../../../core/share/messages/messages.ts'
 import {
   createSecurityService,
   deleteSecurityService,

@@ -6,7 +6,7 @@ import { seededRandom } from '../../support/random.ts'
 import { createServer, scratchFolder } from '../../support/server.ts'
 import { Writers } from './writers.ts'
 
-// For a long run: KILL_ROUNDS=100 npm test -- test/durability/kill
+// For a long run: KILL_ROUNDS=100 npm run test:slow -- test/local/durability/kill
 const ROUNDS = Number(process.env.KILL_ROUNDS ?? 3)
 const CLIENTS = 8
 

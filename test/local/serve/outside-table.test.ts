@@ -36,7 +36,7 @@ test('two servers share a table, and each change becomes one event whichever of 
 
 test('an endpoint without streams is served, with a warning', async () => {
   const server = await serveAt(await (await table()).listen())
-  await vi.waitFor(() => expect(server.output()).toContain('no events are made'))
+  await expect.poll(() => server.output()).toContain('no events are made')
   expect(await server.client.identity.listHostCredentials()).toEqual([])
 })
 

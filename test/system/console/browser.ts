@@ -107,5 +107,5 @@ export function refusal(page: Page) {
 
 export async function shows(part: Page | Locator, text: string | RegExp) {
   const shown = () => ('goto' in part ? part.getByRole('main') : part).innerText()
-  await expect.poll(shown, { timeout: 30_000 }).toMatch(text)
+  await expect.poll(shown).toMatch(text)
 }

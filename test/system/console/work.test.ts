@@ -177,7 +177,7 @@ test('a table of ports counts, sorts and filters, and keeps its place', async ()
   const held = []
   await page.route(/sort_key=name/, (route) => void held.push(route), { times: 1 })
   await page.getByLabel('Sort ports').selectOption('-name')
-  await expect.poll(() => held, { timeout: 30_000 }).toHaveLength(1)
+  await expect.poll(() => held).toHaveLength(1)
   expect(await next.isDisabled()).toBe(true)
   await held[0].continue()
   await shows(ports, /node-159.*node-158.*node-157.*node-135.*1–25 of 60/s)

@@ -37,7 +37,7 @@ it.concurrent('openstack share: adds a subnet under a running share', async ({ e
   const paths = async () => (await share('export location list docs -f value -c Path')).split('\n')
   const before = await paths()
   await share('network subnet create office')
-  await expect.poll(() => share('network show office -f value -c status'), { timeout: 30_000 }).toBe('active')
+  await expect.poll(() => share('network show office -f value -c status')).toBe('active')
   const after = await paths()
   expect(after).toEqual(expect.arrayContaining(before))
   expect(after.length).toBeGreaterThan(before.length)
