@@ -19,6 +19,9 @@ const IGNORED = new Set([
   'mac_address',
 ])
 
+/** The name that a port without one has for an address. */
+const automaticName = (name: string) => (/-10\d$|fe00-\d+$/.test(name) ? name : 'host-automatic')
+
 /** Plays steps on one side, and keeps that side's id for each name. */
 export function player(side: Side) {
   const ids = new Map<string, string>()
@@ -27,6 +30,7 @@ export function player(side: Side) {
   function comparable(value: unknown, key = ''): unknown {
     if (typeof value === 'string') {
       if (key === 'ip_address' && !/[.:]10\d$|fe00:\d+$/.test(value)) return 'automatic'
+      if (key === 'hostname' || key === 'fqdn') return value.replace(/^host-[\da-f-]+/, automaticName)
       return [...ids].find(([, id]) => id === value)?.[0] ?? (key === 'id' ? 'unnamed' : value)
     }
     if (typeof value === 'bigint') return String(value)
@@ -36,7 +40,9 @@ export function player(side: Side) {
     }
     const isPort = 'ip_allocation' in value
     const own = isPort ? 'segment_id' : value['provider:network_type'] === 'vxlan' && 'provider:segmentation_id'
-    const kept = Object.entries(value).filter(([name]) => !IGNORED.has(name) && name !== own)
+    // Of a network, only a Neutron with routers says this.
+    const routers = 'router:external' in value && 'is_default'
+    const kept = Object.entries(value).filter(([name]) => !IGNORED.has(name) && name !== own && name !== routers)
     return Object.fromEntries(kept.sort().map(([name, item]) => [name, comparable(item, name)]))
   }
 

@@ -37,7 +37,9 @@ export async function openBerth(): Promise<Side> {
 
 /** Debian's Neutron, on loopback, with a MariaDB of its own. `running` is the folder of one that `neutron-peer` has started. */
 export async function openNeutron(running = process.env.NEUTRON_PEER): Promise<Side> {
-  const peer = (...args: string[]) => promisify(execFile)(fileURLToPath(new URL('neutron-peer', import.meta.url)), args)
+  const env = { ...process.env, PEER_EXTENSIONS: 'port_security,dns_domain_ports' }
+  const script = fileURLToPath(new URL('neutron-peer', import.meta.url))
+  const peer = (...args: string[]) => promisify(execFile)(script, args, { env })
   const folder = running ?? (await mkdtemp(join(tmpdir(), 'neutron-')))
   if (!running) await peer('start', folder, String(await freePort()))
   const [, port] = /^bind_port = (\d+)/m.exec(await readFile(join(folder, 'neutron.conf'), 'utf8'))
