@@ -1,6 +1,7 @@
 import { addressHex, type Family } from '../../ip/address.ts'
 import { type Range, type RangeSet, sizeOf, subtract, union } from '../../ip/range.ts'
-import { type Key, keyPart, type Row } from '../../platform/store/item.ts'
+import { familyOf, type Key, keyPart, type Row } from '../../platform/store/item.ts'
+import { type Lock, readLock, writeLock } from '../../platform/store/lock.ts'
 import { getRow, queryRows } from '../../platform/store/read.ts'
 import { Retry } from '../../platform/store/retry.ts'
 import type { Transaction } from '../../platform/store/transaction.ts'
@@ -8,8 +9,7 @@ import { transactGetRow } from '../../platform/store/transactional-read.ts'
 import type { SubnetPool } from './model.ts'
 
 // What a pool has given out is stored as runs: one row for each stretch of adjacent prefixes. Reading it costs the
-// number of gaps between them, however large the pool is and however many subnets it has. Every change also writes the
-// head row, so that the changes of one pool happen one after another.
+// number of gaps between them, however large the pool is and however many subnets it has. The head row is their lock.
 
 /** The first and last address, in hex. */
 type Run = readonly [string, string]
@@ -24,11 +24,11 @@ export class Ledger {
   private readonly tx: Transaction
   private readonly family: Family
   private readonly headKey: Key
-  private readonly head: Row | undefined
+  private readonly head: Lock | undefined
   private readonly runs: readonly Row<Run>[]
   private readonly shares = new Map<string, { key: Key; row?: Row<string>; addresses: bigint }>()
 
-  private constructor(tx: Transaction, family: Family, headKey: Key, head: Row | undefined, runs: Row<Run>[]) {
+  private constructor(tx: Transaction, family: Family, headKey: Key, head: Lock | undefined, runs: Row<Run>[]) {
     this.tx = tx
     this.family = family
     this.headKey = headKey
@@ -42,7 +42,7 @@ export class Ledger {
   static open(tx: Transaction, { id, family }: PoolName): Promise<Ledger> {
     const headKey = { pk: `prefixes#${id}`, sk: 'head' }
     return tx.once(headKey.pk, async () => {
-      const head = await transactGetRow(tx.ctx, headKey)
+      const head = await readLock(tx.ctx, headKey)
       return new Ledger(tx, family, headKey, head, await queryRows<Run>(tx.ctx, headKey.pk, { prefix: 'run#' }))
     })
   }
@@ -93,7 +93,7 @@ export class Ledger {
       else tx.discard(key)
     }
     // The head stays after the last run goes, or a pool that was filled and emptied meanwhile would look unchanged.
-    if (!this.closed) tx.save(headKey, head, null)
+    if (!this.closed) writeLock(tx, headKey, head, [familyOf(headKey)])
     else if (head) tx.remove(head)
     else tx.assert(headKey, undefined)
   }

@@ -73,6 +73,11 @@ export class Transaction {
     this.plan({ key, action: counting({ set: change.set }, { add: change.add }), expect })
   }
 
+  /** The items that the plan has named so far. */
+  keys(): Key[] {
+    return [...this.writes.values()].map(({ key: { pk, sk } }) => ({ pk, sk }))
+  }
+
   /** State that the steps of one plan share, such as the lanes that it has changed. */
   once<T>(name: string, create: () => T): T {
     if (!this.parts.has(name)) this.parts.set(name, create())

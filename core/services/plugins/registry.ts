@@ -4,7 +4,7 @@ import { type Context, perInstance, type Runtime } from '../../platform/context.
 import { refusal } from '../../platform/errors.ts'
 import { pluginsOfKind } from '../../platform/modules.ts'
 import type { Key } from '../../platform/store/item.ts'
-import { getRow } from '../../platform/store/read.ts'
+import { takeLock } from '../../platform/store/lock.ts'
 import { derivedId, newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { serviceError } from '../errors.ts'
@@ -102,7 +102,8 @@ export async function defaultServiceName(ctx: Context): Promise<string> {
  * reading what they write.
  */
 export async function lockUsage(tx: Transaction): Promise<void> {
-  tx.save(USAGE_LOCK, await getRow(tx.ctx, USAGE_LOCK), null)
+  const families = [serviceLists, associations, vnicCounts].flatMap((each) => [each.kind, ...each.indexFamilies])
+  await takeLock(tx, USAGE_LOCK, families)
 }
 
 export interface ServiceStatus {

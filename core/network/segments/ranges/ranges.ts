@@ -4,10 +4,10 @@ import type { Context } from '../../../platform/context.ts'
 import { idTaken, notFound } from '../../../platform/errors.ts'
 import { createOnce } from '../../../platform/store/idempotency.ts'
 import type { Row } from '../../../platform/store/item.ts'
+import { takeLock } from '../../../platform/store/lock.ts'
 import { collect } from '../../../platform/store/read.ts'
 import { derivedId, newResource, patched, requireRevision } from '../../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../../platform/store/transaction.ts'
-import { transactGetRow } from '../../../platform/store/transactional-read.ts'
 import { usedSegmentationIds } from '../../allocation/segmentation.ts'
 import { segmentRangeError } from './errors.ts'
 import { HIGHEST_ID, type IdSpan, NUMBERED_TYPES, type SegmentRange, segmentRanges } from './model.ts'
@@ -122,15 +122,14 @@ async function storedRow(ctx: Context, id: string, revision: number | undefined)
   return row
 }
 
-/** Checks a range's bounds. Every range of one type writes the same row, so two overlapping ones cannot both commit. */
+/** Checks a range's bounds. Every range of one type takes the same lock, so two overlapping ones cannot both commit. */
 async function claimSpan(tx: Transaction, range: SegmentRange): Promise<void> {
   const { id, type, physicalNetwork, first, last } = range
   if (first < 1 || first > last || last > HIGHEST_ID[type]) {
     const message = `${first} to ${last} is no range of ${type} ids. They rise from 1 to at most ${HIGHEST_ID[type]}.`
     throw segmentRangeError('invalid_range', message)
   }
-  const key = { pk: `segment-ranges#${type}`, sk: 'head' }
-  tx.save(key, await transactGetRow(tx.ctx, key), null)
+  await takeLock(tx, { pk: `segment-ranges#${type}`, sk: 'head' }, [segmentRanges.kind, ...segmentRanges.indexFamilies])
   for await (const { data: other } of segmentRanges.by(tx.ctx, 'type', type)) {
     if (other.id === id || other.physicalNetwork !== physicalNetwork) continue
     if (!overlaps(rangeOf(other), rangeOf(range))) continue

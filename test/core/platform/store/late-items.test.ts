@@ -3,13 +3,20 @@ import { listDhcpServers, listLeases } from '../../../../core/dhcp/feed.ts'
 import { deleteHost } from '../../../../core/hosts/reports.ts'
 import { createProject } from '../../../../core/identity/projects.ts'
 import { updateNetwork } from '../../../../core/network/networks.ts'
+import { createSubnetPool } from '../../../../core/network/pools/pools.ts'
+import { reservePrefix } from '../../../../core/network/pools/prefixes.ts'
 import { createPort, deletePort } from '../../../../core/network/ports/ports.ts'
+import { segmentRanges } from '../../../../core/network/segments/ranges/model.ts'
+import { createSegmentRange } from '../../../../core/network/segments/ranges/ranges.ts'
 import { check } from '../../../../core/operations/check/check.ts'
 import { requestSync, syncStates } from '../../../../core/placement/sync/queue.ts'
 import { AS_STORED, createOnce } from '../../../../core/platform/store/idempotency.ts'
 import { collect } from '../../../../core/platform/store/read.ts'
-import { serviceNetworks, vnics } from '../../../../core/services/model.ts'
+import { transact } from '../../../../core/platform/store/transaction.ts'
+import { associations, serviceNetworks, vnics } from '../../../../core/services/model.ts'
+import { setProjectService } from '../../../../core/services/plugins/association.ts'
 import { createBuiltInNetwork, flatDhcp } from '../../../../core/services/plugins/built-in.ts'
+import { defaultServiceName, enableServices } from '../../../../core/services/plugins/registry.ts'
 import { createLegacyInstances, deleteInstance } from '../../../../core/services/vnics/instances.ts'
 import { applyingLate, pausingAt } from '../../../support/interleaving.ts'
 import { plainNetwork } from '../../../support/network.ts'
@@ -106,4 +113,34 @@ test('a repeat gets the whole of a long first answer', async () => {
   const first = await once('long '.repeat(2000))
   late.stop()
   expect(await once('second')).toBe(first)
+})
+
+test.each([
+  ['run#', { reads: 1 }, { cidr: '10.0.0.8/29' }],
+  ['project#', { reads: 2, quota: 8 }, { code: 'pool_quota_exceeded' }],
+])('a subnet pool counts a prefix whose %s row is late', async (lateRow, { reads, quota }, second) => {
+  const world = await createWorld()
+  const pool = await createSubnetPool(world.admin, { name: 'pool', prefixes: ['10.0.0.0/24'], quota })
+  const request = { projectId: 'p', family: 4, subnetId: 's', poolId: pool.id, prefixLength: 29 }
+  const reserve = () => transact(world.admin, (tx) => reservePrefix(tx, request))
+  applyingLate(world, (_pk, _pks, sk) => sk.startsWith(lateRow), { reads })
+  expect(await reserve()).toMatchObject({ cidr: '10.0.0.0/29' })
+  expect(await reserve().catch((error) => error)).toMatchObject(second)
+})
+
+test.each(['#', '.type#'])('a segment range may not overlap one whose row %s is late', async (suffix) => {
+  const world = await createWorld()
+  const create = () => createSegmentRange(world.admin, { type: 'vxlan', first: 5000, last: 5010, projectId: null })
+  applyingLate(world, (pk) => pk.startsWith(segmentRanges.kind + suffix), { reads: 99 })
+  await create()
+  await expect(create()).rejects.toMatchObject({ code: 'ranges_overlap' })
+})
+
+test('a network service is not disabled under a project that has only just chosen it', async () => {
+  const world = await createWorld()
+  const project = await createProject(world.admin, { name: 'tenant' })
+  applyingLate(world, (pk) => pk.startsWith(`${associations.kind}.service#`), { reads: 99 })
+  await setProjectService(world.admin, project.id, flatDhcp.name)
+  const onlyDefault = await defaultServiceName(world.admin)
+  await expect(enableServices(world.admin, onlyDefault)).rejects.toMatchObject({ code: 'service_in_use' })
 })
