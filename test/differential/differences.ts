@@ -36,6 +36,8 @@ export const DIFFERENCES: Record<string, Match> = {
     /"subnetpool_id".*"cidr"/.test(JSON.stringify(body)) &&
     neutron.status === 201 &&
     JSON.stringify(neutron) === JSON.stringify(berth).replace('::1"', '::"').replace('::2"', '::1"'),
+  'An IPv6 name server is echoed': (_step, neutron, berth) =>
+    JSON.stringify(neutron).replace(/(:0)+::53"/, '::53"') === JSON.stringify(berth),
   'A prefix that a pool cannot give': answers(
     /^POST subnets/,
     '500 SubnetAllocationError',

@@ -16,6 +16,7 @@ const IGNORED = new Set([
   'security_groups',
   'binding:vif_details',
   'resting_ips',
+  'status_reason',
   'mac_address',
 ])
 
