@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { timestamp } from '../../contract/events/event.ts'
 import type { AnyFields } from '../../contract/neutron/fields.ts'
 import { FIELDS, snakeCase, storedFields } from '../../contract/neutron/stored.ts'
@@ -31,20 +32,22 @@ const STRUCTURES = new Set(['change', 'link', 'plug', 'target', 'vpn'])
 /** The field in which a plug-in keeps data of any shape. */
 const OPAQUE = 'value'
 
+const plainNames = new LRUCache<string, string>({ max: 1000, memoMethod: snakeCase })
+
 /** A resource as an event shows it. */
-export function renderResource(kind: string, { revision, ...resource }: Resource): Fields {
-  const { retiring: _, ...fields } = renamed(kind, resource)
-  return Object.assign(fields, { revision_number: revision })
+export function renderResource(kind: string, resource: Resource): Fields {
+  const fields = Object.keys(resource).filter((field) => field !== 'revision' && field !== 'retiring')
+  return Object.assign(renamed(kind, resource, fields), { revision_number: resource.revision })
 }
 
-function renamed(context: string, object: object): Fields {
+function renamed(context: string, object: object, fields = Object.keys(object)): Fields {
   const declared = DECLARED.get(context)
-  const fields: Fields = {}
-  for (const field in object) {
-    const { name = snakeCase(field), show } = declared?.get(field) ?? {}
-    fields[name] = show ? show(object as never) : rendered(name, object[field as never])
+  const shown: Fields = {}
+  for (const field of fields) {
+    const { name, show } = declared?.get(field) ?? { name: plainNames.memo(field) }
+    shown[name] = show ? show(object as never) : rendered(name, object[field as never])
   }
-  return fields
+  return shown
 }
 
 function rendered(name: string, value: unknown): unknown {

@@ -19,8 +19,9 @@ const ALWAYS = ['id', 'revision', 'createdAt', 'updatedAt', 'projectId']
 function showing<T extends Resource>(fields: readonly (keyof T)[], reduced?: (resource: T) => object): MemberView {
   const shown = new Set<unknown>([...ALWAYS, ...fields])
   return (resource) => {
-    const plain = Object.fromEntries(Object.entries(resource).filter(([field]) => shown.has(field)))
-    return { ...plain, ...reduced?.(resource as T) } as Resource
+    const plain: Record<string, unknown> = {}
+    for (const field in resource) if (shown.has(field)) plain[field] = resource[field as never]
+    return Object.assign(plain, reduced?.(resource as T)) as never
   }
 }
 

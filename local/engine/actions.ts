@@ -6,10 +6,11 @@ import { encodeChange } from './changes.ts'
 import type { Database } from './database.ts'
 import { invalid, isRefusal, type Reason, raise } from './errors.ts'
 import { applyUpdate, holds } from './evaluation.ts'
+import { checkRequest } from './forms.ts'
 import { decodeItem, type Item, itemSize, MAX_ITEM_BYTES, sameValue, surelyWithin } from './items.ts'
-import { type Address, addressOf, expiryKey, keyOf } from './keys.ts'
+import { type Address, addressOf, addressOfItem, expiryKey } from './keys.ts'
 import type { Meter } from './meter.ts'
-import { checkRequest, type TableRequest, type Unchecked } from './requests.ts'
+import type { TableRequest, Unchecked } from './requests.ts'
 import type { Edit } from './storage.ts'
 
 const RULES = { Put: putRules, Update: updateRules, Delete: deleteRules, ConditionCheck: deleteRules }
@@ -44,13 +45,10 @@ export function parseAction({ tables }: Database, kind: ActionKind, unchecked: U
   const request = checkRequest(unchecked, RULES[kind])
   const table = tables.get(request.TableName)
   if (kind === 'ConditionCheck' && !request._condition) throw invalid('ConditionCheck needs a ConditionExpression')
+  const { key, id } = request.Item ? addressOfItem(table, request.Item) : addressOf(table, request.Key ?? {})
   const encoded = request.Item && JSON.stringify(request.Item)
-  if (request.Item && encoded) {
-    raise(db.validateItem(request.Item, table))
-    if (!surelyWithin(MAX_ITEM_BYTES, encoded.length) && itemSize(request.Item) > MAX_ITEM_BYTES)
-      throw invalid('Item size has exceeded the maximum allowed size')
-  }
-  const { key, id } = addressOf(table, request.Key ?? keyOf(table, request.Item ?? {}))
+  if (encoded && !surelyWithin(MAX_ITEM_BYTES, encoded.length) && itemSize(request.Item) > MAX_ITEM_BYTES)
+    throw invalid('Item size has exceeded the maximum allowed size')
   raise(db.validateUpdates(undefined, request._updates, table))
   const returnOldOnFailure = unchecked.ReturnValuesOnConditionCheckFailure === 'ALL_OLD'
   return { kind, request, encoded, returnOldOnFailure, table, key, id }

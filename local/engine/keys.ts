@@ -1,6 +1,6 @@
 import db from 'dynalite/db/index.js'
 import { invalid, raise } from './errors.ts'
-import { byteString, type Item, KB, type Value, valueSize } from './items.ts'
+import { byteString, type Item, KB, surelyWithin, type Value, valueSize } from './items.ts'
 import { LAST, type Range, SPACE, sortable } from './storage.ts'
 import type { Table } from './tables.ts'
 
@@ -16,20 +16,32 @@ export interface Address {
 }
 
 const HASHES = 0x10000
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
 const KEY_LIMITS = [2 * KB, KB] as const
 
 /** Checks a key against its table. */
 export function addressOf(table: Table, key: Item): Address {
   raise(db.validateKey(key, table))
+  return { table, key, id: idOf(table, key) }
+}
+
+/** Checks an item's key against its table. */
+export function addressOfItem(table: Table, item: Item): Address {
+  raise(db.validateItem(item, table))
+  return { table, key: keyOf(table, item), id: idOf(table, item) }
+}
+
+function idOf(table: Table, key: Item): string {
   const partition = key[table.KeySchema[0].AttributeName] ?? {}
   const sort = table.KeySchema[1] && key[table.KeySchema[1].AttributeName]
   checkKeyValue(partition, 0)
   if (sort) checkKeyValue(sort, 1)
-  return { table, key, id: partitionPrefix(table, partition) + (sort ? ordered(sort) : '') }
+  return partitionPrefix(table, partition) + (sort ? ordered(sort) : '')
 }
 
 /** Refuses an empty or oversized value for the partition key (0) or the sort key (1). */
 export function checkKeyValue(value: Value, position: 0 | 1): void {
+  if (value.S && surelyWithin(KEY_LIMITS[position], value.S.length)) return
   const size = valueSize(value)
   if (size > 0 && size <= KEY_LIMITS[position]) return
   const rule = `a ${position === 0 ? 'partition' : 'sort'} key has 1 to ${KEY_LIMITS[position]} bytes, not ${size}`
@@ -63,7 +75,7 @@ export function segmentRange(table: Table, segment = 0, total = 1): Range {
 }
 
 function hashPrefix(table: Table, hash: number): string {
-  return `${SPACE.item}${table.id}/${hash < HASHES ? hash.toString(16).padStart(4, '0') : LAST}`
+  return `${SPACE.item}${table.id}/${hash < HASHES ? `${HEX[hash >> 8]}${HEX[hash & 0xff]}` : LAST}`
 }
 
 /** Where a table's expiry index reaches a given second. */

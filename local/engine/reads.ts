@@ -4,10 +4,11 @@ import type { Call, Database } from './database.ts'
 import { invalid, raise } from './errors.ts'
 import { project } from './evaluation.ts'
 import { leftUnprocessed } from './faults.ts'
+import { checkRequest } from './forms.ts'
 import { type Item, itemSize, MB } from './items.ts'
 import { type Address, addressOf } from './keys.ts'
 import { readRate } from './meter.ts'
-import { boundedList, checkRequest, structure, type TableRequest, type Unchecked } from './requests.ts'
+import { boundedList, structure, type TableRequest, type Unchecked } from './requests.ts'
 
 /** A checked read of one item. */
 export interface Get extends Address {
@@ -46,9 +47,8 @@ export async function batchGetItem(database: Database, call: Call): Promise<obje
   const gets = Object.entries(structure(call.request.RequestItems, 'RequestItems')).flatMap(([TableName, wanted]) => {
     const { Keys, ...options } = structure(wanted, `RequestItems.${TableName}`)
     const keys = boundedList(Keys, `RequestItems.${TableName}.Keys`, MAX_BATCH_KEYS)
-    return keys.map((Key) =>
-      Object.assign(parseGet(database, Object.assign({}, options, { TableName, Key })), { options }),
-    )
+    const shared = { ...options, TableName, Key: undefined }
+    return keys.map((Key) => Object.assign(parseGet(database, { ...shared, Key }), { options }))
   })
   boundedList(gets, 'RequestItems', MAX_BATCH_KEYS)
   if (new Set(gets.map(({ id }) => id)).size < gets.length)

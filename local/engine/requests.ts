@@ -1,8 +1,7 @@
 import validations from 'dynalite/validations/index.js'
-import { LRUCache } from 'lru-cache'
 import { invalid, refusal } from './errors.ts'
-import { compileExpressions, type Expressions, type Parsed, type Template } from './expressions.ts'
-import { checkValues, type Item, isPlain } from './items.ts'
+import type { Expressions, Parsed } from './expressions.ts'
+import type { Item } from './items.ts'
 
 /** A JSON object whose members nothing has checked yet. */
 export type Unchecked = Record<string, unknown>
@@ -79,68 +78,4 @@ export function checkMembers<Request extends object>(request: Unchecked, { types
   const checked = validations.checkTypes<Request>({ ...request }, types)
   validations.checkValidations(checked, types, custom)
   return checked
-}
-
-const VALUE_MAPS = ['Key', 'Item', 'ExclusiveStartKey', 'ExpressionAttributeValues'] as const
-
-/** A request that has passed the checks, without its values. */
-interface Form {
-  members: TableRequest
-  expressions: Template<Parsed>
-}
-
-const formsByRules = new WeakMap<Rules, LRUCache<string, Form>>()
-
-/**
- * Checks a request down to its values, and parses its expressions. That costs more than the write itself. But plain
- * values can fail no check, so a request that has only such values is as good as an earlier one of the same shape.
- */
-export function checkRequest(request: Unchecked, rules: Rules): TableRequest {
-  const shape = plainShapeOf(request, rules)
-  if (shape === undefined) {
-    const checked = checkFully(request, rules)
-    return Object.assign(checked, compileExpressions(checked)(checked.ExpressionAttributeValues ?? {}))
-  }
-  const { members, expressions } = formOf(shape, request, rules)
-  const checked = { ...members }
-  for (const member of VALUE_MAPS) if (request[member]) checked[member] = request[member] as Item
-  return Object.assign(checked, expressions(checked.ExpressionAttributeValues ?? {}))
-}
-
-function checkFully(request: Unchecked, { types }: Rules): TableRequest {
-  // The rules' own last step is left out: it parses every expression anew and measures items in UTF-16.
-  const checked = checkMembers<TableRequest>(request, { types })
-  for (const member of VALUE_MAPS) checkValues(checked[member])
-  return checked
-}
-
-function formOf(shape: string, request: Unchecked, rules: Rules): Form {
-  if (!formsByRules.has(rules)) formsByRules.set(rules, new LRUCache({ max: 500 }))
-  const forms = formsByRules.get(rules)
-  const known = forms?.get(shape)
-  if (known) return known
-  const checked = checkFully(request, rules)
-  const expressions = compileExpressions(checked)
-  // With a place for each member that is filled in later: V8 is slow to add one to a copy.
-  const members = { ...checked, ...expressions(checked.ExpressionAttributeValues ?? {}) }
-  for (const member of VALUE_MAPS) if (members[member]) members[member] = {}
-  forms?.set(shape, { members, expressions })
-  return { members, expressions }
-}
-
-/** All that a request's validity depends on, if its values are plain. */
-function plainShapeOf(request: Unchecked, { types }: Rules): string | undefined {
-  let shape = ''
-  for (const member in request) {
-    const value = request[member]
-    if (value === undefined) continue
-    shape += `\n${member} `
-    if (!(VALUE_MAPS as readonly string[]).includes(member)) shape += JSON.stringify(value)
-    else if (!(member in types) || !isPlain(value)) return undefined
-    else if (member === 'ExpressionAttributeValues') {
-      for (const name in value) shape += JSON.stringify(name) + (value[name]?.S === undefined ? 'N' : 'S')
-    }
-  }
-  // The parser also looks at the type name that attribute_type is given.
-  return shape.includes('attribute_type') ? undefined : shape
 }

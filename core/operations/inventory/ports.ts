@@ -16,6 +16,7 @@ import { guarded } from '../../network/topology/guard.ts'
 import { requireVisible, type Topology, viewOf } from '../../network/topology/topology.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
 import { idTaken, isRefusal, refusal } from '../../platform/errors.ts'
+import { groupBy } from '../../platform/group-by.ts'
 import { newResource } from '../../platform/store/resource.ts'
 import { type Transaction, transact } from '../../platform/store/transaction.ts'
 import { MAX_WRITES } from '../../platform/store/write.ts'
@@ -35,20 +36,30 @@ const ADDRESSES_PER_STEP = MAX_NEW_ADDRESSES / 2
 /** A migration under way, and a host's last complaint, do not travel. */
 const AT_REST = { inactiveBindings: [], downReason: null }
 
+/** An entry with what is worked out once, however often its transaction is planned. */
+interface Draft {
+  readonly entry: PortEntry
+  /** Without its MAC, and with a subnet of its own for each address. */
+  readonly port: Port
+  readonly lane: number
+  /** The same for ports whose first addresses are likely to be in one lane of one subnet. */
+  readonly neighbourhood: string
+}
+
 /** Creates the ports whose ids are new, as many to a transaction as fit. A port without an outcome ran out of time. */
 export async function importPorts(ctx: Context, entries: readonly PortEntry[]): Promise<Map<PortEntry, Outcome>> {
   const outcomes = new Map<PortEntry, Outcome>()
 
   /** A group that is refused is halved, until the refusal is one port's. */
-  async function commit(group: readonly PortEntry[]): Promise<void> {
+  async function commit(group: readonly Draft[]): Promise<void> {
     const [only, second] = group
     if (!only || nearDeadline(ctx)) return
-    if (!second) return void outcomes.set(only, await importPort(ctx, only).catch(outcomeOfError))
+    if (!second) return void outcomes.set(only.entry, await importPort(ctx, only).catch(outcomeOfError))
     try {
       await transact(ctx, async (tx) => {
-        for (const entry of group) await planImport(tx, entry)
+        for (const draft of group) await planImport(tx, draft)
       })
-      for (const entry of group) outcomes.set(entry, { outcome: 'created' })
+      for (const { entry } of group) outcomes.set(entry, { outcome: 'created' })
     } catch (error) {
       if (outcomeOfError(error).outcome === 'unfinished') return
       await commit(group.slice(0, group.length >> 1))
@@ -56,42 +67,53 @@ export async function importPorts(ctx: Context, entries: readonly PortEntry[]): 
     }
   }
 
-  await pMap(streamsOf(entries), async (stream) => {
+  await pMap(streamsOf(entries.map((entry) => draftOf(ctx, entry))), async (stream) => {
     for (const group of groupsOf(stream)) await commit(group)
   })
   return outcomes
 }
 
-/** Guesses the lane of a port's first address, assuming a subnet of 256. A wrong guess costs only a write. */
-function laneHint({ networkId, addresses: [first] }: PortEntry): { lane: number; key: string } {
-  const value = first === undefined ? 0n : address(first).value
-  return { lane: laneOf(value), key: `${networkId} ${value >> 8n} ${laneOf(value)}` }
+function draftOf(ctx: Context, entry: PortEntry): Draft {
+  const { kind: _, addresses, ...fields } = entry
+  const port: Port = {
+    chargedAddresses: 0,
+    ...newResource(ctx, entry.id),
+    ...fields,
+    ...AT_REST,
+    plugged: entry.plugged && entry.adminStateUp && entry.boundSegmentId !== null,
+    projectId: entry.projectId ?? ctx.caller.projectId,
+    mac: '',
+    fixedIps: addresses.map((text) => ({ subnetId: text, address: text })),
+  }
+  // It assumes a subnet of 256. A wrong guess costs only a write.
+  const value = addresses[0] === undefined ? 0n : address(addresses[0]).value
+  const lane = laneOf(value)
+  return { entry, port, lane, neighbourhood: `${entry.networkId} ${value >> 8n} ${lane}` }
 }
 
 /** Ports that share a subnet and a lane lie side by side, so that one write of a lane or a counter serves them all. */
-function streamsOf(entries: readonly PortEntry[]): PortEntry[][] {
-  const hinted = entries.map((entry) => ({ entry, ...laneHint(entry) }))
-  hinted.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
-  return Array.from({ length: STREAMS }, (_, stream) =>
-    hinted.filter(({ lane }) => lane % STREAMS === stream).map(({ entry }) => entry),
-  )
+function streamsOf(drafts: readonly Draft[]): Draft[][] {
+  const neighbours = [...groupBy(drafts, ({ neighbourhood }) => neighbourhood).values()].flat()
+  return [...groupBy(neighbours, ({ lane }) => lane % STREAMS).values()]
 }
 
 /** Fills transactions by an estimate of their writes. */
-function* groupsOf(entries: readonly PortEntry[]): Generator<PortEntry[]> {
-  let group: PortEntry[] = []
+function* groupsOf(drafts: readonly Draft[]): Generator<Draft[]> {
+  let group: Draft[] = []
   let shared = new Set<string>()
   let own = 0
-  for (const entry of entries) {
+  for (const draft of drafts) {
+    const { networkId, projectId, securityGroups, fixedIps } = draft.port
     // Guards, a usage counter and a lane may be shared.
-    const groups = entry.securityGroups.map((id) => `${id} ${entry.projectId}`)
-    const common = [entry.networkId, `usage ${entry.projectId}`, laneHint(entry).key, ...groups]
-    const writes = entry.addresses.length > ADDRESSES_PER_STEP ? MAX_WRITES : ownWrites(entry)
-    if (group.length > 0 && own + writes + new Set([...shared, ...common]).size > MAX_WRITES) {
+    const groups = securityGroups.map((id) => `${id} ${projectId}`)
+    const common = [networkId, `usage ${projectId}`, draft.neighbourhood, ...groups]
+    const writes = fixedIps.length > ADDRESSES_PER_STEP ? MAX_WRITES : ownWrites(draft)
+    const added = writes + common.filter((item) => !shared.has(item)).length
+    if (group.length > 0 && own + shared.size + added > MAX_WRITES) {
       yield group
       ;[group, shared, own] = [[], new Set(), 0]
     }
-    group.push(entry)
+    group.push(draft)
     for (const item of common) shared.add(item)
     own += writes
   }
@@ -99,26 +121,15 @@ function* groupsOf(entries: readonly PortEntry[]): Generator<PortEntry[]> {
 }
 
 /** The port, the claim of its MAC, its index rows, a claim for each address and a lane for each but the first. */
-function ownWrites({ addresses, ...entry }: PortEntry): number {
-  const fixedIps = addresses.map((text) => ({ subnetId: text, address: text }))
-  const likeness: Port = {
-    revision: 1,
-    createdAt: 0,
-    updatedAt: 0,
-    ...entry,
-    ...AT_REST,
-    projectId: 'any',
-    mac: '',
-    chargedAddresses: 0,
-    fixedIps,
-  }
-  return 2 + ports.indexKeys(likeness).length + Math.max(2 * addresses.length - 1, 0)
+function ownWrites({ entry, port }: Draft): number {
+  return 2 + ports.countIndexRows(port) + Math.max(2 * entry.addresses.length - 1, 0)
 }
 
-async function importPort(ctx: Context, entry: PortEntry): Promise<Outcome> {
+async function importPort(ctx: Context, draft: Draft): Promise<Outcome> {
+  const { entry } = draft
   let outcome: 'created' | 'present' = 'created'
   try {
-    await transact(ctx, (tx) => planImport(tx, entry))
+    await transact(ctx, (tx) => planImport(tx, draft))
   } catch (error) {
     if (!isRefusal(error) || (await ports.get(ctx, entry.id))?.data.networkId !== entry.networkId) throw error
     outcome = 'present'
@@ -130,7 +141,7 @@ async function importPort(ctx: Context, entry: PortEntry): Promise<Outcome> {
   return { outcome }
 }
 
-function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): Promise<void> {
+function planImport(tx: Transaction, { entry, port: drafted }: Draft): Promise<void> {
   const { ctx } = tx
   const { id, networkId, boundSegmentId } = entry
   return guarded(tx, networkId, async (guard) => {
@@ -138,20 +149,14 @@ function planImport(tx: Transaction, { kind, addresses, ...entry }: PortEntry): 
     if (boundSegmentId !== null && !(entry.host && topology.segments.some((each) => each.id === boundSegmentId))) {
       throw refusal('invalid', `A bound segment needs a host, and must be one of network ${networkId}.`)
     }
-    const port: Port = {
-      chargedAddresses: 0,
-      ...newResource(ctx, id),
-      ...entry,
-      ...AT_REST,
-      plugged: entry.plugged && entry.adminStateUp && boundSegmentId !== null,
-      projectId: entry.projectId ?? ctx.caller.projectId,
-      mac: claimMac(tx, networkId, entry.mac, id),
-      fixedIps: placed(topology, addresses).slice(0, ADDRESSES_PER_STEP),
-    }
+    const mac = claimMac(tx, networkId, entry.mac, id)
+    const now = ctx.clock.now()
+    const fixedIps = placed(topology, entry.addresses).slice(0, ADDRESSES_PER_STEP)
+    const port: Port = { ...drafted, mac, fixedIps, createdAt: now, updatedAt: now }
     await take(tx, topology, port, port.fixedIps)
     requireConsistent(port, port, port)
     await planGroups(tx, port, [], port.securityGroups)
-    ports.insert(tx, { ...port, chargedAddresses: chargeAddresses(tx, port) }, idTaken(kind, id))
+    ports.insert(tx, { ...port, chargedAddresses: chargeAddresses(tx, port) }, idTaken(ports.kind, id))
     tally(tx, guard, port, 1)
   })
 }

@@ -78,6 +78,8 @@ function deletion({ data: { kind, resource, deletedAt }, stamp, actor = UNKNOWN,
   return bulkId ? [creation(kind, stamp, resource), deleted] : [deleted]
 }
 
-function withoutSecrets({ secrets: _, ...resource }: Resource): Resource {
-  return resource
+function withoutSecrets(resource: Resource): Resource {
+  if (!('secrets' in resource)) return resource
+  const { secrets: _, ...rest } = resource
+  return rest
 }

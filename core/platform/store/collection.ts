@@ -180,6 +180,10 @@ export class Collection<T extends Resource, I extends string = never> {
     return keys
   }
 
+  countIndexRows(resource: T): number {
+    return Object.values<Index<T>>(this.indexes).reduce((sum, index) => sum + valuesOf(index, resource).length, 0)
+  }
+
   private labels(tx: Transaction): Pick<Row, 'kind' | 'actor'> {
     return this.internal ? {} : { kind: this.kind, actor: actorOf(tx.ctx) }
   }
@@ -223,7 +227,8 @@ export class Collection<T extends Resource, I extends string = never> {
 function valuesOf<T>(index: Index<T>, resource: T): string[] {
   const values = index.of(resource)
   if (!values) return []
-  return typeof values === 'string' ? [values] : [...new Set(values)].filter((value) => value !== '')
+  if (typeof values === 'string') return [values]
+  return (values.length > 1 ? [...new Set(values)] : values).filter((value) => value !== '')
 }
 
 /** A caller's page marker may be any text, so it is made safe for use in a key. */

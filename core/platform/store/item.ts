@@ -65,7 +65,8 @@ export function encodeKey({ pk, sk }: Key): Item {
 
 export function encodeItem(row: Row): Item {
   const item: Item = { pk: { S: row.pk }, sk: { S: row.sk }, f: { N: String(FORMAT) }, v: { S: row.stamp } }
-  if (row.data !== undefined) item.d = { S: JSON.stringify(withoutDefaults(familyOf(row), row.data)) }
+  if (row.data !== undefined)
+    item.d = { S: JSON.stringify(typeof row.data === 'object' ? withoutDefaults(familyOf(row), row.data) : row.data) }
   if (row.kind) item.kind = { S: row.kind }
   if (row.actor) item.by = { S: JSON.stringify([row.actor.userId, row.actor.projectId, row.actor.requestId]) }
   if (row.bulkId) item.bulk = { S: row.bulkId }

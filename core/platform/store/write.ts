@@ -154,24 +154,22 @@ function encodeWrite(TableName: string, stamp: string, { key, action, expect }: 
   const placeholders = new Placeholders()
   const ConditionExpression = encodeExpectation(expect, placeholders)
   const UpdateExpression = action.type === 'count' ? encodeCounting(stamp, action, placeholders) : undefined
-  const shared = {
+  const { names: ExpressionAttributeNames, values: ExpressionAttributeValues } = placeholders
+  if (action.type === 'put') {
+    const { kind, actor, bulkId, expiresAt } = action.labels
+    const { data, counts } = action
+    const Item = encodeItem({ pk: key.pk, sk: key.sk, stamp, data, counts, kind, actor, bulkId, expiresAt })
+    return { Put: { Item, TableName, ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues } }
+  }
+  const keyed = {
+    Key: encodeKey(key),
     TableName,
     ConditionExpression,
-    ExpressionAttributeNames: placeholders.names,
-    ExpressionAttributeValues: placeholders.values,
+    ExpressionAttributeNames,
+    ExpressionAttributeValues,
   }
-  switch (action.type) {
-    case 'put': {
-      const row = { pk: key.pk, sk: key.sk, ...action.labels, stamp, data: action.data, counts: action.counts }
-      return { Put: { Item: encodeItem(row), ...shared } }
-    }
-    case 'count':
-      return { Update: { Key: encodeKey(key), UpdateExpression, ...shared } }
-    case 'delete':
-      return { Delete: { Key: encodeKey(key), ...shared } }
-    case 'check':
-      return { ConditionCheck: { Key: encodeKey(key), ...shared } }
-  }
+  if (action.type === 'count') return { Update: { UpdateExpression, ...keyed } }
+  return action.type === 'delete' ? { Delete: keyed } : { ConditionCheck: keyed }
 }
 
 function encodeExpectation(expect: Expectation, placeholders: Placeholders): string | undefined {
