@@ -68,7 +68,9 @@ export const RECORDS = {
 export type Kind = keyof typeof RECORDS
 export const KINDS = Object.keys(RECORDS) as Kind[]
 
-export const RecordSchema = v.variant('kind', Object.values(RECORDS), `must be one of ${KINDS.join(', ')}`)
+// A variant tries its options in turn, and nearly all records are ports.
+const { port, ...others } = RECORDS
+export const RecordSchema = v.variant('kind', [port, ...Object.values(others)], `must be one of ${KINDS.join(', ')}`)
 
 /** A record with its defaults filled in. */
 export type InventoryRecord<K extends Kind = Kind> = v.InferOutput<(typeof RECORDS)[K]>

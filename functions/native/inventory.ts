@@ -20,9 +20,9 @@ const camelNames = new Map(
 )
 
 function camel<T extends object>(record: T): Camel<T> {
-  const entry: Record<string, unknown> = {}
-  for (const name in record) entry[camelNames.get(name) ?? name] = record[name]
-  return entry as Camel<T>
+  const entry: [string, unknown][] = []
+  for (const name in record) entry.push([camelNames.get(name) ?? name, record[name]])
+  return Object.fromEntries(entry) as Camel<T>
 }
 
 function entryOf(record: InventoryRecord): Entry {

@@ -41,8 +41,8 @@ export const SPACE = {
 /** LevelDB maps every open table file into memory. These, its smallest settings, keep that to about 64 MB. */
 const BOUNDED_MAPPING = { maxOpenFiles: 74, maxFileSize: MB }
 
-/** Three times LevelDB's default, which spends a fifth of a long import on merging small files. */
-const WRITE_BUFFER_BYTES = 12 * MB
+/** Each time that it is written out, LevelDB merges it with much of the table. Its default is 4 MB. */
+const WRITE_BUFFER_BYTES = 24 * MB
 
 /** An iterator keeps room for a whole batch until it is garbage collected, and most ranges are short. */
 const BATCH = { first: 32, most: 1000 }
@@ -51,7 +51,7 @@ const BATCH = { first: 32, most: 1000 }
 const KEYS_WORTH_A_THREAD = 12
 
 /** Reopening writes out up to two write buffers and a manifest. */
-const ROOM_TO_REOPEN = 32 * MB
+const ROOM_TO_REOPEN = 2 * WRITE_BUFFER_BYTES + 8 * MB
 
 /** Asked for a folder that this process has open, LevelDB refuses, but drops the lock that keeps others out. */
 const openFolders = new Set<string>()

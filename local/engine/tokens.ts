@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Database } from './database.ts'
 import { invalid, refusal } from './errors.ts'
 import { byteString } from './items.ts'
@@ -22,7 +22,7 @@ export function parseToken({ ClientRequestToken: token }: Unchecked, actions: st
   if (typeof token !== 'string' || token.length < 1 || token.length > MAX_LENGTH) {
     throw invalid(`ClientRequestToken ${JSON.stringify(token)} must be a string of 1 to ${MAX_LENGTH} characters`)
   }
-  const digest = createHash('sha256').update(actions).digest('base64')
+  const digest = hash('sha256', actions, 'base64')
   return { id: SPACE.token + byteString(token), digest }
 }
 

@@ -108,10 +108,17 @@ class Converter implements Converted {
     if (taken) this.findings.note(row.where, 'Another port has this MAC, so it is kept as the tag mac:')
     else if (row.mac) macs.set(row.mac, id)
     const details = this.described(row)
-    this.add(row.where, {
-      ...{ kind: 'port', id, network_id: networkId, addresses: [text], device_id: row.device, ...details },
-      ...(taken ? { tags: [...details.tags, `mac:${row.mac}`] } : { mac: row.mac }),
-    })
+    const mac = taken ? { tags: [...details.tags, `mac:${row.mac}`] } : { mac: row.mac }
+    const port = {
+      kind: 'port',
+      id,
+      network_id: networkId,
+      addresses: [text],
+      device_id: row.device,
+      ...details,
+      ...mac,
+    }
+    this.add(row.where, port)
   }
 
   private described({ where, name, description, tags, tenant }: Row & Details): Omit<Details, 'tenant'> {

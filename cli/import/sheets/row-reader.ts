@@ -55,7 +55,7 @@ export class RowReader {
     const [first = '', ...others] = cells
     const masked = this.masked(endsOrSelf(first)[0] ?? first, true)
     const near = masked.block ?? prefixAround(masked.address, 24)
-    const main = { ...masked, gateways: this.gateways(masked.block, masked.address), mac: mac && readMac(mac) }
+    const main = { gateways: this.gateways(masked.block, masked.address), mac: mac && readMac(mac), ...masked }
     return [
       ...this.holder(first, main, free),
       ...others.flatMap((cell) => {
@@ -98,7 +98,7 @@ export class RowReader {
   private holder(cell: string, at: Masked & { gateways?: Address[]; mac?: string }, free: boolean): Row[] {
     const { device = '', role = '' } = this.values.cells
     const { mac, gateways, ...masked } = at
-    const located = { ...this.located(gateways), ...masked }
+    const located = Object.assign(this.located(gateways), masked)
     if (isRange(cell)) {
       const { last } = readSpan(endsOf(cell), '', at.block ?? prefixAround(at.address, 24))
       return free ? [] : [{ kind: 'range', ...located, last, heldBack: 'A range that is in use' }]

@@ -61,8 +61,12 @@ export class Values {
       ...tags.split(',').flatMap((tag) => tag.trim() || []),
       ...[...this.others, ...moreTags].sort(),
     ]
-    const texts = { name: this.fitted(name), description: this.fitted(description), tenant }
-    return { ...texts, tags: [...new Set(all.map((tag) => this.fitted(tag)))] }
+    return {
+      name: this.fitted(name),
+      description: this.fitted(description),
+      tenant,
+      tags: [...new Set(all.map((tag) => this.fitted(tag)))],
+    }
   }
 
   fitted(text: string): string {

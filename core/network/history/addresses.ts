@@ -46,7 +46,8 @@ export interface Holding extends Omit<HistoryItem, 'marks'>, Holder {
 /** These two limits keep an item and a transaction within DynamoDB's, however long the names are. */
 const MOST_MARKS = 64
 const PER_TRANSACTION = 10
-const PORTS_PER_BATCH = 10
+/** New ports' items have one mark each, so those of a whole batch fit. If not, the batch fails and is halved. */
+const PORTS_PER_BATCH = 50
 
 export const history: Consumer = {
   name: 'history',
@@ -60,7 +61,8 @@ export const history: Consumer = {
     const merged = byItem.flatMap((all) =>
       all.slice(0, 1).map((one) => ({ ...one, marks: all.flatMap((x) => x.marks) })),
     )
-    for (const some of chunks(merged, PER_TRANSACTION)) await record(ctx, some)
+    for (const some of chunks(merged, merged.every(isFirst) ? PORTS_PER_BATCH : PER_TRANSACTION))
+      await record(ctx, some)
     return []
   },
 }
@@ -88,12 +90,16 @@ function marksOf(change: Change<Port>): Keyed[] {
   ]
 }
 
+function isFirst({ marks }: HistoryItem): boolean {
+  return marks[0]?.revision === 1
+}
+
 async function record(ctx: Context, news: readonly Keyed[]): Promise<void> {
   const retention = await retentionOf(ctx)
   const horizon = ctx.clock.now() - retention
   const keys = news.map(({ key }) => key)
   // A new port has no history, unless its change comes late or twice. Then the first attempt fails.
-  const likelyNew = news.every(({ marks: [first] }) => first?.revision === 1 && first.at >= horizon)
+  const likelyNew = news.every((item) => isFirst(item) && item.marks.every(({ at }) => at >= horizon))
   await transact(ctx, async (tx) => {
     const rows = likelyNew && tx.attempt === 1 ? [] : await getRows<HistoryItem>(ctx, keys)
     for (const [n, { key, ...item }] of news.entries()) {

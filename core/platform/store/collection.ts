@@ -6,7 +6,7 @@ import type { Resource } from './resource.ts'
 import { type Shards, shardKey, type Walk, walkShards } from './shards.ts'
 import { withoutStaged } from './staging.ts'
 import type { Transaction } from './transaction.ts'
-import { registerDefaults, registerUpgrade, type Upgrade, upgraded } from './upgrades.ts'
+import { fillDefaults, registerDefaults, registerUpgrade, type Upgrade, upgraded } from './upgrades.ts'
 
 /** A way to list resources by a value. It is written with the resource, so it never lags. */
 export interface Index<T> {
@@ -59,8 +59,7 @@ export class Collection<T extends Resource, I extends string = never> {
     this.indexes = options.indexes ?? ({} as Record<I, Index<T>>)
     const { defaults, upgrade = (stored) => stored } = options
     if (defaults) registerDefaults(this.kind, defaults)
-    if (defaults || options.upgrade)
-      registerUpgrade<T>(this.kind, (stored) => upgrade(Object.assign({}, defaults, stored)))
+    if (defaults || options.upgrade) registerUpgrade<T>(this.kind, (stored) => upgrade(fillDefaults(this.kind, stored)))
   }
 
   /** Upgrades a resource stored inside another item, such as an idempotency record. Other reads do this themselves. */

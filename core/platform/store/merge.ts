@@ -70,9 +70,9 @@ export function counting(...changes: { add?: Counts; set?: Counts }[]): Extract<
   for (const change of changes) {
     for (const name in change.set) delete add[name]
     Object.assign(set, change.set)
-    for (const [name, amount] of Object.entries(change.add ?? {})) {
+    for (const name in change.add) {
       const counts = name in set ? set : add
-      counts[name] = (counts[name] ?? 0) + amount
+      counts[name] = (counts[name] ?? 0) + (change.add[name] ?? 0)
     }
   }
   return { type: 'count', add, set }

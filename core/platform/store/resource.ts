@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Context } from '../context.ts'
 import { refusal } from '../errors.ts'
 
@@ -21,7 +21,7 @@ export function newResource(ctx: Context, id: string, revision = 1): Omit<Resour
 
 /** A UUID that follows from a name, for a resource that is looked up by that name or must exist only once. */
 export function derivedId(...parts: readonly string[]): string {
-  const hex = createHash('sha256').update(JSON.stringify(parts)).digest('hex')
+  const hex = hash('sha256', JSON.stringify(parts))
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-8${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`
 }
 

@@ -28,6 +28,13 @@ export function registerDefaults(kind: string, defaults: object): void {
   defaultsByKind.set(kind, Object.entries(defaults))
 }
 
+/** Adds to a resource that has just been parsed. A copy would cost as much again, and be slower to use. */
+export function fillDefaults<T extends object>(kind: string, parsed: T): T {
+  for (const [field, value] of defaultsByKind.get(kind) ?? [])
+    if (!(field in parsed)) (parsed as Record<string, unknown>)[field] = value
+  return parsed
+}
+
 /** What reading puts back need not be stored. That keeps a usual port under 1 KB, and so within one write unit. */
 export function withoutDefaults(kind: string, data: unknown): unknown {
   const defaults = defaultsByKind.get(kind)

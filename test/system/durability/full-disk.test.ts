@@ -10,7 +10,7 @@ import { createServer, scratchFolder } from '../../support/server.ts'
 /** A small file system of the test's own, and the way to fill it. */
 function smallDisk() {
   const path = scratchFolder()
-  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=48m', 'tmpfs', path])
+  execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=96m', 'tmpfs', path])
   onTestFinished(() => void execFileSync('umount', [path]))
   const ballast = join(path, 'ballast')
   return {
