@@ -4,7 +4,7 @@ import { create } from './http.ts'
 import { type Berth, startBerth, using } from './servers.ts'
 import { median, timeOf } from './timing.ts'
 
-/** Makes a change and waits until it is in the feed, and so every earlier one too. Answers how long that took. */
+/** Makes a change and waits until it is in the feed, and so every earlier one but an import's. Answers how long that took. */
 export async function caughtUp({ network, native }: Berth): Promise<number> {
   let { next } = await native('GET', '/events?after=now')
   const { id } = await create(network, 'network', {})
@@ -18,6 +18,12 @@ export async function caughtUp({ network, native }: Berth): Promise<number> {
   })
   await network('DELETE', `/networks/${id}`)
   return delay
+}
+
+/** Waits until the events of a large import have been made. */
+export async function backlogDone(berth: Berth): Promise<void> {
+  await caughtUp(berth)
+  while ((await berth.native('GET', '/tasks?type=event.backlog')).tasks.length > 0) await setTimeout(200)
 }
 
 export function feed(): Promise<Figure[]> {

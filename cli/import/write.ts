@@ -1,6 +1,7 @@
 import { type BerthClient, path } from '../../client/client.ts'
 import type { InventoryRecord } from '../../client/inventory.ts'
 import { address, addressHex } from '../../core/ip/address.ts'
+import { MANY_PORTS } from '../../core/operations/inventory/model.ts'
 import type { Progress } from '../progress.ts'
 import { type Existing, identityOf } from './existing.ts'
 import type { Findings, Sourced } from './findings.ts'
@@ -47,6 +48,9 @@ export async function applyPlan(
     const known = existing.records.get(identityOf(record))
     const open = known?.kind === 'segment' && known.dhcp
     if (!open && !refused.has(identityOf(record))) await client.inventory.openToDhcp(record.id)
+  }
+  if (created.filter(({ record }) => record.kind === 'port').length >= MANY_PORTS) {
+    progress?.say('The ports can be used now. Their events, DHCP leases, history and search follow in the background.')
   }
   return created
 }

@@ -5,7 +5,13 @@ import { createContext, type Runtime, SYSTEM } from '../../core/platform/context
 import type { Domain } from '../../core/platform/domain.ts'
 import { taskIn, type Written } from '../../core/platform/events/changes.ts'
 import type { Consumer } from '../../core/platform/events/consumer.ts'
-import { type Consumers, type Dispatched, deliveryTask, dispatch } from '../../core/platform/events/dispatch.ts'
+import {
+  backlogTask,
+  type Consumers,
+  type Dispatched,
+  deliveryTask,
+  dispatch,
+} from '../../core/platform/events/dispatch.ts'
 import { reacting } from '../../core/platform/events/reactions.ts'
 import type { Task } from '../../core/platform/tasks/task.ts'
 import { feed } from './feed.ts'
@@ -22,7 +28,7 @@ export interface WorkerOptions {
 
 /** What Lambda and the local process both drive. */
 export interface Worker {
-  /** With the task that makes stored deliveries, for running tasks and sweeps. */
+  /** With the tasks that make stored deliveries, for running tasks and sweeps. */
   readonly domains: readonly Domain[]
   /** Turns a batch of the table's stream into events. If it throws, the batch must come again. */
   handle(records: readonly DynamoDBRecord[], requestId?: string): Promise<Dispatched>
@@ -40,7 +46,7 @@ export function createWorker(
   }
   const patience = patienceMs === undefined ? undefined : (): AbortSignal => AbortSignal.timeout(patienceMs)
   return {
-    domains: [...domains, webhookSending, { tasks: [deliveryTask(consumers)] }],
+    domains: [...domains, webhookSending, { tasks: [deliveryTask(consumers), backlogTask(consumers)] }],
     handle: (records, requestId) =>
       dispatch(createContext(runtime, SYSTEM, { requestId }), consumers, records.map(written), patience),
   }

@@ -3,7 +3,7 @@ import { type Heartbeat, heartbeatKey } from '../../hosts/heartbeats.ts'
 import { hostId, hosts } from '../../hosts/model.ts'
 import { projects } from '../../identity/model.ts'
 import { prefix } from '../../ip/prefix.ts'
-import { networks, segments, subnets } from '../../network/model.ts'
+import { networks, type Port, ports, segments, subnets } from '../../network/model.ts'
 import { createNetwork } from '../../network/networks.ts'
 import { addressScopes, subnetPools } from '../../network/pools/model.ts'
 import { createSubnetPool } from '../../network/pools/pools.ts'
@@ -14,14 +14,16 @@ import { createSegment } from '../../network/segments/segments.ts'
 import { createSubnet } from '../../network/subnets/subnets.ts'
 import { requireRole } from '../../platform/access.ts'
 import { type Context, nearDeadline } from '../../platform/context.ts'
+import type { Change } from '../../platform/domain.ts'
 import { idTaken, isRefusal } from '../../platform/errors.ts'
+import { asImport } from '../../platform/events/backlog.ts'
 import { rbacPolicies } from '../../platform/rbac/model.ts'
 import { createPolicy } from '../../platform/rbac/policies.ts'
 import { newResource } from '../../platform/store/resource.ts'
 import { transact } from '../../platform/store/transaction.ts'
 import { createAddressGroup } from '../../security/address-groups.ts'
 import { addressGroups, rules, securityGroups } from '../../security/model.ts'
-import type { Entry, HostEntry, Outcome, PortEntry } from './model.ts'
+import { type Entry, type HostEntry, MANY_PORTS, type Outcome, type PortEntry } from './model.ts'
 import { outcomeOfError } from './outcome.ts'
 import { importPorts } from './ports.ts'
 import { importGroup, importRule } from './security.ts'
@@ -60,9 +62,16 @@ export async function importEntries(caller: Context, entries: readonly Entry[]):
     if (!outcome || outcome.outcome === 'unfinished') return inOrder()
     outcomes.set(entry, outcome)
   }
-  const ports = entries.filter((entry) => entry.kind === 'port')
-  for (const [port, outcome] of await importPorts(ctx, ports)) outcomes.set(port, outcome)
+  const portEntries = entries.filter((entry) => entry.kind === 'port')
+  const store = (): Promise<Map<PortEntry, Outcome>> => importPorts(ctx, portEntries)
+  const stored = await (portEntries.length < MANY_PORTS ? store() : asImport(ctx, isUnboundPort, store))
+  for (const [port, outcome] of stored) outcomes.set(port, outcome)
   return inOrder()
+}
+
+/** An agent or Nova may be waiting to hear of a port that is bound. */
+function isUnboundPort({ kind, after }: Change): boolean {
+  return kind === ports.kind && (after as Port | undefined)?.host === ''
 }
 
 async function importOne(ctx: Context, entry: Structure): Promise<Outcome> {

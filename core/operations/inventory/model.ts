@@ -61,6 +61,9 @@ export type Outcome =
   | { readonly outcome: 'created' | 'present' | 'acceptable' | 'unfinished' }
   | { readonly outcome: 'refused'; readonly detail: string }
 
+/** The events of a request with this many ports may wait for the import's end. */
+export const MANY_PORTS = 500
+
 /** The parts of an export, in the order in which they can be imported. `networks` holds their segments and subnets too. */
 export const PARTS = [
   'projects',

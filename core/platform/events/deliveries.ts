@@ -46,9 +46,8 @@ export async function storeDelivery(
   delayMs: number,
   error?: string,
 ): Promise<void> {
-  const size = (item: unknown): number => Buffer.byteLength(JSON.stringify(item))
   const deliveries = [
-    ...runsOf(contents.changes, PER_DELIVERY, size).map((changes) => ({ changes, writes: [] })),
+    ...deliveriesOf(contents.changes),
     ...contents.writes.map((write) => ({ changes: [], writes: [write] })),
   ]
   for (const delivery of deliveries) {
@@ -61,6 +60,12 @@ export async function storeDelivery(
   }
 }
 
+/** Cuts changes into as many as each delivery can hold. */
+export function deliveriesOf(changes: readonly Change[]): Contents[] {
+  const size = (change: Change): number => Buffer.byteLength(JSON.stringify(change))
+  return runsOf(changes, PER_DELIVERY, size).map((run) => ({ changes: run, writes: [] }))
+}
+
 /** Replaces what a delivery holds. Without contents, nothing of it is left but its task. */
 export function writeContents(tx: Transaction, subject: string, contents: Contents | undefined): void {
   const parts = contents ? packInParts(JSON.stringify(contents)) : []
@@ -70,7 +75,7 @@ export function writeContents(tx: Transaction, subject: string, contents: Conten
   }
 }
 
-export async function readContents(ctx: Context, { subject }: Delivery): Promise<Contents> {
+export async function readContents(ctx: Context, { subject }: Pick<Delivery, 'subject'>): Promise<Contents> {
   const packed = (await snapshotRows<string>(ctx, partKeys(subject))).map((row) => row?.data ?? '').join('')
   const { changes = [], writes = [] } = packed ? unpack<Contents>(packed) : {}
   const current = (change: Change): Change => ({

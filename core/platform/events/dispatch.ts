@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events'
-import { type Context, createContext, SYSTEM } from '../context.ts'
+import { type Context, createContext, nearDeadline, SYSTEM } from '../context.ts'
 import type { Change } from '../domain.ts'
 import { isRefusal } from '../errors.ts'
 import { transact } from '../store/transaction.ts'
 import type { TaskType } from '../tasks/task.ts'
+import { addToBacklog, BACKLOG, belongsInBacklog, isImporting, takeFromBacklog } from './backlog.ts'
 import { changesIn, NOTICE, type Written } from './changes.ts'
 import { type Consumer, offer, type Remainder } from './consumer.ts'
 import { DELIVER, type Delivery, readContents, storeDelivery, UNREAD, writeContents } from './deliveries.ts'
@@ -24,6 +25,10 @@ export interface Dispatched {
 }
 
 const FIRST_RETRY_MS = 1000
+/** Few, because a server that is stopping waits for the run. */
+const ROUNDS_PER_RUN = 3
+/** Less than a run has left when it begins a round. */
+const ROUND_PATIENCE_MS = 4000
 const NOTHING: Remainder = { changes: [], failures: [] }
 
 /**
@@ -33,7 +38,7 @@ const NOTHING: Remainder = { changes: [], failures: [] }
  */
 export async function dispatch(
   ctx: Context,
-  { feed, others }: Consumers,
+  consumers: Consumers,
   writes: readonly Written[],
   patience?: () => AbortSignal,
 ): Promise<Dispatched> {
@@ -47,6 +52,22 @@ export async function dispatch(
       unread.push(write)
     }
   }
+  const waiting = new Set(changes.filter((change) => belongsInBacklog(ctx, change)))
+  const prompt = changes.filter((change) => !waiting.has(change))
+  const deferred = await offerToAll(ctx, consumers, prompt, patience)
+  await addToBacklog(renewed(ctx), [...waiting])
+  await storeDelivery(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
+  const events = changes.filter(({ kind }) => kind !== NOTICE)
+  return { changes: events.length, deferred: deferred + unread.length }
+}
+
+/** Answers how many changes were stored as deliveries. */
+async function offerToAll(
+  ctx: Context,
+  { feed, others }: Consumers,
+  changes: readonly Change[],
+  patience?: () => AbortSignal,
+): Promise<number> {
   const unfed = await offer(ctx, feed, changes)
   const outage = unfed.failures.find(({ error }) => isRefusal(error, 'overloaded'))
   if (outage) throw outage.error
@@ -56,9 +77,7 @@ export async function dispatch(
     defer(ctx, feed, unfed),
     ...others.map(async (consumer) => defer(ctx, consumer, await offer(ctx, consumer, changes, signal))),
   ])
-  await storeDelivery(renewed(ctx), UNREAD, { changes: [], writes: unread }, FIRST_RETRY_MS)
-  const events = changes.filter(({ kind }) => kind !== NOTICE)
-  return { changes: events.length, deferred: deferred.reduce((sum, count) => sum + count, unread.length) }
+  return deferred.reduce((sum, count) => sum + count, 0)
 }
 
 async function defer(ctx: Context, { name }: Consumer, { changes, failures }: Remainder): Promise<number> {
@@ -96,6 +115,23 @@ export function deliveryTask(consumers: Consumers): TaskType<Delivery['input']> 
       if (left.failures[0]) throw left.failures[0].error
       if (left.changes.length < changes.length) return 'more'
       throw new Error(`${delivery.input.consumer} did not finish in time.`)
+    },
+  }
+}
+
+/** The task that makes the events which have waited for an import's end. */
+export function backlogTask(consumers: Consumers): TaskType<null> {
+  return {
+    type: BACKLOG,
+    async run(fenced, task) {
+      const ctx = { ...fenced, fence: undefined }
+      const take = (changes: readonly Change[]): Promise<unknown> =>
+        offerToAll(ctx, consumers, changes, () => AbortSignal.timeout(ROUND_PATIENCE_MS))
+      for (let round = 0; round < ROUNDS_PER_RUN && !nearDeadline(ctx); round++) {
+        if (isImporting(ctx)) return 'later'
+        if (!(await takeFromBacklog(fenced, task, take))) return undefined
+      }
+      return 'more'
     },
   }
 }
