@@ -1,3 +1,4 @@
+import { folded } from '../../../core/identity/model.ts'
 import { formatAddress } from '../../../core/ip/address.ts'
 import { prefix } from '../../../core/ip/prefix.ts'
 import { groupBy } from '../../../core/platform/group-by.ts'
@@ -59,7 +60,20 @@ export async function networksOf(
       )
   }
   for (const row of rows) moves.get(row)?.rows.push(row)
-  return [...targets.values()].filter((target) => target.rows.length > 0)
+  const used = [...targets.values()].filter((target) => target.rows.length > 0)
+  noteLookalikes(used, findings)
+  return used
+}
+
+/** "Lab-1" beside "Lab 1" may be a slip of the pen. Spaces are never merged, so the user is told. */
+function noteLookalikes(targets: readonly Target[], findings: Findings): void {
+  const lettersOf = ({ network }: Target): string => folded(network.name).replace(/[^\p{L}\p{N}]/gu, '')
+  for (const alike of groupBy(targets, lettersOf).values()) {
+    const names = [...new Set(alike.map(({ network }) => quoted(network.name)))]
+    if (names.length < 2) continue
+    const text = `${names.join(' and ')} are spelled almost alike, and are separate networks`
+    for (const { rows } of alike) findings.note(rows[0]?.where ?? '', text)
+  }
 }
 
 /** One file may name sections and another not. Then an address goes to the only space that has a subnet for it. */

@@ -10,10 +10,17 @@ function holdsAddress({ cells }: Line): boolean {
   return cells.some((cell) => findMasked(cell) !== undefined || isRange(cell))
 }
 
+/** Such as "10.0.1.0/24 - Printers", with a remark in another cell. */
+function isCaptionWithRemark(line: Line): boolean {
+  const [first = '', remark = '', third] = filledOf(line)
+  const isCaption = prefixesIn(first).length > 0 && /\s\p{L}{2}/u.test(first) && !findMasked(first)
+  return isCaption && third === undefined && !holdsAddress({ ...line, cells: [remark] })
+}
+
 /** Whether a line could stand above a header: a label with its value, or one cell that is no machine's address. */
 function isTitleLike(line: Line): boolean {
   const [first = '', second] = filledOf(line)
-  if (second !== undefined) return isLabelled(line)
+  if (second !== undefined) return isLabelled(line) || isCaptionWithRemark(line)
   return prefixesIn(first).length > 0 || (!holdsAddress(line) && /\p{L}/u.test(first) && !/^[\d.,]+e/i.test(first))
 }
 

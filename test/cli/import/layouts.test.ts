@@ -96,3 +96,11 @@ test('the rows for the network and broadcast addresses of a full listing make no
   const text = 'Subnet: 10.0.0.0/30\nip,name\n10.0.0.0,Network\n10.0.0.1,a\n10.0.0.2,b\n10.0.0.3,'
   expect(await judged(text)).toEqual(['global 10.0.0.0/30: 1-2, 2 ports'])
 })
+
+test('a remark beside a title does not make it a row', async () => {
+  const block = (n) => `10.0.${n}.0/28 - Lab benches,,checked in May\nip address,hostname,note\n10.0.${n}.5,a,`
+  expect(await judged(`${block(1)}\n${block(2)}`)).toEqual([
+    'global 10.0.1.0/28: 1-14, 1 ports',
+    'global 10.0.2.0/28: 1-14, 1 ports',
+  ])
+})

@@ -63,3 +63,14 @@ test('a network that was made for a space, or that the user names, takes its row
   await site.import(section('Lab', '10.0.0.1'), { network: 'bench' })
   expect(await networks(site)).toEqual(['bench', 'live'])
 })
+
+test('spaces whose names differ only in punctuation stay apart, with a note', async () => {
+  const site = await createDeployment()
+  const rows = ['Lab-1', 'lab 1', 'LAB-1', 'Lab 2', 'Global.', ''].map((vrf, n) => `10.0.${n}.0/24,${vrf}`)
+  const { notes } = await site.import({ 'p.csv': ['prefix,vrf', ...rows].join('\n') })
+  expect(await networks(site)).toEqual(['Global.', 'Lab 2', 'Lab-1', 'global', 'lab 1'])
+  expect(notes.map(({ note }) => note).filter((note) => note.includes('alike'))).toEqual([
+    "'Lab-1' and 'lab 1' are spelled almost alike, and are separate networks",
+    "'Global.' and 'global' are spelled almost alike, and are separate networks",
+  ])
+})
