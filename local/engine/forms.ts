@@ -62,11 +62,10 @@ function plainShapeOf(request: Unchecked, rules: Rules): unknown[] | undefined {
   for (const member in request) {
     const value = request[member]
     if (value === undefined) continue
-    if (!IS_VALUE_MAP.has(member)) {
-      if (typeof value === 'object') shape.push(`${member} ${JSON.stringify(value)}`, Object)
-      else shape.push(member, value)
-    } else if (!(member in rules.types) || !isPlain(value)) return undefined
-    else shape.push(member, member === 'ExpressionAttributeValues' && typesOf(value))
+    shape.push(member, typeof value)
+    if (!IS_VALUE_MAP.has(member)) shape.push(typeof value === 'object' ? JSON.stringify(value) : value)
+    else if (!(member in rules.types) || !isPlain(value)) return undefined
+    else if (member === 'ExpressionAttributeValues') shape.push(typesOf(value))
   }
   // The parser also looks at the type name that attribute_type is given.
   const named =

@@ -38,10 +38,10 @@ const imports = perInstance(() => ({
   busyUntil: 0,
 }))
 
-/** Runs one request of a large import. `patient` picks those of its changes that may wait for the import's end. */
-export async function asImport<T>(ctx: Context, patient: Filter, work: () => Promise<T>): Promise<T> {
+/** Runs one request of a large import. `mayWait` picks those of its changes that may wait for the import's end. */
+export async function asImport<T>(ctx: Context, mayWait: Filter, work: () => Promise<T>): Promise<T> {
   const state = imports(ctx)
-  state.byRequest.set(ctx.requestId, patient)
+  state.byRequest.set(ctx.requestId, mayWait)
   state.running++
   try {
     return await work()
@@ -82,17 +82,18 @@ export async function takeFromBacklog(
 ): Promise<boolean> {
   const seen = (await transactGetRow<Head>(ctx, HEAD))?.data
   if (seen?.taskId !== task.id) return false
-  const first = Math.min(seen.first + BATCHES_AT_ONCE, seen.end)
-  const taken = Array.from({ length: first - seen.first }, (_, n) => subjectOf(seen.first + n))
+  const next = Math.min(seen.first + BATCHES_AT_ONCE, seen.end)
+  const taken = Array.from({ length: next - seen.first }, (_, n) => subjectOf(seen.first + n))
   const batches = await Promise.all(taken.map((subject) => readContents(ctx, { subject })))
   await take(batches.flatMap(({ changes }) => changes))
   return transact(ctx, async (tx) => {
     const head = await getRow<Head>(ctx, HEAD)
     if (head?.data.taskId !== task.id) return false
     for (const subject of taken) writeContents(tx, subject, undefined)
-    if (first < head.data.end) tx.replace<Head>(head, { ...head.data, first })
+    const more = next < head.data.end
+    if (more) tx.replace<Head>(head, { ...head.data, first: next })
     else tx.remove(head)
-    return first < head.data.end
+    return more
   })
 }
 
